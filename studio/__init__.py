@@ -1,0 +1,1 @@
+"""Supervisor Studio. The `studio` command is its public face; these modules are internal."""

@@ -1,0 +1,1 @@
+"""Model APIs, the rehearsal stand-in and the built-in local model."""
