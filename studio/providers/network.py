@@ -1,0 +1,74 @@
+"""How requests leave this computer: through the system's proxy, unless they stay on it."""
+
+import ipaddress
+import ssl
+import urllib.request
+
+import httpx
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    """The proxy that the system names for this address. A loopback address never has one."""
+    if _is_loopback(url.host):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def is_certificate_failure(error: BaseException | None) -> bool:
+    while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+class _Routes(httpx.AsyncBaseTransport):
+    """Opens each route on first use, so that an unusable proxy setting cannot break a local model."""
+
+    def __init__(self) -> None:
+        self._routes: dict[tuple[str, bytes], httpx.AsyncHTTPTransport] = {}
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        origin = (request.url.scheme, request.url.netloc)
+        if origin not in self._routes:
+            self._routes[origin] = self._open(request.url)
+        return await self._routes[origin].handle_async_request(request)
+
+    @staticmethod
+    def _open(url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        try:
+            # Plain HTTP gets a context that trusts nobody, which saves reading the certificates.
+            trust = (
+                httpx.create_ssl_context()
+                if url.scheme == "https"
+                else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            )
+        except OSError as error:
+            raise httpx.ConnectError("unreadable certificates") from ssl.SSLCertVerificationError(error)
+        try:
+            return httpx.AsyncHTTPTransport(
+                verify=trust, proxy=proxy_for(url), limits=httpx.Limits(max_connections=None)
+            )
+        except (ImportError, ValueError, httpx.InvalidURL) as error:
+            raise httpx.ProxyError("unusable proxy setting") from error
+
+    async def aclose(self) -> None:
+        for route in self._routes.values():
+            await route.aclose()
+
+
+def new_client() -> httpx.AsyncClient:
+    """A client for any number of calls at once. It follows no redirect, so a key stays with its host."""
+    # llama.cpp's server breaks about one stream in ten on a reused connection, and a new one costs
+    # little beside a model call.
+    return httpx.AsyncClient(transport=_Routes(), follow_redirects=False, headers={"Connection": "close"})

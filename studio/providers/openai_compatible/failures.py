@@ -1,0 +1,222 @@
+"""Turns whatever goes wrong with a model server into an error with a cause and a remedy."""
+
+import json
+import math
+import re
+import time
+import urllib.parse
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from studio.errors import StepError
+from studio.providers.network import is_certificate_failure
+from studio.providers.openai_compatible.endpoint import Endpoint
+from studio.providers.openai_compatible.reply import whole_characters
+
+_LONGEST_QUOTE = 300
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|prompt is too long|input token count.*exceeds|input is too long", re.I
+)
+_NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance is too low", re.I)
+_BAD_KEY = re.compile(r"api[ _]key[ _](not valid|invalid)|(invalid|incorrect)[ _]api[ _]key", re.I)
+_NO_MODEL = re.compile(r"model_not_found|(invalid|unknown)[ _]model|not a valid model", re.I)
+
+
+def of_transport(endpoint: Endpoint, error: httpx.RequestError) -> StepError:
+    place = endpoint.place
+    if is_certificate_failure(error):
+        return StepError(
+            "model_certificate",
+            f"could not trust the security certificate of {place}. Check the address. If your organisation "
+            "has its own certificates, name their file in the SSL_CERT_FILE environment variable.",
+        )
+    match error:
+        case httpx.ProxyError():
+            return StepError(
+                "model_unreachable",
+                f"could not reach {place} through this computer's proxy. Check the proxy settings.",
+                retryable=True,
+            )
+        case httpx.ConnectError() | httpx.ConnectTimeout():
+            return StepError(
+                "model_unreachable",
+                f"could not reach the model server at {place}. "
+                "Start it, check its address and your connection, or choose another model.",
+                retryable=True,
+            )
+        case httpx.TimeoutException():
+            return StepError(
+                "model_timeout",
+                f"heard nothing from the model server at {place} for {endpoint.timeout:g} seconds. "
+                "Try again, or choose a faster model.",
+                retryable=True,
+            )
+        case httpx.DecodingError():
+            return not_a_model_server(endpoint)
+    return cut_off(endpoint)
+
+
+def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> StepError:
+    status, place, text = response.status_code, endpoint.place, content.decode(errors="replace")
+    if 300 <= status < 400:
+        target = _quotable(endpoint, response.headers.get("location", "").partition("?")[0])
+        return StepError(
+            "model_moved",
+            f"was sent on by {place} to {target or 'another address'}. "
+            "If you trust that address, put it in the model's settings.",
+        )
+    if status == 402 or _NO_CREDIT.search(text):
+        return _no_credit(endpoint)
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
+        return _key_refused(endpoint)
+    if status == 413 or (status != 429 and _TOO_LONG.search(text)):
+        return _too_long(endpoint)
+
+    said, wait = _said(endpoint, _parsed(text)), _retry_after(response.headers)
+    if status == 429:
+        message = f"was told by {place} to slow down.{said} Wait a little, or run fewer agents at once."
+        return StepError("model_rate_limited", message, retryable=True, retry_after=wait)
+    if status in (408, 409) or status >= 500:
+        return _server_error(f"got error {status} from the model server at {place}.{said}", wait)
+    if status == 404 or _NO_MODEL.search(text):
+        wanted = f'the model "{endpoint.model}"' if response.request.method == "POST" else "a list of models"
+        return StepError(
+            "model_not_found",
+            f"could not find {wanted} at {place}.{said} "
+            "Check the model's name and the server's address, which usually ends in /v1.",
+        )
+    if status == 405 or text.lstrip().startswith("<"):
+        return not_a_model_server(endpoint)
+    return StepError(
+        "model_request_refused",
+        f"had its request refused by {place} (error {status}).{said} "
+        "Change the agent's settings, or choose another model.",
+    )
+
+
+def of_error_chunk(endpoint: Endpoint, chunk: dict[str, Any]) -> StepError:
+    """For a failure that the server reports after it has answered 200."""
+    text = json.dumps(chunk.get("error"))
+    if _NO_CREDIT.search(text):
+        return _no_credit(endpoint)
+    if _TOO_LONG.search(text):
+        return _too_long(endpoint)
+    said = _said(endpoint, chunk.get("error"))
+    return _server_error(f"got an error from the model server at {endpoint.place} in mid-answer.{said}")
+
+
+def cut_off(endpoint: Endpoint) -> StepError:
+    return StepError(
+        "model_cut_off",
+        f"lost the connection to the model server at {endpoint.place} before the answer was complete. "
+        "Check that the server is still running, and try again.",
+        retryable=True,
+    )
+
+
+def not_a_model_server(endpoint: Endpoint) -> StepError:
+    return StepError(
+        "not_a_model_server",
+        f"got something other than a model's answer from {endpoint.place}, such as a web page. "
+        "Check the server's address, which usually ends in /v1.",
+    )
+
+
+def flooded(endpoint: Endpoint, limit: int) -> StepError:
+    return StepError(
+        "model_answer_too_large",
+        f"stopped reading after {endpoint.place} had sent {limit // 2**20} MB for one answer. "
+        "Limit the answer's length, or choose another model.",
+    )
+
+
+def filtered(endpoint: Endpoint) -> StepError:
+    return StepError(
+        "model_filtered",
+        f"had its answer withheld by the content filter of {endpoint.place}. "
+        "Reword the request, or choose another model.",
+    )
+
+
+def shortened_by_ollama(endpoint: Endpoint, tokens: int) -> StepError:
+    return StepError(
+        "context_too_long",
+        f"sent more text than Ollama at {endpoint.place} is set to read: it kept only {tokens} tokens. "
+        "Raise the context length in Ollama's settings (OLLAMA_CONTEXT_LENGTH), or send less text.",
+    )
+
+
+def _server_error(cause: str, wait: float | None = None) -> StepError:
+    message = f"{cause} Try again later, or choose another model."
+    return StepError("model_server_error", message, retryable=True, retry_after=wait)
+
+
+def _key_refused(endpoint: Endpoint) -> StepError:
+    # The server's own words are left out, because they often quote part of the key.
+    if endpoint.headers():
+        return StepError(
+            "model_key_refused",
+            f"had its key refused by {endpoint.place}. "
+            "Check that the key is complete, still valid and allowed to use this model.",
+        )
+    return StepError(
+        "model_key_missing", f"needs a key for {endpoint.place}. Add one in the model's settings."
+    )
+
+
+def _no_credit(endpoint: Endpoint) -> StepError:
+    return StepError(
+        "model_quota_exhausted",
+        f"was told by {endpoint.place} that the account has no credit left. "
+        "Add credit there, or choose another model.",
+    )
+
+
+def _too_long(endpoint: Endpoint) -> StepError:
+    return StepError(
+        "context_too_long",
+        f'sent more text than the model "{endpoint.model}" can read at once. '
+        "Send less text, or choose a model that can read more.",
+    )
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None if text.lstrip().startswith("<") else text
+
+
+def _said(endpoint: Endpoint, error: Any) -> str:
+    """The server's explanation, wherever it nests it, as a sentence to append."""
+    while error and isinstance(error, dict | list):
+        if isinstance(error, list):
+            error = error[0]
+        else:
+            error = error.get("error") or error.get("message") or error.get("detail") or error.get("msg")
+    quote = _quotable(endpoint, error) if isinstance(error, str) else ""
+    return f' It said: "{quote}"' if quote else ""
+
+
+def _quotable(endpoint: Endpoint, text: str) -> str:
+    if key := (endpoint.key or "").strip():
+        for spelling in (key, urllib.parse.quote(key, safe=""), json.dumps(key)[1:-1]):
+            text = text.replace(spelling, "[key]")
+    text = "".join(filter(str.isprintable, " ".join(whole_characters(text).split())))
+    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) / unit
+        except ValueError:
+            continue
+        if math.isfinite(seconds):
+            return max(0.0, seconds)
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
