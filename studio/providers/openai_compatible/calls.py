@@ -1,7 +1,7 @@
 """One attempt at a chat completion or at the list of models. Retrying is the engine's job."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -22,9 +22,15 @@ _OLLAMA_WINDOW = 4096
 
 
 async def chat(
-    client: httpx.AsyncClient, endpoint: Endpoint, request: ChatRequest, on_fragment: OnFragment
+    client: httpx.AsyncClient,
+    endpoint: Endpoint,
+    request: ChatRequest,
+    on_fragment: OnFragment,
+    *,
+    extra: Mapping[str, Any] | None = None,
 ) -> Reply:
-    body = body_of(endpoint, request)
+    """`extra` adds fields to the request that only this server knows."""
+    body = {**body_of(endpoint, request), **(extra or {})}
     assembler = Assembler(on_fragment, turn=len(request["messages"]))
     async with _exchange(client, endpoint, "/chat/completions", body) as response:
         try:

@@ -1,0 +1,1 @@
+"""The built-in model: real inference on this computer, with no account."""
