@@ -1,0 +1,117 @@
+//! The append-only record of a run, and its encoding as lines.
+//!
+//! A line is eight hex digits of CRC-32, a space and JSON: an [`Entry`], or `{"value": …}`, which defines
+//! the next numbered value (see [`pack`]). Nothing here touches a file.
+
+mod pack;
+mod record;
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::value::to_json;
+pub use record::{Effect, Ending, Entry, FORMAT, Failure, Outcome, Place, Receipt, Record, StepKey, Usage};
+
+/// A shorter entry is written as it is, which spares most steps the cost of packing.
+const PACK_FROM: usize = 1024;
+const VALUE_LINE: &[u8] = b"{\"value\":";
+
+#[derive(Default)]
+pub struct Encoder {
+    packer: pack::Packer,
+}
+
+impl Encoder {
+    pub fn encode(&mut self, entry: &Entry, out: &mut Vec<u8>) {
+        let plain = to_json(entry);
+        if plain.len() < PACK_FROM && !mentions_marker(&plain) {
+            return write_line(&plain, out);
+        }
+        let mut define = |text: &[u8]| write_line(&[VALUE_LINE, text, b"}"].concat(), out);
+        let records = entry.records.iter().map(|record| self.packer.pack_fields(json!(record), &mut define));
+        let line = to_json(&json!({"at": entry.at, "records": records.collect::<Vec<_>>()}));
+        write_line(&line, out);
+    }
+}
+
+fn write_line(json: &[u8], out: &mut Vec<u8>) {
+    out.extend(format!("{:08x} ", crc32fast::hash(json)).bytes());
+    out.extend(json);
+    out.push(b'\n');
+}
+
+fn mentions_marker(json: &[u8]) -> bool {
+    json.contains(&b'$') && json.windows(4).any(|four| four == b"\"$\":")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Unreadable {
+    /// A line other than the last fails its checksum.
+    Damaged {
+        line: usize,
+    },
+    Newer,
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Damaged { line } => write!(f, "Its journal is damaged at line {line}. Start a new run."),
+            Self::Newer => write!(f, "It was made by a newer Supervisor Studio. Update the app to open it."),
+        }
+    }
+}
+
+/// Reads a journal, in as many pieces as it grows by.
+#[derive(Default)]
+pub struct Decoder {
+    values: Vec<Value>,
+    lines: usize,
+    /// The length of the whole lines read so far. The next piece starts here.
+    pub offset: u64,
+}
+
+impl Decoder {
+    /// Appends the entries in `bytes`. A torn last line is left unread.
+    pub fn decode(&mut self, bytes: &[u8], entries: &mut Vec<Entry>) -> Result<(), Unreadable> {
+        let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').peekable();
+        while let Some(line) = lines.next() {
+            match checked(line) {
+                Some(json) => entries.extend(self.read(json).ok_or(Unreadable::Newer)?),
+                None if lines.peek().is_none() => break,
+                None => return Err(Unreadable::Damaged { line: self.lines + 1 }),
+            }
+            self.lines += 1;
+            self.offset += line.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// The outer `None` means that the line is sound but not understood.
+    fn read(&mut self, json: &[u8]) -> Option<Option<Entry>> {
+        if let Some(rest) = json.strip_prefix(VALUE_LINE) {
+            let packed = serde_json::from_slice(rest.strip_suffix(b"}")?).ok()?;
+            self.values.push(packed);
+            return Some(None);
+        }
+        let entry: Entry = if mentions_marker(json) {
+            Entry::deserialize(pack::unpack(&serde_json::from_slice(json).ok()?, &self.values)?).ok()?
+        } else {
+            serde_json::from_slice(json).ok()?
+        };
+        let newer = |record: &Record| matches!(record, Record::RunStarted { format, .. } if *format > FORMAT);
+        (!entry.records.iter().any(newer)).then_some(Some(entry))
+    }
+
+    /// An encoder that appends to what was read, and reuses its values.
+    pub fn into_encoder(self) -> Encoder {
+        Encoder { packer: pack::Packer::knowing(&self.values) }
+    }
+}
+
+fn checked(line: &[u8]) -> Option<&[u8]> {
+    let (head, json) = line.strip_suffix(b"\n")?.split_at_checked(9)?;
+    (head == format!("{:08x} ", crc32fast::hash(json)).as_bytes()).then_some(json)
+}

@@ -1,0 +1,103 @@
+//! Stores each large value once per journal, so that disk use is linear in steps.
+//!
+//! A document passed along ten edges is written once, and a conversation that is sent again with every
+//! turn costs only its new messages. An object whose one key is `$` is a marker:
+//!
+//! | marker | stands for |
+//! |---|---|
+//! | `{"$": 7}` | the journal's eighth value |
+//! | `{"$": [a, b]}` | the lists `a` and `b` joined |
+//! | `{"$": {…}}` | that object itself, whose own key happens to be `$` |
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value, json};
+
+use crate::value::to_json;
+
+const SHARE_FROM_BYTES: usize = 192;
+const SPLIT_FROM_ITEMS: usize = 9;
+
+#[derive(Default)]
+pub struct Packer {
+    numbers: HashMap<blake3::Hash, usize>,
+    defined: usize,
+}
+
+impl Packer {
+    pub fn knowing(values: &[Value]) -> Self {
+        let numbers =
+            values.iter().enumerate().map(|(at, value)| (blake3::hash(&to_json(value)), at)).collect();
+        Self { numbers, defined: values.len() }
+    }
+
+    /// Packs a record's fields but not the record, so that its line still shows what happened.
+    pub fn pack_fields(&mut self, record: Value, define: &mut impl FnMut(&[u8])) -> Value {
+        match record {
+            Value::Object(fields) => self.pack_each(fields, define),
+            other => self.pack(other, define),
+        }
+    }
+
+    fn pack_each(&mut self, fields: Map<String, Value>, define: &mut impl FnMut(&[u8])) -> Value {
+        fields.into_iter().map(|(key, item)| (key, self.pack(item, define))).collect()
+    }
+
+    fn pack(&mut self, value: Value, define: &mut impl FnMut(&[u8])) -> Value {
+        let packed = match value {
+            // Splitting off the length's lowest bit leaves a front that a growing list has had before.
+            Value::Array(mut front) if front.len() >= SPLIT_FROM_ITEMS => {
+                let length = front.len();
+                let back = front.split_off(length - (1 << length.trailing_zeros()).min(length / 2));
+                json!({"$": [self.pack(front.into(), define), self.pack(back.into(), define)]})
+            }
+            Value::Array(items) => items.into_iter().map(|item| self.pack(item, define)).collect(),
+            Value::Object(fields) if marker(&fields).is_some() => {
+                json!({"$": self.pack_each(fields, define)})
+            }
+            Value::Object(fields) => self.pack_each(fields, define),
+            Value::String(ref text) if text.len() >= SHARE_FROM_BYTES => value,
+            small => return small,
+        };
+        let text = to_json(&packed);
+        if text.len() < SHARE_FROM_BYTES {
+            return packed;
+        }
+        let number = *self.numbers.entry(blake3::hash(&text)).or_insert_with(|| {
+            define(&text);
+            self.defined += 1;
+            self.defined - 1
+        });
+        json!({"$": number})
+    }
+}
+
+fn marker(fields: &Map<String, Value>) -> Option<&Value> {
+    fields.get("$").filter(|_| fields.len() == 1)
+}
+
+/// `None` if a marker makes no sense. A value may refer only to those before it, so this ends.
+pub fn unpack(packed: &Value, values: &[Value]) -> Option<Value> {
+    let each = |fields: &Map<String, Value>| {
+        fields.iter().map(|(key, item)| Some((key.clone(), unpack(item, values)?))).collect::<Option<Value>>()
+    };
+    match packed {
+        Value::Array(items) => items.iter().map(|item| unpack(item, values)).collect(),
+        Value::Object(fields) => match marker(fields) {
+            None => each(fields),
+            Some(Value::Object(literal)) => each(literal),
+            Some(Value::Array(parts)) => {
+                let mut joined = Vec::new();
+                for part in parts {
+                    joined.append(unpack(part, values)?.as_array_mut()?);
+                }
+                Some(joined.into())
+            }
+            Some(number) => {
+                let number = usize::try_from(number.as_u64()?).ok()?;
+                unpack(values.get(number)?, &values[..number])
+            }
+        },
+        plain => Some(plain.clone()),
+    }
+}

@@ -1,0 +1,132 @@
+//! The one language of conditions and templates: Jinja, made safe for missing results.
+
+mod compare;
+mod json;
+mod scan;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value as Jinja};
+use serde_json::Value;
+
+/// MiniJinja charges one unit per instruction and per 64 bytes, so this bounds time and memory alike.
+const FUEL: u64 = 4_000_000;
+const NAME: &str = "text";
+const RESULT: &str = "_result";
+
+static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut env = Environment::new();
+    env.set_syntax(syntax());
+    env.set_fuel(Some(FUEL));
+    env.set_debug(false);
+    env.set_recursion_limit(100);
+    env.set_undefined_behavior(UndefinedBehavior::Chainable);
+    env.set_auto_escape_callback(|_| AutoEscape::None);
+    env.set_formatter(|out, _, value| Ok(out.write_str(&json::text_of(json::from_jinja(value)?))?));
+    env.add_function(compare::FUNCTION, compare::chain);
+    env
+});
+
+fn syntax() -> SyntaxConfig {
+    SyntaxConfig::builder().keep_trailing_newline(true).build().expect("the delimiters are the defaults")
+}
+
+/// What a program may read.
+pub struct Context<'a> {
+    pub input: &'a Value,
+    pub request: &'a Value,
+    pub results: Vec<(&'a str, &'a Value)>,
+}
+
+/// The results that a program reads.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Mentions {
+    pub nodes: BTreeSet<String>,
+    /// `results` is used whole, or with a computed name.
+    pub all: bool,
+}
+
+/// A compiled template or condition. Errors are phrases for a user, without a final full stop.
+pub struct Program {
+    env: Environment<'static>,
+    typed: bool,
+    reads_input: bool,
+    pub reads_request: bool,
+    pub mentions: Mentions,
+}
+
+impl Program {
+    pub fn template(source: &str) -> Result<Self, String> {
+        let source = scan::escape_open_comments(source);
+        // The text as written is compiled first, so that errors speak of it and not of the rewrite.
+        let names = BASE.template_from_str(&source).map_err(describe)?.undeclared_variables(false);
+        let known = |name: &str| {
+            matches!(name, "input" | "request" | "results")
+                || BASE.globals().any(|(global, _)| global == name)
+        };
+        if let Some(name) = names.iter().filter(|name| !known(name)).min() {
+            return Err(format!("it uses '{name}', but the only names are input, request and results"));
+        }
+        let scanned = scan::scan(&source, syntax()).map_err(describe)?;
+        let text = match &scanned.sole_expression {
+            Some(expression) => format!("{{% set {RESULT} = ({expression}) %}}"),
+            None => scanned.rewritten,
+        };
+        let mut env = BASE.clone();
+        env.add_template_owned(NAME, text).map_err(describe)?;
+        Ok(Self {
+            env,
+            typed: scanned.sole_expression.is_some(),
+            reads_input: names.contains("input"),
+            reads_request: names.contains("request"),
+            mentions: if names.contains("results") { scanned.mentions } else { Mentions::default() },
+        })
+    }
+
+    /// A bare expression. One wrapped in `{{ }}`, as people tend to write it, is the same.
+    pub fn condition(source: &str) -> Result<Self, String> {
+        let source = source.trim();
+        let wrapped = source.starts_with("{{") && source.ends_with("}}");
+        let program =
+            if wrapped { Self::template(source) } else { Self::template(&format!("{{{{ {source} }}}}")) }?;
+        if program.typed { Ok(program) } else { Err("it must be a single expression".into()) }
+    }
+
+    /// The text, or the value itself if the template is one `{{ expression }}` and nothing else.
+    pub fn render(&self, context: &Context) -> Result<Value, String> {
+        self.evaluate(context).and_then(|value| json::from_jinja(&value)).map_err(describe)
+    }
+
+    pub fn holds(&self, context: &Context) -> Result<bool, String> {
+        self.evaluate(context).map(|value| value.is_true()).map_err(describe)
+    }
+
+    fn evaluate(&self, context: &Context) -> Result<Jinja, Error> {
+        let wanted = |wanted: bool, value| if wanted { json::to_jinja(value) } else { Jinja::UNDEFINED };
+        let results = context.results.iter().map(|(name, value)| (*name, json::to_jinja(value)));
+        let root = Jinja::from_pairs([
+            ("input", wanted(self.reads_input, context.input)),
+            ("request", wanted(self.reads_request, context.request)),
+            ("results", Jinja::from_pairs(results)),
+        ]);
+        let template = self.env.get_template(NAME)?;
+        if self.typed {
+            Ok(template.render_captured(root)?.state().lookup(RESULT).unwrap_or_default())
+        } else {
+            template.render(root).map(Jinja::from)
+        }
+    }
+}
+
+fn describe(error: Error) -> String {
+    if error.kind() == ErrorKind::OutOfFuel {
+        return "it does too much work or makes too much text".into();
+    }
+    let what = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
+    match error.line() {
+        Some(line) if line > 1 => format!("{what} (line {line})"),
+        _ => what,
+    }
+}

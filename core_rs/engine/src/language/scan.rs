@@ -1,0 +1,178 @@
+//! Reads a template's tokens, to find the results it names and to reroute its comparisons.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use minijinja::Error;
+use minijinja::machinery::{Token, tokenize};
+use minijinja::syntax::SyntaxConfig;
+
+use super::{Mentions, compare};
+
+pub struct Scanned {
+    pub rewritten: String,
+    /// The rewritten expression, if the template is one `{{ expression }}` and nothing else.
+    pub sole_expression: Option<String>,
+    pub mentions: Mentions,
+}
+
+type Tokens<'a> = [(Token<'a>, Range<usize>)];
+type Edit = (Range<usize>, String);
+
+/// A `{#` that is never closed is prose (a heading's anchor, a style rule), not a comment.
+pub fn escape_open_comments(source: &str) -> Cow<'_, str> {
+    let mut source = Cow::Borrowed(source);
+    let closed = source.rfind("#}").map_or(0, |at| at + 2);
+    if !source[closed..].contains("{#") {
+        return source;
+    }
+    // Hiding the openers lets the lexer say which of them stand in plain text.
+    let masked = format!("{}{}", &source[..closed], source[closed..].replace("{#", "__"));
+    let mut edits = Vec::new();
+    for (token, span) in tokenize(&masked, false, super::syntax()).map_while(Result::ok) {
+        let start = (span.start_offset as usize).max(closed);
+        let text = source.get(start..span.end_offset as usize).unwrap_or_default();
+        if matches!(token, Token::TemplateData(_))
+            && !ends_raw_block(&source[span.end_offset as usize..], text)
+        {
+            edits.extend(
+                text.match_indices("{#").map(|(at, _)| (start + at..start + at + 2, "{{ '{#' }}".into())),
+            );
+        }
+    }
+    source = Cow::Owned(apply(&source, 0..source.len(), &edits));
+    source
+}
+
+fn ends_raw_block(after: &str, text: &str) -> bool {
+    let tag = after.trim_start().strip_prefix("{%").unwrap_or_default();
+    tag.trim_start_matches(['-', '+', ' ']).starts_with("endraw") || text.contains("endraw")
+}
+
+pub fn scan(source: &str, syntax: SyntaxConfig) -> Result<Scanned, Error> {
+    let tokens = tokenize(source, false, syntax)
+        .map(|item| item.map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize)))
+        .collect::<Result<Vec<_>, _>>()?;
+    let edits = reroute_comparisons(&tokens);
+    let sole_expression = match &tokens[..] {
+        [(Token::VariableStart, open), inner @ .., (Token::VariableEnd, close)]
+            if !inner.iter().any(|(token, _)| matches!(token, Token::VariableEnd)) =>
+        {
+            Some(apply(source, open.end..close.start, &edits))
+        }
+        _ => None,
+    };
+    Ok(Scanned {
+        rewritten: apply(source, 0..source.len(), &edits),
+        sole_expression,
+        mentions: mentions(&tokens),
+    })
+}
+
+fn apply(source: &str, within: Range<usize>, edits: &[Edit]) -> String {
+    let mut text = String::new();
+    let mut copied = within.start;
+    for (range, replacement) in edits {
+        text += &source[copied..range.start];
+        text += replacement;
+        copied = range.end;
+    }
+    text + &source[copied..within.end]
+}
+
+fn mentions(tokens: &Tokens) -> Mentions {
+    let mut found = Mentions::default();
+    for at in (0..tokens.len()).filter(|&at| keyword(tokens, at) == Some("results")) {
+        let name = match &tokens[at + 1..] {
+            [(Token::Dot, _), (Token::Ident(name), _), ..]
+            | [(Token::BracketOpen, _), (Token::Str(name), _), (Token::BracketClose, _), ..] => Some(*name),
+            _ => None,
+        };
+        match name {
+            Some(name) => drop(found.nodes.insert(name.to_owned())),
+            None => found.all = true,
+        }
+    }
+    found
+}
+
+/// The word at a position, unless it is the name of a field, a filter or a test.
+fn keyword<'a>(tokens: &Tokens<'a>, at: usize) -> Option<&'a str> {
+    match &tokens[..=at] {
+        [.., (Token::Dot | Token::Pipe | Token::Ident("is"), _), _]
+        | [.., (Token::Ident("is"), _), (Token::Ident("not"), _), _] => None,
+        [.., (Token::Ident(word), _)] => Some(word),
+        _ => None,
+    }
+}
+
+/// Tokens at one depth of brackets with nothing between them that binds looser than a comparison.
+#[derive(Default)]
+struct Run {
+    extent: Option<Range<usize>>,
+    operators: Vec<(Range<usize>, &'static str)>,
+}
+
+impl Run {
+    fn extend(&mut self, span: &Range<usize>) {
+        self.extent.get_or_insert(span.clone()).end = span.end;
+    }
+
+    fn close(&mut self, edits: &mut Vec<Edit>) {
+        let Run { extent, operators } = std::mem::take(self);
+        if let Some(extent) = extent.filter(|_| !operators.is_empty()) {
+            edits.push((extent.start..extent.start, format!(" {}(", compare::FUNCTION)));
+            edits.extend(operators.into_iter().map(|(span, operator)| (span, format!(", '{operator}', "))));
+            edits.push((extent.end..extent.end, ") ".into()));
+        }
+    }
+}
+
+/// The edits, in order, that turn `a < b` into `_compare(a, '<', b)`. The template is known to parse.
+fn reroute_comparisons(tokens: &Tokens) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    let mut outer: Vec<Run> = Vec::new();
+    let mut run = Run::default();
+    let mut in_loop_target = false;
+    let mut at = 0;
+    while let Some((token, span)) = tokens.get(at) {
+        let opens_block = at > 0 && matches!(tokens[at - 1].0, Token::BlockStart);
+        let mut compare = |operator| run.operators.push((span.clone(), operator));
+        match (token, keyword(tokens, at)) {
+            (_, word) if opens_block => in_loop_target = word == Some("for"),
+            (_, Some("in")) if in_loop_target => {
+                in_loop_target = false;
+                run.close(&mut edits);
+            }
+            (Token::Eq, _) => compare("=="),
+            (Token::Ne, _) => compare("!="),
+            (Token::Lt, _) => compare("<"),
+            (Token::Lte, _) => compare("<="),
+            (Token::Gt, _) => compare(">"),
+            (Token::Gte, _) => compare(">="),
+            (_, Some("in")) => compare("in"),
+            (_, Some("not")) if matches!(tokens.get(at + 1), Some((Token::Ident("in"), _))) => {
+                at += 1;
+                run.operators.push((span.start..tokens[at].1.end, "not in"));
+            }
+            (Token::ParenOpen | Token::BracketOpen | Token::BraceOpen, _) => {
+                run.extend(span);
+                outer.push(std::mem::take(&mut run));
+            }
+            (Token::ParenClose | Token::BracketClose | Token::BraceClose, _) => {
+                run.close(&mut edits);
+                run = outer.pop().unwrap_or_default();
+                run.extend(span);
+            }
+            (_, Some("and" | "or" | "not" | "if" | "else" | "recursive"))
+            | (Token::Comma | Token::Colon | Token::Assign | Token::TemplateData(_), _)
+            | (Token::VariableStart | Token::VariableEnd | Token::BlockStart | Token::BlockEnd, _) => {
+                run.close(&mut edits);
+            }
+            _ => run.extend(span),
+        }
+        at += 1;
+    }
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    edits
+}

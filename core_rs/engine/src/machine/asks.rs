@@ -1,0 +1,69 @@
+//! Questions to a person: each is bound to what was shown, and is decided once.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::state::{EffectId, Progress};
+use super::{Phase, Turn};
+use crate::journal::{Effect, Outcome, Receipt, Record};
+use crate::value::{Shared, digest};
+
+impl Turn<'_> {
+    /// `id` is given when a journal is replayed, so that it never depends on how this build hashes.
+    pub(super) fn ask(&mut self, at: EffectId, id: Option<String>, question: Shared) {
+        let Some((step, run)) = self.effect(at) else { return };
+        let id =
+            id.unwrap_or_else(|| digest(&(&step, at.1, run.attempts, &question)).to_hex()[..12].to_owned());
+        if let Progress::Asking { id: earlier } =
+            std::mem::replace(&mut run.progress, Progress::Asking { id: id.clone() })
+        {
+            self.state.asks.remove(&earlier);
+        }
+        self.state.asks.insert(id.clone(), at);
+        self.record(Record::Asked { step, position: at.1, id, question });
+    }
+
+    /// The process died between the intent to change the world and its result.
+    pub(super) fn ask_to_repeat(&mut self, at: EffectId) {
+        let Some((_, run)) = self.effect(at) else { return };
+        let Some(Effect::Perform { request, .. }) = &run.effect else { return };
+        let question = json!({
+            "kind": "outcome_unknown",
+            "prompt": format!(
+                "Outcome unknown: the run stopped during this ({}), so it may or may not have happened. Approve to do it again, or reject to fail the step.",
+                run.label
+            ),
+            "value": request,
+            "schema": {"type": "object", "properties": {"approved": {"type": "boolean"}}, "required": ["approved"]},
+        });
+        self.ask(at, None, Arc::new(question));
+    }
+
+    pub(super) fn decide(&mut self, id: String, answer: Shared) {
+        let Some(at) = self.state.asks.remove(&id) else { return };
+        self.state.phase = Phase::Running;
+        self.out.sync = true;
+        if let Some(error) = self.too_large(at.0, "was answered with", &answer) {
+            return self.abort_step(at.0, error);
+        }
+        let Some((step, run)) = self.effect(at) else { return };
+        let own_question = matches!(run.effect, Some(Effect::Ask { .. }));
+        self.record(Record::Decided { step, id, answer: answer.clone() });
+        if own_question {
+            self.settle_effect(at, Outcome::Value { value: answer }, Receipt::default());
+        } else if answer["approved"] == true {
+            self.set_progress(at, Progress::Due);
+            if self.state.steps[&at.0]
+                .awaiting
+                .as_ref()
+                .is_some_and(|(positions, _)| positions.contains(&at.1))
+            {
+                self.pursue(at);
+            }
+        } else {
+            let message = "was interrupted in an action that may or may not have happened, and repeating it was rejected. Check its result yourself.";
+            self.abort_step(at.0, self.blame(at.0, "outcome_unknown", message));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Moves values and skips along edges, and decides when a node runs.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::state::{Carried, EdgeRun, Frame, FrameId, NodeRun};
+use super::{Chore, Turn};
+use crate::journal::{Failure, Record};
+use crate::language::Context;
+use crate::plan::{ERROR_PORT, EdgeIx, Join, LoopIx, NodeIx, Role, Team};
+use crate::value::Shared;
+
+/// The port by which an entry or an exit finishes.
+const PLAIN_PORT: &str = "out";
+
+impl Turn<'_> {
+    /// Runs or skips a pending node, if its edges now allow.
+    pub(super) fn examine(&mut self, id: FrameId, at: NodeIx) -> Result<(), Failure> {
+        let (team, frame) = self.frame(id);
+        let node = &team.nodes[at];
+        let NodeRun::Pending(awaited) = frame.nodes[at] else { return Ok(()) };
+        let early = node.policy.join == Join::First && awaited.any_value && awaited.open_required == 0;
+        if awaited.open > 0 && !early {
+            return Ok(());
+        }
+        let place = frame.place(team, at);
+        let arrived = frame.arrived(team, at);
+        let input = match &arrived[..] {
+            _ if node.role == Role::Entry => frame.request.clone(),
+            [] => {
+                self.record(Record::StepSkipped { place });
+                return self.settle(id, at, NodeRun::Skipped { why: None });
+            }
+            [(_, only)] => only.clone(),
+            several => Arc::new(several.iter().map(|(_, value)| Value::clone(value)).collect()),
+        };
+        let step = place.step.clone();
+        let edges = arrived.iter().map(|(edge, _)| edge.0).collect();
+        self.record(Record::StepStarted { place, input: input.clone(), edges });
+        if node.role == Role::Task {
+            let sources = arrived.iter().map(|(edge, _)| team.nodes[team.edges[*edge].source].title.clone());
+            self.start_step(id, at, step, input, sources.collect());
+            return Ok(());
+        }
+        self.record(Record::StepFinished { step, port: PLAIN_PORT.into(), value: input.clone() });
+        self.settle(id, at, NodeRun::Finished { port: PLAIN_PORT.into(), value: input })
+    }
+
+    /// Notes how a node ended, and resolves those of its edges that wait for no loop.
+    pub(super) fn settle(&mut self, id: FrameId, at: NodeIx, how: NodeRun) -> Result<(), Failure> {
+        let (team, frame) = self.frame(id);
+        frame.nodes[at] = how;
+        for &edge in &team.nodes[at].outbound {
+            if team.edges[edge].max_rounds.is_none() && team.edges[edge].held_by.is_none() {
+                self.resolve(id, edge)?;
+            }
+        }
+        self.count_down(id, team.nodes[at].loops.first().copied());
+        Ok(())
+    }
+
+    /// One more member of a loop, or of the team itself, has settled.
+    pub(super) fn count_down(&mut self, id: FrameId, within: Option<LoopIx>) {
+        let (_, frame) = self.frame(id);
+        let (unsettled, then) = match within {
+            Some(at) => (&mut frame.loops[at].unsettled, Chore::EndRound(at)),
+            None => (&mut frame.unsettled, Chore::EndFrame),
+        };
+        *unsettled -= 1;
+        if *unsettled == 0 {
+            self.chores.push_back((id, then));
+        }
+    }
+
+    pub(super) fn resolve(&mut self, id: FrameId, at: EdgeIx) -> Result<(), Failure> {
+        let (team, frame) = self.frame(id);
+        let edge = &team.edges[at];
+        let carried = frame.carried(team, at)?;
+        let has_value = matches!(carried, Carried::Value(_));
+        frame.arrivals += 1;
+        frame.edges[at] = EdgeRun::Resolved { carried, arrival: frame.arrivals };
+        if let NodeRun::Pending(awaited) = &mut frame.nodes[edge.target] {
+            awaited.open -= 1;
+            awaited.open_required -= usize::from(edge.required);
+            awaited.any_value |= has_value;
+            self.chores.push_back((id, Chore::Examine(edge.target)));
+        }
+        Ok(())
+    }
+}
+
+impl Frame {
+    /// What an edge's port offers it, before its condition.
+    pub(super) fn offered(&self, team: &Team, at: EdgeIx) -> Option<&Shared> {
+        let edge = &team.edges[at];
+        match (&self.edges[at], &self.nodes[edge.source]) {
+            (EdgeRun::Overridden(Carried::Value(value)), _) => Some(value),
+            (EdgeRun::Overridden(Carried::Skipped), _) => None,
+            (_, NodeRun::Finished { port, value }) if *port == edge.port => Some(value),
+            (_, NodeRun::Failed { error }) if &*edge.port == ERROR_PORT => error.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn carried(&self, team: &Team, at: EdgeIx) -> Result<Carried, Failure> {
+        let Some(value) = self.offered(team, at) else { return Ok(Carried::Skipped) };
+        let Some(condition) = &team.edges[at].condition else { return Ok(Carried::Value(value.clone())) };
+        let results = self.results(team, &condition.needs).map(|(name, value)| (&**name, &**value)).collect();
+        match condition.program.holds(&Context { input: value, request: &self.request, results }) {
+            Ok(true) => Ok(Carried::Value(value.clone())),
+            Ok(false) => Ok(Carried::Skipped),
+            Err(why) => Err(Failure {
+                code: "condition_failed".into(),
+                node: Some(team.nodes[team.edges[at].source].id.clone()),
+                message: format!(
+                    "The condition on {} could not be worked out: {why}. Correct it.",
+                    team.describe_edge(at)
+                ),
+            }),
+        }
+    }
+
+    /// The values that a ready node runs on, in edge order. None means that it is skipped.
+    fn arrived(&self, team: &Team, at: NodeIx) -> Vec<(EdgeIx, Shared)> {
+        let node = &team.nodes[at];
+        let mut values = Vec::new();
+        for &edge in &node.inbound {
+            match &self.edges[edge] {
+                EdgeRun::Resolved { carried: Carried::Value(value), arrival } => {
+                    values.push((*arrival, edge, value))
+                }
+                EdgeRun::Resolved { carried: Carried::Skipped, .. } if team.edges[edge].required => {
+                    return Vec::new();
+                }
+                _ => {}
+            }
+        }
+        if node.policy.join == Join::First {
+            values = values.into_iter().min_by_key(|(arrival, ..)| *arrival).into_iter().collect();
+        }
+        let mut values: Vec<_> = values.into_iter().map(|(_, edge, value)| (edge, value.clone())).collect();
+        for &around in node.loops.iter().filter(|&&around| team.loops[around].head == at) {
+            values.extend(self.loops[around].entering.iter().cloned());
+        }
+        values.sort_by_key(|(edge, _)| *edge);
+        values
+    }
+}

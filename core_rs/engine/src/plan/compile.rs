@@ -1,0 +1,149 @@
+//! Turns one team's spec into its plan, or into problems.
+
+use super::needs::Resolver;
+use super::{Condition, Edge, EdgeIx, Node, NodeIx, Problem, Role, Team, TeamSpec, graph, loops};
+use crate::language::Program;
+
+pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
+    let mut team = wire(spec).map_err(|problem| problems.push(*problem)).ok()?;
+    let forward: Vec<_> =
+        (0..team.edges.len()).map(EdgeIx).filter(|&at| team.edges[at].max_rounds.is_none()).collect();
+    let arcs: Vec<_> = forward.iter().map(|&at| (team.edges[at].source.0, team.edges[at].target.0)).collect();
+    let ancestry = match graph::order(team.nodes.len(), &arcs) {
+        Ok(order) => graph::ancestry(&order, &arcs),
+        Err(cycle) => {
+            problems.push(endless(&team, cycle.iter().map(|&arc| forward[arc]).collect()));
+            return None;
+        }
+    };
+    loops::find(&mut team, &ancestry).map_err(|problem| problems.push(*problem)).ok()?;
+
+    let mut resolver = Resolver::new(&team, &ancestry);
+    let mut node_needs = Vec::new();
+    for (at, node) in spec.nodes.iter().enumerate() {
+        let (mut needs, mut reads_request) = (Vec::new(), false);
+        for (label, source) in &node.templates {
+            match Program::template(source).map_err(Flaw::Syntax).and_then(|program| {
+                reads_request |= program.reads_request;
+                resolver.resolve(&program.mentions, NodeIx(at), false).map_err(Flaw::Name)
+            }) {
+                Ok(found) => needs.extend(found),
+                Err(flaw) => {
+                    let (code, why) =
+                        flaw.explain(" To keep braces as text, put them between {% raw %} and {% endraw %}.");
+                    problems.push(team.problem(
+                        code,
+                        NodeIx(at),
+                        &[],
+                        format!("{}: {label} {why}", node.title),
+                    ));
+                }
+            }
+        }
+        needs.sort();
+        needs.dedup();
+        node_needs.push((needs, reads_request));
+    }
+    let mut conditions = Vec::new();
+    for (at, edge) in spec.edges.iter().enumerate() {
+        let Some(text) = edge.when.clone().filter(|text| !text.trim().is_empty()) else { continue };
+        match Program::condition(&text).map_err(Flaw::Syntax).and_then(|program| {
+            let needs = resolver.resolve(&program.mentions, NodeIx(edge.source), true).map_err(Flaw::Name)?;
+            Ok(Condition { text, program, needs })
+        }) {
+            Ok(condition) => conditions.push((at, condition)),
+            Err(flaw) => {
+                let (code, why) = flaw.explain(" Write a comparison, such as input != 'skip'.");
+                let message = format!("The condition on {} {why}", team.describe_edge(EdgeIx(at)));
+                problems.push(team.problem(code, NodeIx(edge.source), &[EdgeIx(at)], message));
+            }
+        }
+    }
+
+    for (at, node) in resolver.remembered {
+        team.loops[at].remembered.push(node);
+    }
+    for (node, needs) in team.nodes.iter_mut().zip(node_needs) {
+        (node.needs, node.reads_request) = needs;
+    }
+    for (at, condition) in conditions {
+        team.edges[at].condition = Some(condition);
+    }
+    Some(team)
+}
+
+enum Flaw {
+    Syntax(String),
+    Name(String),
+}
+
+impl Flaw {
+    fn explain(self, syntax_remedy: &str) -> (&'static str, String) {
+        match self {
+            Flaw::Syntax(why) => ("bad_template", format!("cannot be read: {why}.{syntax_remedy}")),
+            Flaw::Name(why) => ("not_upstream", why),
+        }
+    }
+}
+
+/// The nodes and edges, with no loops or needs yet.
+fn wire(spec: &TeamSpec) -> Result<Team, Box<Problem>> {
+    let node = |spec: &super::NodeSpec| Node {
+        id: spec.id.as_str().into(),
+        title: spec.title.as_str().into(),
+        role: spec.role,
+        policy: spec.policy,
+        inbound: Vec::new(),
+        outbound: Vec::new(),
+        loops: Vec::new(),
+        needs: Vec::new(),
+        reads_request: false,
+    };
+    let mut nodes: Vec<_> = spec.nodes.iter().map(node).collect();
+    let mut edges = Vec::new();
+    for (at, edge) in spec.edges.iter().enumerate() {
+        if edge.source.max(edge.target) >= nodes.len() {
+            let message = "An edge ends at no node. Delete it.".into();
+            return Err(Problem {
+                code: "dangling_edge",
+                team: spec.name.clone(),
+                node: None,
+                edges: vec![at],
+                message,
+            }
+            .into());
+        }
+        nodes[edge.source].outbound.push(EdgeIx(at));
+        if edge.max_rounds.is_none() {
+            nodes[edge.target].inbound.push(EdgeIx(at));
+        }
+        edges.push(Edge {
+            source: NodeIx(edge.source),
+            port: edge.port.as_str().into(),
+            target: NodeIx(edge.target),
+            condition: None,
+            required: edge.required,
+            max_rounds: edge.max_rounds,
+            held_by: None,
+        });
+    }
+    let exit = nodes.iter().position(|node| node.role == Role::Exit).map(NodeIx);
+    Ok(Team { name: spec.name.as_str().into(), members: 0, nodes, edges, loops: Vec::new(), exit })
+}
+
+fn endless(team: &Team, mut cycle: Vec<EdgeIx>) -> Problem {
+    // The edge drawn last is most likely the one that was meant to lead back, so the story ends there.
+    let last = (0..cycle.len()).max_by_key(|&at| cycle[at]).unwrap_or_default();
+    cycle.rotate_left(last + 1);
+    let head = team.edges[cycle[0]].source;
+    let mut titles = vec![&*team.nodes[head].title];
+    titles.extend(cycle.iter().map(|&edge| &*team.nodes[team.edges[edge].target].title));
+    if titles.len() > 8 {
+        titles.splice(4..titles.len() - 3, ["…"]);
+    }
+    let message = format!(
+        "{} would go round for ever. Give the edge that leads back a maximum number of rounds (max_rounds), or delete it.",
+        titles.join(" → ")
+    );
+    team.problem("unbounded_cycle", head, &cycle, message)
+}

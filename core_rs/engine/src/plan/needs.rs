@@ -1,0 +1,88 @@
+//! Works out which result, of which round, a name in `results` stands for.
+
+use std::collections::{BTreeSet, HashMap};
+
+use fixedbitset::FixedBitSet;
+
+use super::{LoopIx, Need, NodeIx, Team};
+use crate::language::Mentions;
+
+pub struct Resolver<'a> {
+    team: &'a Team,
+    ancestry: &'a [FixedBitSet],
+    by_id: HashMap<&'a str, NodeIx>,
+    /// What each loop must keep from one round for the next.
+    pub remembered: BTreeSet<(LoopIx, NodeIx)>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(team: &'a Team, ancestry: &'a [FixedBitSet]) -> Self {
+        let by_id = team.nodes.iter().enumerate().map(|(at, node)| (&*node.id, NodeIx(at))).collect();
+        Self { team, ancestry, by_id, remembered: BTreeSet::new() }
+    }
+
+    /// `finished` is true for a condition, which is read after its source and so may name it.
+    pub fn resolve(
+        &mut self,
+        mentions: &Mentions,
+        reader: NodeIx,
+        finished: bool,
+    ) -> Result<Vec<Need>, String> {
+        let mut needs = BTreeSet::new();
+        for name in &mentions.nodes {
+            let Some(&node) = self.by_id.get(name.as_str()) else {
+                return Err(format!(
+                    "names results.{name}, but no node has that id.{}",
+                    self.choices(reader, finished)
+                ));
+            };
+            let Some(need) = self.need(reader, finished, node) else {
+                let title = &self.team.nodes[node].title;
+                return Err(format!(
+                    "names results.{name}, but {title} does not come before it. Draw an edge from {title}, or name another node."
+                ));
+            };
+            needs.insert(need);
+        }
+        if mentions.all {
+            needs.extend(
+                (0..self.team.nodes.len()).filter_map(|node| self.need(reader, finished, NodeIx(node))),
+            );
+        }
+        self.remembered.extend(needs.iter().filter_map(|need| Some((need.round_before?, need.node))));
+        Ok(needs.into_iter().collect())
+    }
+
+    fn need(&self, reader: NodeIx, finished: bool, node: NodeIx) -> Option<Need> {
+        let leads_to = |from: NodeIx, to: NodeIx| self.ancestry[to.0][from.0];
+        if leads_to(node, reader) && (finished || node != reader) {
+            return Some(Need { node, round_before: None });
+        }
+        // Breadth first over the loop edges that lead to the reader, innermost first. Each entry is a
+        // loop, and the loop next to the reader through which it is reached.
+        let loops = &self.team.loops;
+        let entering =
+            |to: NodeIx| (0..loops.len()).map(LoopIx).filter(move |&at| leads_to(loops[at].head, to));
+        let mut queue: Vec<_> = entering(reader).map(|at| (at, at)).collect();
+        let mut seen: BTreeSet<_> = entering(reader).collect();
+        let mut next = 0;
+        while let Some(&(at, through)) = queue.get(next) {
+            next += 1;
+            if leads_to(node, loops[at].source) {
+                return Some(Need { node, round_before: Some(through) });
+            }
+            queue.extend(
+                entering(loops[at].source)
+                    .filter(|&further| seen.insert(further))
+                    .map(|further| (further, through)),
+            );
+        }
+        None
+    }
+
+    fn choices(&self, reader: NodeIx, finished: bool) -> String {
+        let upstream = self.ancestry[reader.0].ones().filter(|&node| finished || node != reader.0);
+        let ids: Vec<_> = upstream.take(8).map(|node| &*self.team.nodes[node].id).collect();
+        if ids.is_empty() { " Remove the name.".into() } else { format!(" Use one of: {}.", ids.join(", ")) }
+    }
+}

@@ -1,0 +1,254 @@
+//! The view of a journal that a person sees: each step's state, the open questions and a log.
+//!
+//! A live run and a stored one fill it the same way. Readers pull from it; it calls nobody.
+
+mod log;
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::journal::{Ending, Entry, Failure, Place, Record, StepKey, Usage};
+use crate::value::{Millis, Shared};
+pub use log::{Level, Line};
+
+#[derive(Default)]
+pub struct Trace {
+    summary: Summary,
+    steps: Vec<StepView>,
+    by_key: HashMap<StepKey, usize>,
+    log: Vec<Line>,
+    answers: HashMap<String, Shared>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Summary {
+    /// Grows with every change.
+    pub version: u64,
+    pub status: Status,
+    pub started: Millis,
+    pub updated: Millis,
+    pub team: Option<std::sync::Arc<str>>,
+    pub about: Shared,
+    /// The start of the input.
+    pub question: String,
+    pub output: Shared,
+    pub note: Option<String>,
+    pub error: Option<Failure>,
+    /// The open questions, oldest first.
+    pub asks: Vec<OpenAsk>,
+    /// `None` until a server reports some.
+    pub usage: Option<Usage>,
+    pub warnings: Vec<String>,
+    pub log_lines: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Running,
+    Waiting,
+    Completed,
+    Failed,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct OpenAsk {
+    pub id: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub question: Shared,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct StepView {
+    #[serde(flatten)]
+    pub place: Place,
+    pub state: StepState,
+    pub started: Millis,
+    pub ended: Option<Millis>,
+    /// The edges that brought its input.
+    pub edges: Vec<usize>,
+    /// The reply that is streaming in, and in the end the start of the result or the error.
+    pub text: String,
+    pub thought: String,
+    pub usage: Option<Usage>,
+    #[serde(skip)]
+    version: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepState {
+    Running,
+    Waiting,
+    Done,
+    Failed,
+    Skipped,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Channel {
+    Text,
+    Thought,
+}
+
+/// More than anybody reads on screen. The journal keeps the whole value.
+const SHOWN_CHARS: usize = 100_000;
+
+impl Trace {
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// The steps that changed after a version of the summary, in the order they started.
+    pub fn steps_since(&self, version: u64) -> impl Iterator<Item = &StepView> {
+        self.steps.iter().filter(move |step| step.version > version)
+    }
+
+    pub fn log(&self) -> &[Line] {
+        &self.log
+    }
+
+    /// The answer that counted for a question.
+    pub fn answer(&self, id: &str) -> Option<&Shared> {
+        self.answers.get(id)
+    }
+
+    /// Adds a piece of a streaming reply. These are never journaled.
+    pub fn stream(&mut self, key: &str, channel: Channel, piece: &str) {
+        self.summary.version += 1;
+        if let Some(step) = self.step(key).filter(|step| step.state == StepState::Running) {
+            let text = match channel {
+                Channel::Text => &mut step.text,
+                Channel::Thought => &mut step.thought,
+            };
+            if text.len() < SHOWN_CHARS {
+                text.push_str(piece);
+            }
+        }
+    }
+
+    pub fn apply(&mut self, entry: &Entry) {
+        self.summary.version += 1;
+        self.summary.updated = entry.at;
+        for record in &entry.records {
+            self.fold(record, entry.at);
+            let step = log::step_of(record).and_then(|key| self.by_key.get(key)).map(|&at| &self.steps[at]);
+            self.log.extend(log::lines(record, step, entry.at));
+        }
+        self.summary.log_lines = self.log.len();
+    }
+
+    fn fold(&mut self, record: &Record, at: Millis) {
+        match record {
+            Record::RunStarted { team, about, input, .. } => {
+                self.summary.question = log::excerpt(input, 200);
+                (self.summary.started, self.summary.team, self.summary.about) =
+                    (at, Some(team.clone()), about.clone());
+            }
+            Record::RunResumed => self.summary.status = Status::Running,
+            Record::RunWaiting => self.summary.status = Status::Waiting,
+            Record::RunEnded { ending } => self.end_run(ending),
+            Record::StepStarted { place, edges, .. } => self.add_step(place, edges, at),
+            Record::StepSkipped { place } => {
+                if !self.by_key.contains_key(&place.step) {
+                    self.add_step(place, &[], at);
+                }
+                self.end_step(&place.step, StepState::Skipped, Some(String::new()), at);
+            }
+            Record::StepFinished { step, value, .. } => {
+                self.end_step(step, StepState::Done, Some(log::excerpt(value, SHOWN_CHARS)), at)
+            }
+            Record::StepFailed { step, error } => {
+                self.end_step(step, StepState::Failed, Some(error.message.clone()), at)
+            }
+            Record::StepCancelled { step } => self.end_step(step, StepState::Cancelled, None, at),
+            Record::AttemptStarted { step, .. } => {
+                if let Some(step) = self.step(step) {
+                    (step.text, step.thought) = Default::default();
+                }
+            }
+            Record::EffectFinished { step, receipt, .. } => {
+                add_usage(&mut self.summary.usage, receipt.usage);
+                self.summary.warnings.extend(receipt.warning.clone());
+                if let Some(step) = self.step(step) {
+                    add_usage(&mut step.usage, receipt.usage);
+                    step.thought = receipt.thought.clone().unwrap_or_default();
+                }
+            }
+            Record::Asked { step, id, question, .. } => {
+                let Some(step) = self.step(step) else { return };
+                step.state = StepState::Waiting;
+                let place = step.place.clone();
+                self.summary.asks.push(OpenAsk { id: id.clone(), place, question: question.clone() });
+            }
+            Record::Decided { step, id, answer } => {
+                self.answers.insert(id.clone(), answer.clone());
+                self.summary.status = Status::Running;
+                self.summary.asks.retain(|ask| ask.id != *id);
+                let still_asks = self.summary.asks.iter().any(|ask| ask.place.step == *step);
+                if let Some(step) = self.step(step).filter(|_| !still_asks) {
+                    step.state = StepState::Running;
+                }
+            }
+            Record::RoundStarted { .. } | Record::EffectRequested { .. } | Record::AttemptFailed { .. } => {}
+        }
+    }
+
+    fn end_run(&mut self, ending: &Ending) {
+        let summary = &mut self.summary;
+        match ending.clone() {
+            Ending::Completed { output, note } => {
+                (summary.status, summary.output, summary.note) = (Status::Completed, output, note)
+            }
+            Ending::Failed { error } => (summary.status, summary.error) = (Status::Failed, Some(error)),
+            Ending::Cancelled => summary.status = Status::Cancelled,
+        }
+    }
+
+    fn add_step(&mut self, place: &Place, edges: &[usize], at: Millis) {
+        self.by_key.insert(place.step.clone(), self.steps.len());
+        self.steps.push(StepView {
+            place: place.clone(),
+            state: StepState::Running,
+            started: at,
+            ended: None,
+            edges: edges.to_vec(),
+            text: String::new(),
+            thought: String::new(),
+            usage: None,
+            version: self.summary.version,
+        });
+    }
+
+    fn end_step(&mut self, key: &StepKey, state: StepState, text: Option<String>, at: Millis) {
+        let Some(step) = self.step(key) else { return };
+        let was = std::mem::replace(&mut step.state, state);
+        step.ended = Some(at);
+        if let Some(text) = text {
+            step.text = text;
+        }
+        if was == StepState::Waiting {
+            self.summary.asks.retain(|ask| ask.place.step != *key);
+        }
+    }
+
+    /// A step that is about to change.
+    fn step(&mut self, key: &str) -> Option<&mut StepView> {
+        let step = &mut self.steps[*self.by_key.get(key)?];
+        step.version = self.summary.version;
+        Some(step)
+    }
+}
+
+fn add_usage(total: &mut Option<Usage>, more: Option<Usage>) {
+    if let Some(more) = more {
+        let total = total.get_or_insert_default();
+        total.input_tokens = total.input_tokens.saturating_add(more.input_tokens);
+        total.output_tokens = total.output_tokens.saturating_add(more.output_tokens);
+    }
+}

@@ -1,0 +1,228 @@
+//! Writes plans briefly, and plays the performer by hand.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use studio_engine::journal::{Effect, Ending, Entry, Failure, Outcome, Receipt, Record};
+use studio_engine::machine::{Command, Given, Input, Machine, StepId, Wanted};
+use studio_engine::plan::{EdgeSpec, Join, NodeSpec, Plan, Role, TeamSpec};
+
+/// Edges such as `"a.port > b !required *3 ?input > 2"`, where `*3` is `max_rounds`. `in` and `out` are the ends.
+pub fn team(name: &str, edges: &[&str]) -> TeamSpec {
+    let mut team = TeamSpec { name: name.into(), nodes: Vec::new(), edges: Vec::new() };
+    for edge in edges {
+        let (route, when) =
+            edge.split_once('?').map_or((*edge, None), |(route, when)| (route, Some(when.into())));
+        let words: Vec<_> = route.split_whitespace().collect();
+        let (source, port) = words[0].split_once('.').unwrap_or((words[0], "out"));
+        let edge = EdgeSpec {
+            source: position(&mut team, source),
+            port: port.into(),
+            target: position(&mut team, words[2]),
+            when,
+            required: words.contains(&"!required"),
+            max_rounds: words.iter().find_map(|word| word.strip_prefix('*')?.parse().ok()),
+        };
+        team.edges.push(edge);
+    }
+    team
+}
+
+fn position(team: &mut TeamSpec, id: &str) -> usize {
+    team.nodes.iter().position(|node| node.id == id).unwrap_or_else(|| {
+        let role = match id {
+            "in" => Role::Entry,
+            "out" => Role::Exit,
+            _ => Role::Task,
+        };
+        let mut node = NodeSpec { id: id.into(), title: id.to_uppercase(), role, ..NodeSpec::default() };
+        node.policy.retries = 3;
+        team.nodes.push(node);
+        team.nodes.len() - 1
+    })
+}
+
+pub trait Tweak: Sized {
+    fn with(self, id: &str, change: impl FnOnce(&mut NodeSpec)) -> Self;
+
+    fn first(self, id: &str) -> Self {
+        self.with(id, |node| node.policy.join = Join::First)
+    }
+
+    fn reading(self, id: &str, template: &str) -> Self {
+        self.with(id, |node| node.templates.push(("Text".into(), template.into())))
+    }
+}
+
+impl Tweak for TeamSpec {
+    fn with(mut self, id: &str, change: impl FnOnce(&mut NodeSpec)) -> Self {
+        change(self.nodes.iter_mut().find(|node| node.id == id).unwrap());
+        self
+    }
+}
+
+pub fn work(request: Value) -> Effect {
+    Effect::Perform { handler: "work".into(), request: request.into(), changes_world: false }
+}
+
+pub fn failure(message: &str) -> Failure {
+    Failure { code: "boom".into(), node: None, message: message.into() }
+}
+
+pub fn value(value: Value) -> Outcome {
+    Outcome::Value { value: value.into() }
+}
+
+pub struct Run {
+    pub plan: Arc<Plan>,
+    pub machine: Machine,
+    pub now: u64,
+    pub entries: Vec<Entry>,
+    pub live: BTreeMap<String, (StepId, Given)>,
+    /// The commands other than `Run` that nobody has taken yet.
+    pub commands: Vec<Command>,
+    pub synced: bool,
+}
+
+impl Run {
+    pub fn start(teams: &[TeamSpec], input: Value) -> Self {
+        let mut run = Self::blank(Arc::new(Plan::compile(teams).unwrap()));
+        run.feed(Input::Start {
+            team: teams[0].name.as_str().into(),
+            input: input.into(),
+            about: Arc::default(),
+        });
+        run
+    }
+
+    fn blank(plan: Arc<Plan>) -> Self {
+        let machine = Machine::new(plan.clone(), 7);
+        Self {
+            plan,
+            machine,
+            now: 0,
+            entries: Vec::new(),
+            live: BTreeMap::new(),
+            commands: Vec::new(),
+            synced: false,
+        }
+    }
+
+    /// A new process that finds the first `kept` entries.
+    pub fn resumed_after(&self, kept: usize) -> Self {
+        let mut run = Self::blank(self.plan.clone());
+        (run.entries, run.now) = (self.entries[..kept].to_vec(), self.now);
+        run.machine.replay(&run.entries).unwrap();
+        run.feed(Input::Resume);
+        run
+    }
+
+    pub fn resumed(&self) -> Self {
+        self.resumed_after(self.entries.len())
+    }
+
+    pub fn feed(&mut self, input: Input) {
+        if let Input::Finish { step, .. } | Input::Fail { step, .. } | Input::Skip { step } = &input {
+            self.live.retain(|_, (id, _)| id != step);
+        }
+        let out = self.machine.step(input, self.now);
+        self.synced = out.sync;
+        if !out.records.is_empty() {
+            self.entries.push(Entry { at: self.now, records: out.records });
+        }
+        for command in out.commands {
+            match command {
+                Command::Run { step, key, given, .. } => {
+                    drop(self.live.insert(key.to_string(), (step, given)))
+                }
+                Command::Abort { step } => self.live.retain(|_, (id, _)| *id != step),
+                other => self.commands.push(other),
+            }
+        }
+    }
+
+    pub fn running(&self) -> Vec<&str> {
+        self.live.keys().map(String::as_str).collect()
+    }
+
+    pub fn id(&self, key: &str) -> StepId {
+        self.live.get(key).unwrap_or_else(|| panic!("{key} is not among {:?}", self.running())).0
+    }
+
+    pub fn input(&self, key: &str) -> Value {
+        Value::clone(&self.live[key].1.input)
+    }
+
+    pub fn results(&self, key: &str) -> Value {
+        json!(self.live[key].1.results)
+    }
+
+    pub fn finish(&mut self, key: &str, value: Value) {
+        self.finish_by(key, "out", value);
+    }
+
+    pub fn finish_by(&mut self, key: &str, port: &str, value: Value) {
+        self.feed(Input::Finish { step: self.id(key), port: port.into(), value: value.into() });
+    }
+
+    pub fn fail(&mut self, key: &str) {
+        self.feed(Input::Fail { step: self.id(key), error: failure("It broke.") });
+    }
+
+    /// Returns the commands that followed.
+    pub fn request(&mut self, key: &str, effects: &[Effect]) -> Vec<Command> {
+        let effects =
+            effects.iter().map(|effect| Wanted { label: "works".into(), effect: effect.clone() }).collect();
+        self.then(Input::Request { step: self.id(key), effects })
+    }
+
+    pub fn performed(&mut self, key: &str, position: usize, value: Value) -> Vec<Command> {
+        self.then(Input::Performed {
+            step: self.id(key),
+            position,
+            value: value.into(),
+            receipt: Receipt::default(),
+        })
+    }
+
+    pub fn then(&mut self, input: Input) -> Vec<Command> {
+        self.feed(input);
+        std::mem::take(&mut self.commands)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.entries.iter().flat_map(|entry| &entry.records)
+    }
+
+    pub fn asked(&self) -> Vec<String> {
+        self.records()
+            .filter_map(|record| if let Record::Asked { id, .. } = record { Some(id.clone()) } else { None })
+            .collect()
+    }
+
+    pub fn ending(&self) -> Option<Ending> {
+        self.records().find_map(|record| {
+            if let Record::RunEnded { ending } = record { Some(ending.clone()) } else { None }
+        })
+    }
+
+    pub fn output(&self) -> Value {
+        let Some(Ending::Completed { output, note: None }) = self.ending() else {
+            panic!("{:?}", self.ending())
+        };
+        Value::clone(&output)
+    }
+
+    pub fn note(&self) -> String {
+        let Some(Ending::Completed { note: Some(note), .. }) = self.ending() else {
+            panic!("{:?}", self.ending())
+        };
+        note
+    }
+
+    pub fn error(&self) -> Failure {
+        let Some(Ending::Failed { error }) = self.ending() else { panic!("{:?}", self.ending()) };
+        error
+    }
+}

@@ -1,0 +1,107 @@
+use serde_json::{Value, json};
+use studio_engine::language::{Context, Program};
+
+fn with_context<T>(then: impl FnOnce(&Context) -> T) -> T {
+    let record = json!({"n": 2, "word": "b", "seven": " 7\n", "none": null, "list": [1, "x"], "in": true});
+    then(&Context { input: &json!("hi"), request: &json!(5), results: vec![("a", &record)] })
+}
+
+fn render(source: &str) -> Result<Value, String> {
+    with_context(|context| Program::template(source)?.render(context))
+}
+
+fn holds(source: &str) -> bool {
+    with_context(|context| Program::condition(source).unwrap().holds(context).unwrap())
+}
+
+#[test]
+fn one_expression_keeps_its_type() {
+    assert_eq!(render("{{ results.a.list }}"), Ok(json!([1, "x"])));
+    assert_eq!(render("{{request+1}}"), Ok(json!(6)));
+    assert_eq!(render("{{ results.a.none }}"), Ok(Value::Null));
+    assert_eq!(render("{{- request > 1 -}}"), Ok(json!(true)));
+    assert_eq!(render("{{ request }}\n"), Ok(json!("5\n")));
+    assert_eq!(render("{{ request }}{{ request }}"), Ok(json!("55")));
+    assert_eq!(render(""), Ok(json!("")));
+}
+
+#[test]
+fn what_is_missing_is_empty_and_records_are_json() {
+    assert_eq!(render("{{ results.b }}"), Ok(json!("")));
+    assert_eq!(render("[{{ results.b.c.d }}]"), Ok(json!("[]")));
+    assert_eq!(render("={{ {'k': [true, none, 'é<']} }}"), Ok(json!(r#"={"k": [true, null, "é<"]}"#)));
+}
+
+#[test]
+fn comparisons_without_sense_are_false() {
+    for operator in ["==", "!=", "<", "<=", ">", ">=", "in", "not in"] {
+        assert!(!holds(&format!("results.a.missing {operator} 3")), "{operator}");
+        assert!(!holds(&format!("3 {operator} results.b.c")), "{operator}");
+    }
+    for condition in
+        ["results.a.word > 3", "'b' > 3", "results.a.none < 3", "1 < results.a.missing < 3", "true > 0"]
+    {
+        assert!(!holds(condition), "{condition}");
+    }
+}
+
+#[test]
+fn comparisons_keep_their_precedence() {
+    for condition in [
+        "results.a.seven > 3 and results.a.seven == 7 and results.a.seven < 10",
+        "not results.a.missing == 1",
+        "1 < results.a.n <= 2 != 3",
+        "(request + 1) * 2 == 12 or false",
+        "[request > 1, request < 1] == [true, false]",
+        "'x' in results.a.list and 'y' not in results.a.list and 'h' in input and 'n' in results.a",
+        "input|length == 2 and results.a.in == True",
+        "(1 if request > 9 else 2) == 2",
+        "results.b is not defined and input is in ['hi'] and input is not in ['ho']",
+        "results['a'].list[0:request > 1]|length == 1",
+        "results.a.word != 3 and results.a.none == none",
+        "{{ input == 'hi' }}",
+        "input != '<é>'",
+    ] {
+        assert!(holds(condition), "{condition}");
+    }
+    let blocks = "{% for x in [1, 5] if x > 2 %}{% set big = x >= 5 %}{% if(big == true) %}{{ x }}{% endif %}{% endfor %}";
+    assert_eq!(render(blocks), Ok(json!("5")));
+}
+
+#[test]
+fn pasted_text_reaches_the_model_unchanged() {
+    for text in [r#"{"a": {"b": {"c": 1}}}"#, "# Title {#anchor}\r\n", "p {#x} q {#y}", "a < b in é"] {
+        assert_eq!(render(&format!("{{{{ input }}}} {text}")), Ok(json!(format!("hi {text}"))));
+    }
+    assert_eq!(render("a{# note #}b{#c"), Ok(json!("ab{#c")));
+    assert_eq!(render("{% raw %}{{ x }} {#y{% endraw %} {{ '{#' }}"), Ok(json!("{{ x }} {#y {#")));
+}
+
+#[test]
+fn named_results_are_found_in_both_spellings() {
+    let mentions = Program::template("{{ results.a.results }} {% if results['b'] %}results.c{% endif %}")
+        .unwrap()
+        .mentions;
+    assert_eq!((Vec::from_iter(mentions.nodes), mentions.all), (vec!["a".to_owned(), "b".to_owned()], false));
+    assert!(Program::template("{{ results[input] }}").unwrap().mentions.all);
+}
+
+#[test]
+fn mistakes_and_runaways_are_refused() {
+    assert_eq!(
+        render("{{ inptu }}").unwrap_err(),
+        "it uses 'inptu', but the only names are input, request and results"
+    );
+    assert!(render("one\n{{ input ").unwrap_err().ends_with("(line 2)"));
+    assert!(Program::condition("input }} {{ input").is_err());
+    let runaways = [
+        "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+        "{% set s = namespace(t='x') %}{% for a in range(99) %}{% set s.t = s.t ~ s.t %}{% endfor %}",
+    ];
+    for source in runaways {
+        assert_eq!(render(source).unwrap_err(), "it does too much work or makes too much text");
+    }
+    let shared =
+        "{% set s = namespace(t=1) %}{% for a in range(50) %}{% set s.t = [s.t, s.t] %}{% endfor %}{{ s.t }}";
+    assert_eq!(render(shared).unwrap_err(), "its result is larger than 32 MB");
+}
