@@ -1,0 +1,258 @@
+//! The background thread that drives every owned run. It never takes the GIL.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant, SystemTime};
+
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+use studio_engine::machine::{Input, Phase};
+use studio_engine::value::{Millis, to_json};
+
+use crate::outbox::Outbox;
+use crate::run::Run;
+use crate::syncer::Syncer;
+use crate::view::Trace;
+use crate::{JournalError, Plan, inbox, lock, parse};
+
+/// How often the inbox is read and written journals are synced, while any run is owned.
+const HOUSEKEEPING: Millis = 100;
+/// Inputs taken before their results go out, so that a flood cannot hold back the first of them.
+const BATCH: usize = 256;
+
+/// Chosen by the performer for one spell of ownership, so that news of an earlier spell is dropped.
+type Ticket = u64;
+
+enum Message {
+    Adopt(Ticket, Box<Run>, Input),
+    Feed(Ticket, Input),
+    Release(Ticket),
+    Stop,
+}
+
+#[pyclass(frozen, module = "studio._core")]
+pub struct Dispatcher {
+    messages: Sender<Message>,
+    outbox: Arc<Outbox>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+#[pymethods]
+impl Dispatcher {
+    #[new]
+    fn new(inbox: PathBuf) -> PyResult<Self> {
+        let (messages, receiver) = channel();
+        let outbox = Arc::new(Outbox::new()?);
+        let driver = Driver::new(inbox, outbox.clone())?;
+        // Conditions and deeply nested teams recurse.
+        let builder = thread::Builder::new().name("studio-dispatcher".into()).stack_size(16 << 20);
+        let thread = builder.spawn(move || driver.drive(&receiver))?;
+        Ok(Self { messages, outbox, thread: Mutex::new(Some(thread)) })
+    }
+
+    fn socket(&self) -> u64 {
+        self.outbox.socket()
+    }
+
+    fn start(
+        &self,
+        py: Python<'_>,
+        ticket: Ticket,
+        folder: PathBuf,
+        plan: &Plan,
+        start: &[u8],
+    ) -> PyResult<Trace> {
+        let start = parse(start)?;
+        let run = py.detach(|| Run::create(&folder, plan.0.clone())).map_err(JournalError::new_err)?;
+        Ok(self.adopt(ticket, run, start))
+    }
+
+    fn resume(
+        &self,
+        py: Python<'_>,
+        ticket: Ticket,
+        folder: PathBuf,
+        plan: &Plan,
+    ) -> PyResult<Option<Trace>> {
+        let run = py.detach(|| Run::reopen(&folder, plan.0.clone())).map_err(JournalError::new_err)?;
+        Ok(run.map(|run| self.adopt(ticket, run, Input::Resume)))
+    }
+
+    fn submit(&self, ticket: Ticket, input: &[u8]) -> PyResult<()> {
+        self.send(Message::Feed(ticket, parse(input)?));
+        Ok(())
+    }
+
+    fn release(&self, ticket: Ticket) {
+        self.send(Message::Release(ticket));
+    }
+
+    fn take(&self) -> Vec<u8> {
+        self.outbox.take()
+    }
+
+    fn close(&self, py: Python<'_>) {
+        self.send(Message::Stop);
+        let thread = lock(&self.thread).take();
+        py.detach(|| thread.map(JoinHandle::join));
+    }
+}
+
+impl Dispatcher {
+    fn adopt(&self, ticket: Ticket, run: Run, first: Input) -> Trace {
+        let trace = Trace::live(run.trace.clone());
+        self.send(Message::Adopt(ticket, Box::new(run), first));
+        trace
+    }
+
+    /// After `close` nobody listens, and the runs stay as interrupted.
+    fn send(&self, message: Message) {
+        let _ = self.messages.send(message);
+    }
+}
+
+struct Driver {
+    runs: HashMap<Ticket, Box<Run>>,
+    /// The runs that were fed since their last flush.
+    touched: BTreeSet<Ticket>,
+    releasing: BTreeSet<Ticket>,
+    deadlines: BTreeSet<(Millis, Ticket)>,
+    next_housekeeping: Millis,
+    clock: Clock,
+    inbox: PathBuf,
+    outbox: Arc<Outbox>,
+    syncer: Syncer,
+}
+
+impl Driver {
+    fn new(inbox: PathBuf, outbox: Arc<Outbox>) -> std::io::Result<Self> {
+        Ok(Self {
+            runs: HashMap::new(),
+            touched: BTreeSet::new(),
+            releasing: BTreeSet::new(),
+            deadlines: BTreeSet::new(),
+            next_housekeeping: 0,
+            clock: Clock { since: Instant::now(), then: 0 },
+            inbox,
+            outbox,
+            syncer: Syncer::start()?,
+        })
+    }
+
+    fn drive(mut self, messages: &Receiver<Message>) {
+        let mut stopping = false;
+        while !stopping {
+            let first = match messages.recv_timeout(self.patience()) {
+                Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
+                received => received.ok(),
+            };
+            let now = self.clock.now();
+            for message in first.into_iter().chain(messages.try_iter().take(BATCH)) {
+                match message {
+                    Message::Adopt(ticket, run, input) => {
+                        if matches!(input, Input::Resume) {
+                            self.next_housekeeping = now;
+                        }
+                        self.runs.insert(ticket, run);
+                        self.feed(ticket, input, now);
+                    }
+                    Message::Feed(ticket, input) => self.feed(ticket, input, now),
+                    Message::Release(ticket) => {
+                        self.releasing.insert(ticket);
+                        self.touched.insert(ticket);
+                    }
+                    Message::Stop => stopping = true,
+                }
+            }
+            while let Some(&(_, ticket)) = self.deadlines.first().filter(|(due, _)| *due <= now) {
+                self.deadlines.pop_first();
+                self.feed(ticket, Input::Tick, now);
+            }
+            if now >= self.next_housekeeping {
+                self.keep_house(now);
+            }
+            self.flush();
+        }
+        self.runs.into_values().for_each(|run| self.syncer.sync_soon(run.file));
+        self.syncer.finish();
+    }
+
+    fn patience(&mut self) -> Duration {
+        if self.runs.is_empty() {
+            return Duration::MAX;
+        }
+        let due = self.deadlines.first().map_or(Millis::MAX, |(due, _)| *due).min(self.next_housekeeping);
+        Duration::from_millis(due.saturating_sub(self.clock.now()))
+    }
+
+    fn feed(&mut self, ticket: Ticket, input: Input, now: Millis) {
+        if let Some(run) = self.runs.get_mut(&ticket) {
+            run.feed(input, now);
+            self.touched.insert(ticket);
+        }
+    }
+
+    fn keep_house(&mut self, now: Millis) {
+        self.next_housekeeping = now + HOUSEKEEPING;
+        for (id, path) in inbox::list(&self.inbox) {
+            if let Some((&ticket, run)) = self.runs.iter_mut().find(|(_, run)| run.id == id) {
+                run.feed_message(path, now);
+                self.touched.insert(ticket);
+            }
+        }
+        for run in self.runs.values_mut() {
+            // The syncer's own reference shows that the file is still in its queue.
+            if run.unsynced && Arc::strong_count(&run.file) == 1 {
+                run.unsynced = false;
+                self.syncer.sync_soon(run.file.clone());
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        let mut batch = Vec::new();
+        for ticket in std::mem::take(&mut self.touched) {
+            let releasing = self.releasing.remove(&ticket);
+            let Some(run) = self.runs.get_mut(&ticket) else { continue };
+            let flushed = run.flush();
+            flushed.iter().flatten().for_each(|command| push(&mut batch, ticket, command));
+            let phase = run.machine.phase();
+            self.deadlines.extend(run.machine.deadline().map(|due| (due, ticket)));
+            if flushed.is_err() || phase == Phase::Ended || (releasing && phase == Phase::Waiting) {
+                // The lock goes before the news does, so whoever hears it finds the run free.
+                if let Some(run) = self.runs.remove(&ticket) {
+                    self.syncer.sync_soon(run.file);
+                }
+                push(&mut batch, ticket, &json!({"type": "released", "trouble": flushed.err()}));
+            }
+        }
+        self.outbox.post(&mut batch);
+    }
+}
+
+fn push(batch: &mut Vec<u8>, ticket: Ticket, command: &impl Serialize) {
+    batch.push(b',');
+    batch.extend(to_json(&(ticket, command)));
+}
+
+/// Follows the wall clock forwards, as after sleep, but keeps its own pace if that is set back.
+struct Clock {
+    since: Instant,
+    then: Millis,
+}
+
+impl Clock {
+    fn now(&mut self) -> Millis {
+        let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as Millis;
+        let own = self.then + self.since.elapsed().as_millis() as Millis;
+        if wall <= own + 1000 {
+            return own;
+        }
+        *self = Self { since: Instant::now(), then: wall };
+        wall
+    }
+}

@@ -1,0 +1,27 @@
+//! Decisions and cancels that other processes leave for a run's owner.
+//!
+//! A message is a file named `RUN.ANYTHING.json` that holds one input. All runs share the folder, so that
+//! one look serves any number of them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use studio_engine::machine::Input;
+
+/// The messages with their runs' ids, oldest first.
+pub fn list(folder: &Path) -> Vec<(String, PathBuf)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut messages: Vec<_> = entries
+        .filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            Some((name.strip_suffix(".json")?.split_once('.')?.0.to_owned(), entry.path()))
+        })
+        .collect();
+    messages.sort();
+    messages
+}
+
+pub fn read(path: &Path) -> Option<Input> {
+    let input = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    matches!(input, Input::Decide { .. } | Input::Cancel).then_some(input)
+}

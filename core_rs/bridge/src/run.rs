@@ -1,0 +1,133 @@
+//! One owned run: its machine, and the rule that records are written before commands go out.
+
+use std::hash::{BuildHasher, RandomState};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fs, io};
+
+use studio_engine::journal::{Decoder, Encoder, Entry};
+use studio_engine::machine::{Command, Input, Machine};
+use studio_engine::plan::Plan;
+use studio_engine::trace::Trace;
+use studio_engine::value::Millis;
+
+use crate::lock;
+use crate::store::{self, JournalFile, Ownership};
+
+pub struct Run {
+    pub id: String,
+    pub machine: Machine,
+    pub trace: Arc<Mutex<Trace>>,
+    pub file: Arc<JournalFile>,
+    /// Written since the last sync.
+    pub unsynced: bool,
+    encoder: Encoder,
+    unwritten: Unwritten,
+    _ownership: Ownership,
+}
+
+#[derive(Default)]
+struct Unwritten {
+    entries: Vec<Entry>,
+    commands: Vec<Command>,
+    sync: bool,
+    /// Inbox files, to be deleted once what they said is on disk.
+    messages: Vec<PathBuf>,
+    panicked: bool,
+}
+
+impl Run {
+    pub fn create(folder: &Path, plan: Arc<Plan>) -> Result<Self, String> {
+        let (ownership, file) = JournalFile::create(folder).map_err(cannot_write)?;
+        Ok(Self::new(folder, plan, file, Encoder::default(), ownership))
+    }
+
+    /// `None` if another owner has it.
+    pub fn reopen(folder: &Path, plan: Arc<Plan>) -> Result<Option<Self>, String> {
+        let Some(ownership) = store::own(folder).map_err(cannot_write)? else { return Ok(None) };
+        let (mut decoder, mut entries) = (Decoder::default(), Vec::new());
+        let bytes = store::read_from(folder, 0).map_err(cannot_read)?;
+        decoder.decode(&bytes, &mut entries).map_err(|why| why.to_string())?;
+        let file = JournalFile::open(folder, decoder.offset).map_err(cannot_write)?;
+        let mut run = Self::new(folder, plan, file, decoder.into_encoder(), ownership);
+        run.machine.replay(&entries).map_err(|why| why.to_string())?;
+        entries.iter().for_each(|entry| lock(&run.trace).apply(entry));
+        Ok(Some(run))
+    }
+
+    fn new(
+        folder: &Path,
+        plan: Arc<Plan>,
+        file: JournalFile,
+        encoder: Encoder,
+        ownership: Ownership,
+    ) -> Self {
+        Self {
+            id: folder.file_name().unwrap_or_default().to_string_lossy().into(),
+            machine: Machine::new(plan, RandomState::new().hash_one(folder)),
+            trace: Arc::default(),
+            file: Arc::new(file),
+            unsynced: false,
+            encoder,
+            unwritten: Unwritten::default(),
+            _ownership: ownership,
+        }
+    }
+
+    pub fn feed(&mut self, input: Input, now: Millis) {
+        let unwritten = &mut self.unwritten;
+        if unwritten.panicked {
+            return;
+        }
+        // A fault in one run must not take the thread, and every other run, with it.
+        let Ok(out) = catch_unwind(AssertUnwindSafe(|| self.machine.step(input, now))) else {
+            unwritten.panicked = true;
+            return;
+        };
+        if !out.records.is_empty() {
+            unwritten.entries.push(Entry { at: now, records: out.records });
+        }
+        unwritten.commands.extend(out.commands);
+        unwritten.sync |= out.sync;
+    }
+
+    pub fn feed_message(&mut self, path: PathBuf, now: Millis) {
+        if let Some(input) = crate::inbox::read(&path) {
+            self.feed(input, now);
+        }
+        self.unwritten.sync = true;
+        self.unwritten.messages.push(path);
+    }
+
+    /// Writes what was fed, and returns the commands that may now be carried out.
+    pub fn flush(&mut self) -> Result<Vec<Command>, String> {
+        let Unwritten { entries, commands, sync, messages, panicked } = std::mem::take(&mut self.unwritten);
+        let mut bytes = Vec::new();
+        entries.iter().for_each(|entry| self.encoder.encode(entry, &mut bytes));
+        self.file.append(&bytes).map_err(cannot_write)?;
+        if sync {
+            self.file.sync().map_err(cannot_write)?;
+        }
+        self.unsynced = !sync && (self.unsynced || !bytes.is_empty());
+        let mut trace = lock(&self.trace);
+        entries.iter().for_each(|entry| trace.apply(entry));
+        if panicked {
+            return Err(
+                "The engine met a fault of its own. Please report it; finished steps are kept.".into()
+            );
+        }
+        messages.iter().for_each(|path| drop(fs::remove_file(path)));
+        Ok(commands)
+    }
+}
+
+pub fn cannot_read(error: io::Error) -> String {
+    format!("Its journal could not be read: {error}. Check the folder's permissions.")
+}
+
+fn cannot_write(error: io::Error) -> String {
+    format!(
+        "Its journal could not be written: {error}. Free some disk space, or check the folder's permissions."
+    )
+}

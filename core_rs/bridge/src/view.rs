@@ -1,0 +1,70 @@
+//! A run's trace as Python pulls it: live from the dispatcher, or played back from its journal.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use pyo3::prelude::*;
+use studio_engine::journal::Decoder;
+use studio_engine::trace::{self, Channel};
+use studio_engine::value::to_json;
+
+use crate::{JournalError, lock, run, store};
+
+#[pyclass(frozen, module = "studio._core")]
+pub struct Trace {
+    trace: Arc<Mutex<trace::Trace>>,
+    playback: Option<(PathBuf, Mutex<Decoder>)>,
+}
+
+impl Trace {
+    pub fn live(trace: Arc<Mutex<trace::Trace>>) -> Self {
+        Self { trace, playback: None }
+    }
+}
+
+#[pymethods]
+impl Trace {
+    #[new]
+    fn new(folder: PathBuf) -> Self {
+        Self { trace: Arc::default(), playback: Some((folder, Mutex::default())) }
+    }
+
+    fn refresh(&self, py: Python<'_>) -> PyResult<()> {
+        let Some((folder, decoder)) = &self.playback else { return Ok(()) };
+        py.detach(|| {
+            let (mut decoder, mut entries) = (lock(decoder), Vec::new());
+            let bytes = store::read_from(folder, decoder.offset).map_err(run::cannot_read)?;
+            let read = decoder.decode(&bytes, &mut entries);
+            entries.iter().for_each(|entry| lock(&self.trace).apply(entry));
+            read.map_err(|why| why.to_string())
+        })
+        .map_err(JournalError::new_err)
+    }
+
+    fn version(&self) -> u64 {
+        lock(&self.trace).summary().version
+    }
+
+    fn summary(&self) -> Vec<u8> {
+        to_json(lock(&self.trace).summary())
+    }
+
+    fn steps(&self, since: u64) -> Vec<u8> {
+        to_json(&lock(&self.trace).steps_since(since).collect::<Vec<_>>())
+    }
+
+    fn log(&self, start: usize, count: usize) -> Vec<u8> {
+        let trace = lock(&self.trace);
+        let rest = trace.log().get(start..).unwrap_or_default();
+        to_json(&&rest[..count.min(rest.len())])
+    }
+
+    fn answer(&self, id: &str) -> Vec<u8> {
+        to_json(&lock(&self.trace).answer(id))
+    }
+
+    #[pyo3(signature = (step, piece, *, thought))]
+    fn stream(&self, step: &str, piece: &str, thought: bool) {
+        lock(&self.trace).stream(step, if thought { Channel::Thought } else { Channel::Text }, piece);
+    }
+}
