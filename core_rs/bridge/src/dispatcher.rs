@@ -31,6 +31,7 @@ enum Message {
     Adopt(Ticket, Box<Run>, Input),
     Feed(Ticket, Input),
     Release(Ticket),
+    ReadInbox,
     Stop,
 }
 
@@ -89,6 +90,10 @@ impl Dispatcher {
 
     fn release(&self, ticket: Ticket) {
         self.send(Message::Release(ticket));
+    }
+
+    fn read_inbox(&self) {
+        self.send(Message::ReadInbox);
     }
 
     fn take(&self) -> Vec<u8> {
@@ -165,6 +170,7 @@ impl Driver {
                         self.releasing.insert(ticket);
                         self.touched.insert(ticket);
                     }
+                    Message::ReadInbox => self.next_housekeeping = now,
                     Message::Stop => stopping = true,
                 }
             }

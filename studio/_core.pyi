@@ -1,0 +1,59 @@
+"""The Rust core. Every `bytes` is JSON."""
+
+from os import PathLike
+from typing import Self, final
+
+__all__ = ["Dispatcher", "JournalError", "Plan", "Template", "Trace", "is_owned", "problems"]
+
+class JournalError(Exception):
+    """A journal cannot be used. The text is sentences about "its journal"."""
+
+def problems(teams: bytes) -> bytes:
+    """Why these team specs would not compile."""
+
+def is_owned(folder: PathLike[str]) -> bool:
+    """Whether a live process holds the run in this folder."""
+
+@final
+class Plan:
+    def __new__(cls, teams: bytes) -> Self: ...
+
+@final
+class Template:
+    def __new__(cls, source: str) -> Self: ...
+    def render(self, context: bytes) -> bytes: ...
+
+@final
+class Trace:
+    def __new__(cls, folder: PathLike[str]) -> Self:
+        """An empty playback, which `refresh` fills from the journal."""
+
+    def refresh(self) -> None: ...
+    def version(self) -> int: ...
+    def summary(self) -> bytes: ...
+    def steps(self, since: int) -> bytes: ...
+    def log(self, start: int, count: int) -> bytes: ...
+    def answer(self, id: str) -> bytes: ...
+    def stream(self, step: str, piece: str, *, thought: bool) -> None: ...
+
+@final
+class Dispatcher:
+    def __new__(cls, inbox: PathLike[str]) -> Self: ...
+    def socket(self) -> int:
+        """A socket that becomes readable when there is something to `take`."""
+
+    def start(self, ticket: int, folder: PathLike[str], plan: Plan, start: bytes) -> Trace: ...
+    def resume(self, ticket: int, folder: PathLike[str], plan: Plan) -> Trace | None:
+        """None if the run has another owner."""
+
+    def submit(self, ticket: int, input: bytes) -> None: ...
+    def release(self, ticket: int) -> None:
+        """Lets go of a run, but only if it is waiting for a person."""
+
+    def read_inbox(self) -> None:
+        """Looks now, instead of within a tenth of a second."""
+
+    def take(self) -> bytes:
+        """A list of `[ticket, command]`."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The project file: its format, edits, checks and layout."""

@@ -1,0 +1,153 @@
+"""Finds what is wrong with a project, and runs nothing."""
+
+import graphlib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from studio.project.catalogue import Catalogue, Declaration
+from studio.project.check_models import model_problems, stored_key_problems
+from studio.project.check_wiring import wiring_problems
+from studio.project.file import explain
+from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team
+from studio.project.plan import references, settings_of, teams_used
+from studio.project.problem import Problem, suggest
+
+MAX_NODES = 10_000
+MAX_EDGES = 50_000
+MAX_NESTING = 100
+
+
+def check(project: Project, catalogue: Catalogue, only: str | None = None) -> list[Problem]:
+    """Errors come first. `only` leaves out the teams that a run of that team cannot reach."""
+    teams = list(project.teams) if only is None else teams_used(project, catalogue, only)
+    problems = [*_strays(project, "The project"), *stored_key_problems(project)]
+    if (wanted := only or MAIN) not in project.teams:
+        remedy = suggest(wanted, project.teams, "Add one, or give that name to the team that should run.")
+        problems.append(Problem("error", "no_team", f"There is no team called '{wanted}'. {remedy}"))
+    for name in teams:
+        problems += (replace(problem, team=name) for problem in _team_problems(project, name, catalogue))
+    problems += _nesting_problems(project, teams, catalogue)
+    return sorted(problems, key=lambda problem: problem.severity != "error")
+
+
+def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterator[Problem]:
+    team = project.teams[name]
+    if len(team.nodes) > MAX_NODES or len(team.edges) > MAX_EDGES:
+        message = f"A team holds at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges. Split it into teams."
+        yield Problem("error", "team_too_large", message)
+        return
+    yield from _end_problems(team, catalogue)
+    yield from _strays(team, f"The team '{name}'")
+    for node_id in team.nodes:
+        for problem in _node_problems(project, team, node_id, catalogue):
+            yield replace(problem, node=node_id)
+    for at, edge in enumerate(team.edges):
+        for problem in _strays(edge, f"The edge from {edge.origin} to {edge.to}"):
+            yield replace(problem, edges=(at,))
+    yield from wiring_problems(name, team, catalogue)
+
+
+def _end_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
+    for kind in catalogue.nodes.values():
+        if kind.role == "task":
+            continue
+        found = [node_id for node_id, node in team.nodes.items() if node.kind == kind.name]
+        if not found:
+            yield Problem("error", f"no_{kind.name}", f"The team has no {kind.title}. Add one.")
+        for extra in found[1:]:
+            message = f"{team.title_of(extra)} is a second {kind.title}, and a team has one. Delete it."
+            yield Problem("error", f"second_{kind.name}", message, node=extra)
+
+
+def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalogue) -> Iterator[Problem]:
+    node, title = team.nodes[node_id], team.title_of(node_id)
+    if not re.fullmatch(ID_PATTERN, node_id):
+        message = f"'{node_id}' cannot be an id. Use small letters, digits and _, and begin with a letter."
+        yield Problem("error", "bad_id", message)
+    kind = catalogue.nodes.get(node.kind)
+    yield from _kind_problems(node, title, kind, catalogue.nodes)
+    if kind is None:
+        return
+    yield from _strays(node, title)
+    yield from _strays(node.policy, f"The policy of {title}")
+    settings = settings_of(node, catalogue)
+    for _, model in settings.holding("model"):
+        yield from model_problems(project, model, title)
+    for _, called in settings.holding("team"):
+        if called not in project.teams:
+            what = f"runs the team '{called}', which does not exist" if called else "has no team to run"
+            yield Problem(
+                "error", "unknown_team", f"{title} {what}. {suggest(called, project.teams, 'Choose one.')}"
+            )
+    if node.members:
+        yield Problem("error", "members_not_allowed", f"{title} cannot have members. Remove them.")
+    if node.extensions and not kind.takes_extensions:
+        yield Problem(
+            "error", "extensions_not_allowed", f"{title} cannot use extensions. Move them to an agent."
+        )
+    for name in node.extensions:
+        if extension := project.extensions.get(name):
+            subject = f"The extension '{name}' of {title}"
+            yield from _kind_problems(
+                extension, subject, catalogue.extensions.get(extension.kind), catalogue.extensions
+            )
+        else:
+            remedy = suggest(name, project.extensions, "Remove it, or add it under 'extensions'.")
+            yield Problem(
+                "error",
+                "unknown_extension",
+                f"{title} uses the extension '{name}', which does not exist. {remedy}",
+            )
+
+
+def _kind_problems(
+    part: Node | Extension, subject: str, kind: Declaration | None, known: Iterable[str]
+) -> Iterator[Problem]:
+    if kind is None:
+        remedy = suggest(part.kind, known, "Update Supervisor Studio, or replace it.")
+        yield Problem("error", "unknown_kind", f"{subject} is of the unknown kind '{part.kind}'. {remedy}")
+        return
+    try:
+        kind.settings.model_validate(part.settings)
+    except ValidationError as error:
+        yield Problem("error", "bad_settings", f"{subject} has a wrong setting: {explain(error)} Correct it.")
+    yield from _unknown_keys(part.settings, kind.settings.model_fields, subject)
+
+
+def _strays(part: Part, subject: str) -> Iterator[Problem]:
+    if part.model_extra:
+        known = [field.alias or name for name, field in type(part).model_fields.items()]
+        yield from _unknown_keys(part.model_extra, known, subject)
+
+
+def _unknown_keys(keys: Iterable[str], known: Iterable[str], subject: str) -> Iterator[Problem]:
+    for key in keys:
+        if key not in known and not key.startswith(("$", "_")):
+            remedy = suggest(key, known, "Remove it if it is a mistake.")
+            yield Problem("warning", "unknown_key", f"{subject} has '{key}', which has no effect. {remedy}")
+
+
+def _nesting_problems(project: Project, teams: list[str], catalogue: Catalogue) -> Iterator[Problem]:
+    callers = {
+        name: {called: node for node, called in references(project.teams[name], catalogue, "team")}
+        for name in teams
+    }
+    depth: dict[str, int] = {}
+    try:
+        for name in graphlib.TopologicalSorter(callers).static_order():
+            depth[name] = max((depth[called] + 1 for called in callers.get(name, ())), default=0)
+            if depth[name] > MAX_NESTING:
+                message = f"Teams are nested more than {MAX_NESTING} deep below '{name}'. Nest fewer."
+                yield Problem("error", "nested_too_deep", message, team=name)
+                return
+    except graphlib.CycleError as error:
+        called, name = error.args[1][:2]
+        node = callers[name][called]
+        message = (
+            f"{project.teams[name].title_of(node)} runs the team '{called}', which leads back to itself "
+            "and would never end. Choose another team, or use a loop."
+        )
+        yield Problem("error", "recursive_team", message, team=name, node=node)

@@ -1,0 +1,88 @@
+"""Checks a project's models, and that no key is written in it."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from studio.project.format import Model, Project
+from studio.project.problem import Problem, suggest
+
+OPENAI_COMPATIBLE = "openai-compatible"
+BUILT_IN = "builtin"
+REHEARSAL = "rehearsal"
+PROVIDERS = (BUILT_IN, OPENAI_COMPATIBLE, REHEARSAL)
+
+_SECRET_NAME = re.compile(r"(?i)(key|token|secret|password|authorization|headers)$")
+_SECRET_VALUE = re.compile(r"^(sk|gsk|xai|hf)[-_]|^AIza|[A-Za-z0-9]{28}")
+
+
+def model_problems(project: Project, name: str, title: str) -> Iterator[Problem]:
+    model = project.models.get(name)
+    if model is None:
+        remedy = suggest(name, project.models, "Choose another, or add it under 'models'.")
+        yield Problem(
+            "error", "unknown_model", f"{title} uses the model '{name}', which does not exist. {remedy}"
+        )
+    elif flaw := flaw_of(model):
+        yield Problem("error", "bad_model", f"{title} uses the model '{name}', which {flaw}")
+    elif model.model_extra:
+        keys = ", ".join(f"'{key}'" for key in model.model_extra)
+        message = (
+            f"{title} uses the model '{name}', in which {keys} has no effect. Remove it if it is a mistake."
+        )
+        yield Problem("warning", "unknown_key", message)
+
+
+def flaw_of(model: Model) -> str | None:
+    """What keeps a model from being used, as the end of a sentence, and the remedy."""
+    if model.provider not in PROVIDERS:
+        remedy = suggest(model.provider, PROVIDERS, f"Use one of: {', '.join(PROVIDERS)}.")
+        return f"has the unknown provider '{model.provider}'. {remedy}"
+    if model.provider != OPENAI_COMPATIBLE:
+        return None
+    if origin_of(model.base_url) is None:
+        return "has no valid address (base_url). Enter one such as http://localhost:11434/v1."
+    if not model.model:
+        return "does not say which of the server's models to use. Enter its name."
+    return None
+
+
+def origin_of(address: str) -> str | None:
+    """The scheme, host and port of a web address."""
+    try:
+        parts = urlsplit(address.strip())
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not host or re.search(r"[\s\\]", address.strip()):
+        return None
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port else ''}"
+
+
+def host_of(address: str) -> str:
+    """The host and port, which also name the keyring entry that the window makes for a server."""
+    return (origin_of(address) or "").partition("://")[2]
+
+
+def holds_key(model: Model) -> bool:
+    address_has_one = re.search(r"(?i)//[^/]*@|[?&][\w-]*(key|token|secret|password)=", model.base_url)
+    return bool(
+        address_has_one
+        or any(_SECRET_NAME.search(name) and value for name, value in (model.model_extra or {}).items())
+        or any(
+            _SECRET_VALUE.search(name)
+            for name in (model.key, model.key_env)
+            if name != host_of(model.base_url)
+        )
+    )
+
+
+def stored_key_problems(project: Project) -> Iterator[Problem]:
+    """An error even in an unused model, because a run stores a copy of the whole project."""
+    for name, model in project.models.items():
+        if holds_key(model):
+            message = (
+                f"The model '{name}' seems to hold a key or password, and anybody who gets this file could use it. "
+                "Remove it, then enter it under Models in the window, or name its environment variable in 'key_env'."
+            )
+            yield Problem("error", "key_in_file", message)

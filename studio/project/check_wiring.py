@@ -1,0 +1,122 @@
+"""Checks a team's edges. Loops, conditions and templates are judged by the engine that will run them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+
+from studio import _core
+from studio.project.catalogue import EXHAUSTED_PORT, GATE_PORTS, Catalogue
+from studio.project.format import Team
+from studio.project.plan import placed_edges, port_of, team_spec
+from studio.project.problem import Problem, suggest
+from studio.values import encode
+
+
+def wiring_problems(name: str, team: Team, catalogue: Catalogue) -> Iterator[Problem]:
+    yield from _edge_problems(team, catalogue)
+    placed = placed_edges(team)
+    for found in json.loads(_core.problems(encode([team_spec(name, team, catalogue)]))):
+        edges = tuple(placed[at] for at in found["edges"])
+        yield Problem("error", found["code"], found["message"], node=found["node"], edges=edges)
+    wiring = _Wiring(team, catalogue)
+    yield from wiring.loose_ends()
+    yield from wiring.bypasses()
+
+
+def _edge_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
+    for at, edge in enumerate(team.edges):
+        subject = f"The edge from {team.title_of(edge.source)} to {team.title_of(edge.to)}"
+        if missing := [end for end in (edge.source, edge.to) if end not in team.nodes]:
+            remedy = suggest(missing[0], list(team.nodes)[:200], "Delete the edge, or add that node.")
+            node = next((end for end in (edge.source, edge.to) if end in team.nodes), None)
+            message = f"{subject} is loose: there is no node '{missing[0]}'. {remedy}"
+            yield Problem("error", "dangling_edge", message, node=node, edges=(at,))
+            continue
+        source, target = (catalogue.nodes.get(team.nodes[end].kind) for end in (edge.source, edge.to))
+        if source and not source.ports:
+            message = f"{subject} starts at the team's end, which nothing can follow. Delete it."
+            yield Problem("error", "unknown_port", message, node=edge.source, edges=(at,))
+        elif source and edge.port and edge.port not in source.all_ports:
+            remedy = suggest(edge.port, source.all_ports, f"Use one of: {', '.join(source.all_ports)}.")
+            message = f"{subject} starts at the port '{edge.port}', which does not exist. {remedy}"
+            yield Problem("error", "unknown_port", message, node=edge.source, edges=(at,))
+        if target and target.role == "entry":
+            message = (
+                f"{subject} ends at the team's start, which nothing can come before. Lead it to a later node."
+            )
+            yield Problem("error", "edge_into_input", message, node=edge.to, edges=(at,))
+
+
+class _Wiring:
+    def __init__(self, team: Team, catalogue: Catalogue) -> None:
+        self.team = team
+        self.kinds = {
+            name: catalogue.nodes[node.kind]
+            for name, node in team.nodes.items()
+            if node.kind in catalogue.nodes
+        }
+        self.ports = {at: port_of(team.edges[at], team, catalogue) for at in placed_edges(team)}
+        self.outbound: dict[str, list[int]] = defaultdict(list)
+        self.inbound: dict[str, list[int]] = defaultdict(list)
+        for at in self.ports:
+            self.outbound[team.edges[at].source].append(at)
+            if team.edges[at].max_rounds is None:
+                self.inbound[team.edges[at].to].append(at)
+        self.entries = [name for name, kind in self.kinds.items() if kind.role == "entry"]
+
+    def may_run(self, blocked: set[int]) -> set[str]:
+        """The nodes that could run if the blocked edges carried nothing."""
+        edges, carrying = self.team.edges, set()
+        reached = list(self.entries)
+        seen = set(reached)
+        for name in reached:
+            for at in self.outbound[name]:
+                if at in blocked:
+                    continue
+                carrying.add(at)
+                target = edges[at].to
+                if target not in seen and all(
+                    one in carrying for one in self.inbound[target] if edges[one].required
+                ):
+                    seen.add(target)
+                    reached.append(target)
+        return seen
+
+    def loose_ends(self) -> Iterator[Problem]:
+        reachable = self.may_run(set())
+        for name, kind in self.kinds.items():
+            title = self.team.title_of(name)
+            if self.entries and name not in reachable:
+                message = f"{title} will never run: no path leads to it from the start. Draw an edge to it."
+                yield Problem("warning", "unreachable", message, node=name)
+            wired = {self.ports[at] for at in self.outbound[name]}
+            for port in (port for port in kind.ports if port not in wired):
+                what = f"The result of {title}" if len(kind.ports) == 1 else f"The '{port}' port of {title}"
+                yield Problem(
+                    "warning",
+                    "unwired_port",
+                    f"{what} goes nowhere. Draw an edge from it if it matters.",
+                    node=name,
+                )
+            loops = any(self.team.edges[at].max_rounds for at in self.outbound[name])
+            if loops and EXHAUSTED_PORT not in wired:
+                message = f"The run fails if the loop closed by {title} runs out of rounds. Wire its 'exhausted' port."
+                yield Problem("warning", "unwired_port", message, node=name)
+
+    def bypasses(self) -> Iterator[Problem]:
+        edges = self.team.edges
+        for at, port in self.ports.items():
+            edge = edges[at]
+            if port not in GATE_PORTS or edge.required or edge.max_rounds or len(self.inbound[edge.to]) < 2:
+                continue
+            # A team's end is meant to hear of a refusal too, so there only a way round the gate counts.
+            is_exit = edge.to in self.kinds and self.kinds[edge.to].role == "exit"
+            blocked = {one for one in self.outbound[edge.source] if is_exit or self.ports[one] == port}
+            if edge.to in self.may_run(blocked):
+                message = (
+                    f"{self.team.title_of(edge.to)} would still run after a rejection at {self.team.title_of(edge.source)}, "
+                    f"because another edge leads to it. Make the edge from '{port}' required."
+                )
+                yield Problem(
+                    "warning", "gate_bypassed", message, node=edge.to, edges=(at,), fix="require_edge"
+                )

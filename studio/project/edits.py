@@ -1,0 +1,169 @@
+"""Every change that the window can make, as a function from one project to the next."""
+
+import re
+from collections.abc import Collection, Container, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from studio.project.catalogue import Catalogue, hints_of
+from studio.project.check_models import BUILT_IN, REHEARSAL
+from studio.project.format import (
+    DEFAULT_MODEL,
+    FORMAT,
+    MAIN,
+    Edge,
+    Extension,
+    Model,
+    Node,
+    Position,
+    Project,
+    Team,
+)
+
+_Part = TypeVar("_Part", bound=BaseModel)
+
+
+def changed(part: _Part, **changes: Any) -> _Part:
+    return part.model_copy(update=changes)
+
+
+def new_project() -> Project:
+    return Project(format=FORMAT, models={DEFAULT_MODEL: Model(provider=BUILT_IN)}, teams={MAIN: Team()})
+
+
+def rehearsed(project: Project) -> Project:
+    """The project with the stand-in in place of every model."""
+    return changed(project, models=dict.fromkeys([DEFAULT_MODEL, *project.models], Model(provider=REHEARSAL)))
+
+
+def fresh_id(wish: str, taken: Container[str]) -> str:
+    stem = re.sub(r"^[^a-z]+|_+$", "", re.sub(r"[^a-z0-9]+", "_", wish.lower())) or "item"
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
+
+
+def with_team(project: Project, name: str, **changes: Any) -> Project:
+    return changed(project, teams=project.teams | {name: changed(project.teams.get(name, Team()), **changes)})
+
+
+def add_team(project: Project, name: str) -> Project:
+    """A team that passes its input on, ready for nodes to be put in between."""
+    project = add_node(project, name, "input", Node(kind="input", title="Input"), (0, 0))
+    return add_node(project, name, "output", Node(kind="output", title="Output"), (480, 0))
+
+
+def remove_team(project: Project, name: str) -> Project:
+    return changed(project, teams=_without(project.teams, [name]), layout=_without(project.layout, [name]))
+
+
+def add_node(project: Project, team: str, node_id: str, node: Node, position: Position) -> Project:
+    nodes = project.teams.get(team, Team()).nodes | {node_id: node}
+    return move(with_team(project, team, nodes=nodes), team, {node_id: position})
+
+
+def change_node(project: Project, team: str, node_id: str, **changes: Any) -> Project:
+    nodes = project.teams[team].nodes
+    return with_team(project, team, nodes=nodes | {node_id: changed(nodes[node_id], **changes)})
+
+
+def move(project: Project, team: str, positions: Mapping[str, Position]) -> Project:
+    return changed(project, layout=project.layout | {team: {**project.layout.get(team, {}), **positions}})
+
+
+def rename_node(project: Project, team: str, old: str, new: str, catalogue: Catalogue) -> Project:
+    """Changes a node's id in its team's edges, conditions and templates too."""
+    name = re.escape(old)
+    mention = re.compile(rf"""(?<![\w.])(results\s*(?:\.\s*|\[\s*['"])){name}(?!\w)""")
+
+    def swap(node_id: str) -> str:
+        return new if node_id == old else node_id
+
+    def in_expression(text: str) -> str:
+        return mention.sub(lambda found: found[1] + new, text)
+
+    def in_node(node: Node) -> Node:
+        kind = catalogue.nodes.get(node.kind)
+        settings = dict(node.settings)
+        for key, field in kind.settings.model_fields.items() if kind else ():
+            if hints_of(field).get("editor") == "template" and isinstance(settings.get(key), str):
+                settings[key] = re.sub(
+                    r"(?s)\{\{.*?\}\}|\{%.*?%\}", lambda tag: in_expression(tag[0]), settings[key]
+                )
+        return changed(node, settings=settings, members=tuple(map(swap, node.members)))
+
+    def in_edge(edge: Edge) -> Edge:
+        origin = swap(edge.source) + edge.origin[len(edge.source) :]
+        return changed(edge, origin=origin, to=swap(edge.to), when=in_expression(edge.when))
+
+    before = project.teams[team]
+    nodes = {swap(node_id): in_node(node) for node_id, node in before.nodes.items()}
+    layout = {swap(node_id): position for node_id, position in project.layout.get(team, {}).items()}
+    project = with_team(project, team, nodes=nodes, edges=tuple(map(in_edge, before.edges)))
+    return changed(project, layout=project.layout | {team: layout})
+
+
+def remove(project: Project, team: str, nodes: Collection[str], edges: Container[int]) -> Project:
+    """Removes nodes with their edges, and further edges by position."""
+    before = project.teams[team]
+    kept = [
+        edge
+        for at, edge in enumerate(before.edges)
+        if at not in edges and edge.source not in nodes and edge.to not in nodes
+    ]
+    project = with_team(project, team, nodes=_without(before.nodes, nodes), edges=tuple(kept))
+    project = changed(project, layout=project.layout | {team: _without(project.layout.get(team, {}), nodes)})
+    return _forget_unused(project, [name for node in nodes for name in before.nodes[node].extensions])
+
+
+def connect(project: Project, team: str, origin: str, target: str, loop_rounds: int = 3) -> Project:
+    """An edge that leads back becomes a loop edge, so that no cycle without a cap can be drawn."""
+    edges = project.teams[team].edges
+    edge = Edge.model_validate({"from": origin, "to": target})
+    onward: dict[str, list[str]] = {}
+    for one in edges:
+        if one.max_rounds is None:
+            onward.setdefault(one.source, []).append(one.to)
+    reached, waiting = set(), [target]
+    while waiting:
+        if (node := waiting.pop()) not in reached:
+            reached.add(node)
+            waiting += onward.get(node, [])
+    if edge.source in reached:
+        edge = changed(edge, max_rounds=loop_rounds)
+    return with_team(project, team, edges=(*edges, edge))
+
+
+def change_edge(project: Project, team: str, at: int, **changes: Any) -> Project:
+    edges = project.teams[team].edges
+    return with_team(project, team, edges=(*edges[:at], changed(edges[at], **changes), *edges[at + 1 :]))
+
+
+def attach(project: Project, team: str, node_id: str, kind: str) -> Project:
+    """Gives a node an extension of a kind, sharing one that the project already has."""
+    shared = (name for name, extension in project.extensions.items() if extension == Extension(kind=kind))
+    name = next(shared, fresh_id(kind, project.extensions))
+    attached = project.teams[team].nodes[node_id].extensions
+    if name in attached:
+        return project
+    project = changed(project, extensions=project.extensions | {name: Extension(kind=kind)})
+    return change_node(project, team, node_id, extensions=(*attached, name))
+
+
+def detach(project: Project, team: str, node_id: str, name: str) -> Project:
+    kept = tuple(one for one in project.teams[team].nodes[node_id].extensions if one != name)
+    return _forget_unused(change_node(project, team, node_id, extensions=kept), [name])
+
+
+def _forget_unused(project: Project, extensions: Collection[str]) -> Project:
+    used = {
+        name for team in project.teams.values() for node in team.nodes.values() for name in node.extensions
+    }
+    return changed(project, extensions=_without(project.extensions, set(extensions) - used))
+
+
+def _without(table: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
+    return {name: value for name, value in table.items() if name not in names}

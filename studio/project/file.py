@@ -1,0 +1,121 @@
+"""Loads and saves project files."""
+
+import json
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pydantic import ValidationError
+
+from studio.errors import StudioError
+from studio.files import read_text, reason, write_atomically
+from studio.project.format import FORMAT, Project
+from studio.values import Json, well_formed
+
+MAX_MEGABYTES = 16
+MAX_DEPTH = 64
+_WIDTH = 110
+
+
+def load(path: Path) -> Project:
+    return loads(read_text(path, max_megabytes=MAX_MEGABYTES), str(path))
+
+
+def loads(text: str, name: str = "The project") -> Project:
+    def refuse(why: str, code: str = "bad_project") -> NoReturn:
+        raise StudioError(code, f"{name} {why}") from None
+
+    def without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+        fields: dict[str, Json] = {}
+        for key, value in pairs:
+            if key in fields:
+                refuse(f'has "{key}" twice in one place, so one would be lost. Rename or remove one.')
+            fields[key] = value
+        return fields
+
+    if not text.strip():
+        refuse("is empty. Open another file, or restore this one from a backup.")
+    try:
+        data = json.loads(text, object_pairs_hook=without_repeats)
+        too_deep = _is_deeper(data, MAX_DEPTH)
+        if not too_deep:
+            data = json.loads(well_formed(json.dumps(data, ensure_ascii=False, allow_nan=False)))
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        what = error.msg.removesuffix(" at").removesuffix(" starting")
+        refuse(f"is not valid JSON at {where}: {what}. Correct it there, or restore a backup.")
+    except RecursionError:
+        too_deep = True
+    except ValueError:
+        refuse("holds a number that JSON does not allow, such as NaN. Replace it.")
+    if too_deep:
+        refuse(f"is nested more than {MAX_DEPTH} levels deep. Flatten its settings.")
+
+    version = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(version, int) or isinstance(version, bool) or version < 1:
+        refuse(f'is not a Supervisor Studio project: it lacks "format": {FORMAT}. Choose another file.')
+    if version > FORMAT:
+        refuse(
+            f"was saved by a newer Supervisor Studio (format {version}; this one reads up to {FORMAT}). "
+            "Update the app to open it.",
+            "newer_format",
+        )
+    try:
+        return Project.model_validate(data)
+    except ValidationError as error:
+        refuse(f"cannot be opened. {explain(error)} Correct it in the file.")
+
+
+def _is_deeper(value: Json, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(item, levels - 1) for item in items)
+
+
+def explain(error: ValidationError) -> str:
+    """Says where and what, but never quotes a value, which might be a key."""
+    sentences = []
+    for problem in error.errors()[:3]:
+        place = " › ".join(f"no. {part + 1}" if isinstance(part, int) else part for part in problem["loc"])
+        what = {
+            "missing": "is missing",
+            "model_type": "should be an object in { }",
+            "dict_type": "should be an object in { }",
+            "tuple_type": "should be a list in [ ]",
+            "string_type": "should be text in quotes",
+        }.get(problem["type"], problem["msg"].removeprefix("Input "))
+        sentences.append(f"{place} {what}.")
+    return " ".join(sentences)
+
+
+def dumps(project: Project) -> str:
+    """The same project always gives the same text, with each edge and each position on its own line."""
+    return _write(project.model_dump(mode="json", exclude_defaults=True), (), 0) + "\n"
+
+
+def _write(value: Json, path: tuple[str, ...], lead: int) -> str:
+    flat = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, dict | list) or not value:
+        return flat
+    table_depth = {"teams": 3, "layout": 2, "models": 1, "extensions": 1}.get(path[0], 0) if path else 0
+    if len(path) > table_depth and lead + len(flat) <= _WIDTH:
+        return flat
+    indent = "  " * (len(path) + 1)
+    items: Any = value.items() if isinstance(value, dict) else (("", item) for item in value)
+    lines = []
+    for key, item in items:
+        start = indent + (f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(value, dict) else "")
+        lines.append(start + _write(item, (*path, key), len(start)))
+    return flat[0] + "\n" + ",\n".join(lines) + "\n" + indent[2:] + flat[-1]
+
+
+def save(project: Project, path: Path) -> None:
+    data = well_formed(dumps(project)).encode()
+    if len(data) > MAX_MEGABYTES << 20:
+        message = f"The project is larger than {MAX_MEGABYTES} MB and could not be opened again. Shorten it."
+        raise StudioError("file_too_large", message)
+    try:
+        write_atomically(path, data)
+    except OSError as error:
+        message = f"{path} could not be saved: {reason(error)}. Save it somewhere else."
+        raise StudioError("save_failed", message) from None

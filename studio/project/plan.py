@@ -1,0 +1,82 @@
+"""Reads a project against the catalogue, and describes its teams to the engine."""
+
+from collections.abc import Iterable, Iterator
+
+from pydantic import ValidationError
+
+from studio.project.catalogue import Catalogue, Editor, Settings
+from studio.project.format import MAIN, Edge, Node, Project, Team
+from studio.values import Json
+
+
+def settings_of(node: Node, catalogue: Catalogue) -> Settings:
+    """Empty if the node's kind or settings are wrong, which `check` reports."""
+    try:
+        return catalogue.nodes[node.kind].settings.model_validate(node.settings)
+    except (KeyError, ValidationError):
+        return Settings()
+
+
+def references(team: Team, catalogue: Catalogue, editor: Editor) -> Iterator[tuple[str, str]]:
+    """Each node that names a model, or a team, with that name."""
+    for node_id, node in team.nodes.items():
+        for _, name in settings_of(node, catalogue).holding(editor):
+            yield node_id, name
+
+
+def teams_used(project: Project, catalogue: Catalogue, start: str = MAIN) -> list[str]:
+    """A team, and all that it can call."""
+    used = [start] if start in project.teams else []
+    seen = set(used)
+    for name in used:
+        for _, called in references(project.teams[name], catalogue, "team"):
+            if called in project.teams and called not in seen:
+                seen.add(called)
+                used.append(called)
+    return used
+
+
+def models_used(project: Project, catalogue: Catalogue, teams: Iterable[str]) -> list[str]:
+    named = {name for team in teams for _, name in references(project.teams[team], catalogue, "model")}
+    return [name for name in project.models if name in named]
+
+
+def port_of(edge: Edge, team: Team, catalogue: Catalogue) -> str:
+    kind = catalogue.nodes.get(team.nodes[edge.source].kind) if edge.source in team.nodes else None
+    return edge.port or (kind.ports[0] if kind and kind.ports else "out")
+
+
+def placed_edges(team: Team) -> list[int]:
+    """The positions of the edges whose two ends exist."""
+    return [at for at, edge in enumerate(team.edges) if edge.source in team.nodes and edge.to in team.nodes]
+
+
+def team_spec(name: str, team: Team, catalogue: Catalogue) -> Json:
+    """Its edges are those of `placed_edges`."""
+    position = {node_id: at for at, node_id in enumerate(team.nodes)}
+    nodes = [
+        {
+            "id": node_id,
+            "title": team.title_of(node_id),
+            "role": catalogue.nodes[node.kind].role if node.kind in catalogue.nodes else "task",
+            "policy": {
+                "join": node.policy.join,
+                "optional": node.policy.optional,
+                "retries": node.policy.retries,
+            },
+            "templates": list(settings_of(node, catalogue).holding("template")),
+        }
+        for node_id, node in team.nodes.items()
+    ]
+    edges = [
+        {
+            "source": position[edge.source],
+            "port": port_of(edge, team, catalogue),
+            "target": position[edge.to],
+            "when": edge.when,
+            "required": edge.required,
+            "max_rounds": edge.max_rounds,
+        }
+        for edge in (team.edges[at] for at in placed_edges(team))
+    ]
+    return {"name": name, "nodes": nodes, "edges": edges}

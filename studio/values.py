@@ -1,0 +1,23 @@
+"""The values that travel along edges: JSON, as the core takes it and as a person reads it."""
+
+import json
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def encode(value: Json) -> bytes:
+    """Raises ValueError or TypeError for what JSON cannot hold."""
+    return well_formed(_encode(value)).encode()
+
+
+def well_formed(text: str) -> str:
+    """Replaces halves of surrogate pairs, which undecodable arguments and broken servers leave behind."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def as_text(value: Json, *, indent: int | None = None) -> str:
+    """Text as it is; anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
