@@ -1,0 +1,1 @@
+"""The kinds of node. A module here that defines `KIND` is one."""

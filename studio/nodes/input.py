@@ -1,0 +1,7 @@
+"""Input: where a team starts."""
+
+from studio.nodes.kind import NodeKind
+
+KIND = NodeKind(
+    name="input", title="Input", summary="Where the question enters the team.", rank=0, role="entry"
+)
