@@ -1,0 +1,1 @@
+"""Runs teams: performs their effects, and keeps their history, keys and grants."""

@@ -1,0 +1,63 @@
+"""What a project wants beyond this computer's own models, and what the user has allowed it."""
+
+import ipaddress
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from studio.project.check_models import BUILT_IN, OPENAI_COMPATIBLE, origin_of
+from studio.project.format import Model
+from studio.runtime.home import Home
+from studio.runtime.secrets import usual_variable
+
+
+class Want(NamedTuple):
+    """Stored as it is, so the wording can change without asking everybody again."""
+
+    kind: Literal["host", "key", "variable", "file"]
+    what: str
+    host: str = ""
+
+    def __str__(self) -> str:
+        return {
+            "host": f"send what it works on to {self.what}",
+            "key": f"use your stored key '{self.what}' at {self.host}",
+            "variable": f"send the environment variable {self.what} to {self.host}",
+            "file": f"load the model file {self.what}",
+        }[self.kind]
+
+
+def wants_of(models: Iterable[Model]) -> list[Want]:
+    wants = []
+    for model in models:
+        if model.provider == BUILT_IN and Path(model.model).is_absolute():
+            wants.append(Want("file", model.model))
+        if model.provider != OPENAI_COMPATIBLE or (origin := origin_of(model.base_url)) is None:
+            continue
+        if not _is_this_computer(origin):
+            wants.append(Want("host", origin))
+        if model.key:
+            wants.append(Want("key", model.key, origin))
+        if model.key_env and model.key_env != usual_variable(model):
+            wants.append(Want("variable", model.key_env, origin))
+    return list(dict.fromkeys(wants))
+
+
+def _is_this_computer(origin: str) -> bool:
+    host = urlsplit(origin).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def granted(home: Home, project_file: Path) -> set[Want]:
+    stored = home.read_table("grants").get(str(project_file.resolve()), [])
+    return {Want(*want) for want in stored if isinstance(want, list) and len(want) == len(Want._fields)}
+
+
+def remember(home: Home, project_file: Path, wants: Iterable[Want]) -> None:
+    known = granted(home, project_file)
+    if new := set(wants) - known:
+        home.update_table("grants", {str(project_file.resolve()): sorted(known | new)})

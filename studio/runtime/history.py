@@ -1,0 +1,101 @@
+"""Lists runs. The journals are the truth; the SQLite index only spares reading those that have ended."""
+
+import contextlib
+import os
+import re
+import sqlite3
+import time
+from typing import NamedTuple
+
+from studio import _core
+from studio.errors import StudioError
+from studio.runtime.home import Home
+from studio.runtime.playback import catch_up
+from studio.runtime.trace import ENDED, Status
+
+_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+
+
+class Listed(NamedTuple):
+    run_id: str
+    status: Status
+    started: int
+    name: str
+    file: str | None
+    question: str
+    rehearsal: bool
+
+
+def new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(4).hex()}"
+
+
+def find_run(home: Home, given: str) -> str:
+    """Takes a whole id, or a start or end of one that only one run has."""
+    if _RUN_ID.fullmatch(given) and (home.runs / given).is_dir():
+        return given
+    matches = [
+        run_id for run_id in _run_ids(home) if given and (run_id.startswith(given) or run_id.endswith(given))
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    what = f"{len(matches)} runs match '{given}'" if matches else f"There is no run '{given}'"
+    raise StudioError("unknown_run", f"{what}. 'studio runs' lists their ids.")
+
+
+def list_runs(home: Home) -> list[Listed]:
+    """Newest first."""
+    run_ids = _run_ids(home)
+    if not run_ids:
+        return []
+    known = _read_index(home)
+    fresh = [listed for run_id in run_ids if run_id not in known and (listed := _read_run(home, run_id))]
+    if ended := [listed for listed in fresh if listed.status in ENDED]:
+        with contextlib.suppress(sqlite3.Error), contextlib.closing(_connect(home)) as index, index:
+            index.executemany("INSERT OR REPLACE INTO ended VALUES (?, ?, ?, ?, ?, ?, ?)", ended)
+    runs = [*fresh, *(known[run_id] for run_id in run_ids if run_id in known)]
+    return sorted(runs, key=lambda listed: (listed.started, listed.run_id), reverse=True)
+
+
+def _run_ids(home: Home) -> list[str]:
+    try:
+        return [entry.name for entry in os.scandir(home.runs) if _RUN_ID.fullmatch(entry.name)]
+    except OSError:
+        return []
+
+
+def _read_run(home: Home, run_id: str) -> Listed | None:
+    summary = catch_up(_core.Trace(home.runs / run_id), home.runs / run_id)
+    if about := summary["about"]:
+        details = (about["name"], about["file"], summary["question"], about["rehearsal"])
+        return Listed(run_id, summary["status"], summary["started"], *details)
+    # An empty journal belongs to a run that never began; an unreadable one is worth knowing of.
+    unreadable = summary["error"] and (home.runs / run_id / "journal").exists()
+    return Listed(run_id, "interrupted", 0, "(unreadable)", None, "", False) if unreadable else None
+
+
+def _connect(home: Home) -> sqlite3.Connection:
+    index = sqlite3.connect(home.folder / "index.sqlite", timeout=1)
+    try:
+        index.execute(
+            "CREATE TABLE IF NOT EXISTS ended (run_id TEXT PRIMARY KEY, status TEXT, started INTEGER, "
+            "name TEXT, file TEXT, question TEXT, rehearsal INTEGER)"
+        )
+    except sqlite3.Error:
+        index.close()
+        raise
+    return index
+
+
+def _read_index(home: Home) -> dict[str, Listed]:
+    try:
+        with contextlib.closing(_connect(home)) as index:
+            return {
+                row[0]: Listed._make((*row[:6], bool(row[6]))) for row in index.execute("SELECT * FROM ended")
+            }
+    except sqlite3.OperationalError:
+        return {}
+    except sqlite3.DatabaseError:
+        with contextlib.suppress(OSError):
+            (home.folder / "index.sqlite").unlink()
+        return {}

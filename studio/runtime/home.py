@@ -1,0 +1,74 @@
+"""Where stored state lives."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from studio.errors import StudioError
+from studio.files import reason, write_atomically
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+
+    @classmethod
+    def find(cls) -> Self:
+        if chosen := os.environ.get("STUDIO_HOME"):
+            return cls(Path(chosen).expanduser().absolute())
+        import platformdirs
+
+        return cls(platformdirs.user_data_path("supervisor-studio", appauthor=False))
+
+    @property
+    def runs(self) -> Path:
+        return self.folder / "runs"
+
+    @property
+    def inbox(self) -> Path:
+        return self.folder / "inbox"
+
+    @property
+    def snapshots(self) -> Path:
+        return self.folder / "snapshots"
+
+    @property
+    def models(self) -> Path:
+        return self.folder / "models"
+
+    def write(self, path: Path, data: bytes) -> None:
+        try:
+            self.make(path.parent)
+            write_atomically(path, data)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def make(self, folder: Path) -> None:
+        try:
+            # Runs hold whatever people asked and were told, so other users stay out.
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def _unwritable(self, error: OSError) -> StudioError:
+        return StudioError(
+            "home_unwritable",
+            f"Nothing can be stored in {self.folder}: {reason(error)}. "
+            "Free some disk space, or set STUDIO_HOME to another folder.",
+        )
+
+    def read_table(self, name: str) -> dict[str, Any]:
+        """A small JSON file of conveniences. If it is missing or broken, it is empty."""
+        try:
+            table = json.loads((self.folder / f"{name}.json").read_bytes())
+        except (OSError, ValueError):
+            return {}
+        return table if isinstance(table, dict) else {}
+
+    def update_table(self, name: str, changes: dict[str, Any]) -> None:
+        self.write(
+            self.folder / f"{name}.json", json.dumps(self.read_table(name) | changes, indent=2).encode()
+        )

@@ -1,0 +1,186 @@
+"""The one asyncio thread that runs steps and performs their effects, as the dispatcher commands."""
+
+import asyncio
+import contextlib
+import json
+import socket
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+from studio import _core
+from studio.errors import StepError
+from studio.nodes.kind import EffectFailed, Skipped, Step
+from studio.project.format import Project
+from studio.providers.chat import Channel
+from studio.runtime.faults import record_fault
+from studio.runtime.handlers import Handlers
+from studio.runtime.home import Home
+from studio.runtime.kinds import EXTENSIONS, NODES
+from studio.values import Json, encode, well_formed
+
+
+@dataclass
+class _LiveStep:
+    key: str
+    node: str
+    title: str
+    tasks: set[asyncio.Task[None]] = field(default_factory=set)
+    outcomes: asyncio.Future[list[Json]] | None = None
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+
+    def stop(self) -> None:
+        for task in self.tasks:
+            task.cancel()
+
+    def failure(self, error: Exception, home: Home) -> Json:
+        if isinstance(error, EffectFailed):
+            return error.error
+        if not isinstance(error, StepError):
+            error = StepError("internal", f"could not finish. {record_fault(home, error)}")
+        return {"code": error.code, "node": self.node, "message": f"{self.title} {error.message}"}
+
+
+@dataclass
+class Spell:
+    """One spell of owning a run, from its start or resume until it is let go."""
+
+    ticket: int
+    project: Project
+    trace: _core.Trace
+    on_waiting: Callable[[], None]
+    on_released: Callable[[str | None], None]
+    """Is told why, if the run had to be dropped."""
+    steps: dict[int, _LiveStep] = field(default_factory=dict)
+
+
+class Performer:
+    def __init__(self, dispatcher: _core.Dispatcher, handlers: Handlers, home: Home) -> None:
+        self._home = home
+        self._dispatcher = dispatcher
+        self._handlers = handlers
+        self._spells: dict[int, Spell] = {}
+        self._enrolling = threading.Lock()
+        self._loop = asyncio.new_event_loop()
+        self._main = self._loop.create_task(self._serve())
+        self._thread = threading.Thread(target=self._work, name="studio-performer", daemon=True)
+        self._thread.start()
+
+    def enrol(self, take_over: Callable[[], Spell | None]) -> Spell | None:
+        """Calls `take_over` and notes its spell, before any command for that spell is looked at."""
+        with self._enrolling:
+            if spell := take_over():
+                self._spells[spell.ticket] = spell
+            return spell
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._main.cancel)
+        self._thread.join()
+
+    def _work(self) -> None:
+        with contextlib.closing(self._loop), contextlib.suppress(asyncio.CancelledError):
+            self._loop.run_until_complete(self._main)
+
+    async def _serve(self) -> None:
+        family = socket.AF_INET if sys.platform == "win32" else socket.AF_UNIX
+        with socket.fromfd(self._dispatcher.socket(), family, socket.SOCK_STREAM) as bell:
+            bell.setblocking(False)
+            try:
+                while True:
+                    await self._loop.sock_recv(bell, 4096)
+                    for ticket, command in json.loads(self._dispatcher.take()):
+                        if ticket not in self._spells:
+                            with self._enrolling:
+                                pass
+                        self._obey(self._spells[ticket], command)
+                    # `sock_recv` does not yield while the bell keeps ringing, and the steps need their turn.
+                    await asyncio.sleep(0)
+            finally:
+                others = asyncio.all_tasks() - {self._main}
+                for task in others:
+                    task.cancel()
+                await asyncio.gather(*others, return_exceptions=True)
+                await self._handlers.close()
+                await self._loop.shutdown_asyncgens()
+
+    def _obey(self, spell: Spell, command: Json) -> None:
+        number = command.get("step")
+        match command["type"], spell.steps.get(number):
+            case "run", _:
+                title = spell.project.teams[command["team"]].title_of(command["node"])
+                spell.steps[number] = started = _LiveStep(command["key"], command["node"], title)
+                started.spawn(self._run_step(spell, started, command))
+            case "perform", _LiveStep() as live:
+                live.spawn(self._perform(spell, live, command))
+            case "deliver", _LiveStep(outcomes=asyncio.Future() as outcomes):
+                outcomes.set_result(command["outcomes"])
+            case "abort", _LiveStep():
+                spell.steps.pop(number).stop()
+            case "waiting", _:
+                spell.on_waiting()
+            case "released", _:
+                for live in self._spells.pop(spell.ticket).steps.values():
+                    live.stop()
+                spell.on_released(command["trouble"])
+
+    async def _run_step(self, spell: Spell, live: _LiveStep, command: Json) -> None:
+        number = command["step"]
+
+        async def exchange(effects: list[Json]) -> list[Json]:
+            self._submit(spell, {"type": "request", "step": number, "effects": effects})
+            live.outcomes = self._loop.create_future()
+            return await live.outcomes
+
+        try:
+            node = spell.project.teams[command["team"]].nodes[command["node"]]
+            kind = NODES[node.kind]
+            extensions = {name: EXTENSIONS[spell.project.extensions[name].kind] for name in node.extensions}
+            step = Step(
+                command["input"],
+                command["sources"],
+                command["request"],
+                command["results"],
+                extensions,
+                exchange,
+            )
+            value, port = await kind.run(step, kind.settings.model_validate(node.settings))
+            self._submit(spell, {"type": "finish", "step": number, "port": port, "value": value})
+        except Skipped:
+            self._submit(spell, {"type": "skip", "step": number})
+        except Exception as error:
+            self._submit(spell, {"type": "fail", "step": number, "error": live.failure(error, self._home)})
+        spell.steps.pop(number, None)
+
+    async def _perform(self, spell: Spell, live: _LiveStep, command: Json) -> None:
+        effect = {"step": command["step"], "position": command["position"]}
+
+        def on_fragment(channel: Channel, piece: str) -> None:
+            spell.trace.stream(live.key, well_formed(piece), thought=channel == "thought")
+
+        try:
+            value, receipt = await self._handlers.perform(
+                command["handler"], command["request"], spell.project, live.title, on_fragment
+            )
+            self._submit(spell, {"type": "performed", **effect, "value": value, "receipt": receipt})
+        except Exception as error:
+            retry = None
+            if isinstance(error, StepError) and error.retryable:
+                retry = round(min(max(error.retry_after or 0, 0), 1e9) * 1000)
+            self._submit(
+                spell,
+                {"type": "not_performed", **effect, "error": live.failure(error, self._home), "retry": retry},
+            )
+
+    def _submit(self, spell: Spell, message: Json) -> None:
+        try:
+            self._dispatcher.submit(spell.ticket, encode(message))
+        except (ValueError, TypeError, RecursionError):
+            raise StepError(
+                "bad_value", "met a value that is too deeply nested, or is not JSON. Try it again."
+            ) from None

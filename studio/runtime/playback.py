@@ -1,0 +1,31 @@
+"""Reads a stored run without owning it, and runs nothing."""
+
+import json
+from pathlib import Path
+
+from studio import _core
+from studio.runtime.trace import ENDED, Summary
+
+
+def catch_up(trace: _core.Trace, folder: Path) -> Summary:
+    """Reads what the journal has gained. A run that cannot be read on counts as interrupted, with the reason."""
+    # Asked first, since an owner writes its last record before it lets go; and again below, since one
+    # may have come in between.
+    owned = _core.is_owned(folder)
+    try:
+        trace.refresh()
+        trouble = None
+    except _core.JournalError as error:
+        trouble = str(error)
+    summary: Summary = json.loads(trace.summary())
+    if trouble and summary["status"] not in ENDED:
+        return stranded(summary, trouble)
+    if summary["status"] == "running" and not owned and not _core.is_owned(folder):
+        summary["status"] = "interrupted"
+    return summary
+
+
+def stranded(summary: Summary, trouble: str) -> Summary:
+    summary["status"] = "interrupted"
+    summary["error"] = {"code": "journal", "node": None, "message": f"The run cannot go on. {trouble}"}
+    return summary

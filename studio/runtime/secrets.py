@@ -1,0 +1,80 @@
+"""Keeps keys in the system's keyring, and finds the key for a model."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+
+from studio.errors import StepError, StudioError
+from studio.project.check_models import origin_of
+from studio.project.format import Model
+
+_SERVICE = "supervisor-studio"
+_USUAL_VARIABLES = {
+    "https://api.openai.com": "OPENAI_API_KEY",
+    "https://api.anthropic.com": "ANTHROPIC_API_KEY",
+    "https://generativelanguage.googleapis.com": "GEMINI_API_KEY",
+    "https://openrouter.ai": "OPENROUTER_API_KEY",
+    "https://api.groq.com": "GROQ_API_KEY",
+    "https://api.mistral.ai": "MISTRAL_API_KEY",
+    "https://api.deepseek.com": "DEEPSEEK_API_KEY",
+    "https://api.together.xyz": "TOGETHER_API_KEY",
+    "https://api.x.ai": "XAI_API_KEY",
+}
+
+
+def usual_variable(model: Model) -> str | None:
+    """The environment variable whose key belongs to this model's own host, and so needs no grant."""
+    origin = origin_of(model.base_url)
+    if redirected := origin_of(os.environ.get("OPENAI_BASE_URL", "")):
+        if origin == redirected:
+            return "OPENAI_API_KEY"
+        if origin == "https://api.openai.com":
+            return None
+    return _USUAL_VARIABLES.get(origin or "")
+
+
+class Secrets:
+    """Its methods may block while the system asks the user to unlock the keyring."""
+
+    def __init__(self) -> None:
+        self._in_memory: dict[str, str] = {}
+
+    def store(self, name: str, key: str) -> bool:
+        """False if there is no working keyring, in which case the key lasts until the app ends."""
+        import keyring
+
+        self._in_memory[name] = key
+        # Each backend has errors of its own, and the null backend drops a key without any.
+        with contextlib.suppress(Exception):
+            keyring.set_password(_SERVICE, name, key)
+            return keyring.get_password(_SERVICE, name) == key
+        return False
+
+    def stored(self, name: str) -> str | None:
+        if name not in self._in_memory:
+            import keyring
+
+            with contextlib.suppress(Exception):
+                if key := keyring.get_password(_SERVICE, name):
+                    self._in_memory[name] = key
+        return self._in_memory.get(name)
+
+    def require_keys(self, models: Iterable[Model]) -> None:
+        """Before a stored run goes on: without its keys it would fail for good, when it could have waited."""
+        for model in models:
+            try:
+                self.key_for(model)
+            except StepError as error:
+                raise StudioError(error.code, f"The run {error.message}") from None
+
+    def key_for(self, model: Model) -> str | None:
+        """None if the model names no key and its host has no usual one."""
+        variable = model.key_env or usual_variable(model)
+        key = (model.key and self.stored(model.key)) or (variable and os.environ.get(variable, "").strip())
+        if key or not (model.key or model.key_env):
+            return key or None
+        remedy = f", or set the environment variable {variable}" if variable else ""
+        raise StepError(
+            "key_missing",
+            f"has no key for {origin_of(model.base_url)} on this computer. Enter it under Models in the window{remedy}.",
+        )

@@ -1,0 +1,37 @@
+"""Keeps every test away from the user's own data, keyring, keys and display."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from studio.runtime.home import Home
+from studio.runtime.runs import Runtime
+from tests.support.model_server import ModelServer
+from tests.support.teams import echo
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("STUDIO_TEST_PLATFORM", "offscreen")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+for variable in [name for name in os.environ if name.endswith("_API_KEY") or name == "OPENAI_BASE_URL"]:
+    del os.environ[variable]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("STUDIO_HOME", str(tmp_path / "home"))
+    return Home.find()
+
+
+@pytest.fixture
+def runtime(home):
+    with Runtime(home) as running:
+        yield running
+
+
+@pytest.fixture
+def server():
+    with ModelServer(echo) as serving:
+        yield serving

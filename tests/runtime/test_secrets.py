@@ -1,0 +1,96 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from studio.errors import StepError, StudioError
+from studio.project.format import Model
+from studio.runtime.grants import wants_of
+from studio.runtime.job import Job
+from studio.runtime.secrets import Secrets
+from tests.support.model_server import Status
+from tests.support.teams import agent, outcome, parsed, project, team
+
+KEY = "sk-planted-0123456789"
+
+
+def at(address, **more):
+    return Model(provider="openai-compatible", base_url=address, model="m", **more)
+
+
+def keyed(server, **more):
+    data = project(team({"a": agent("A")}, "ask > a > answer"), server)
+    data["models"]["default"] |= more
+    return data
+
+
+def test_a_key_from_the_environment_goes_only_to_its_own_host(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    addresses = [
+        "https://api.openai.com/v1",
+        "http://api.openai.com/v1",
+        "https://api.openai.com.example.org/v1",
+        "http://localhost/v1",
+    ]
+    assert [Secrets().key_for(at(address)) for address in addresses] == [KEY, None, None, None]
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost/v1")
+    assert [Secrets().key_for(at(address)) for address in addresses] == [None, None, None, KEY]
+
+
+def test_hosts_and_named_keys_are_wanted_but_this_computer_is_not():
+    models = [
+        at("http://127.0.0.1:1/v1"),
+        at("https://example.org/v1", key="work"),
+        at("http://[::1]/v1", key_env="X"),
+    ]
+    assert list(map(str, wants_of(models))) == [
+        "send what it works on to https://example.org",
+        "use your stored key 'work' at https://example.org",
+        "send the environment variable X to http://[::1]",
+    ]
+
+
+def test_a_run_does_not_start_without_its_grants(runtime, server):
+    with pytest.raises(StudioError, match="has not been allowed"):
+        runtime.start(Job.checked(parsed(keyed(server, key_env="HOME"))), "q")
+
+
+def test_without_a_keyring_a_key_lasts_in_memory_only(runtime, server):
+    assert runtime.secrets.store("work", KEY) is False
+    assert outcome(runtime, keyed(server, key="work"))["output"] == "A(q)"
+    assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
+    with pytest.raises(StepError, match="has no key for"):
+        Secrets().key_for(at(server.url, key="work"))
+
+
+def test_a_refused_key_is_stored_nowhere_even_if_the_server_quotes_it(runtime, server, home, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    for status in (401, 400):
+        server.script = lambda _, status=status: Status(status, {"error": {"message": f"Bad key {KEY}"}})
+        assert outcome(runtime, keyed(server, key_env="MY_KEY"))["error"]["node"] == "a"
+    stored = b"".join(path.read_bytes() for path in home.folder.rglob("*") if path.is_file())
+    assert b"model_key_refused" in stored
+    assert KEY.encode() not in stored
+
+
+@pytest.mark.skipif(
+    not os.environ.get("CI") and not shutil.which("gnome-keyring-daemon"),
+    reason="gnome-keyring is not installed",
+)
+def test_a_real_keyring_keeps_a_key_for_the_next_process(tmp_path):
+    script = """
+        echo -n password | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
+        trap "kill $!" EXIT
+        until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames \
+            | grep -q org.freedesktop.secrets; do sleep 0.05; done
+        "$0" -c "from studio.runtime.secrets import Secrets; print(Secrets().store('work', '$1'))"
+        "$0" -c "from studio.runtime.secrets import Secrets; print(Secrets().stored('work'))"
+    """
+    private = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
+    command = ["dbus-run-session", "--", "sh", "-c", script, sys.executable, KEY]
+    assert subprocess.run(command, env=private, capture_output=True, text=True).stdout.split() == [
+        "True",
+        KEY,
+    ]
