@@ -1,0 +1,56 @@
+"""The `studio` command. Each command imports what it needs, so that none pays for another."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from studio.cli import arguments
+from studio.cli.output import EXIT_FAILED, EXIT_USAGE, report_error
+from studio.errors import StudioError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    options = arguments.parse(sys.argv[1:] if argv is None else argv)
+    try:
+        code = _dispatch(options)
+        sys.stdout.flush()
+    except StudioError as error:
+        report_error(error, options)
+        return EXIT_USAGE
+    except KeyboardInterrupt:
+        return EXIT_FAILED
+    except BrokenPipeError:
+        # The reader has all it wants, as in `studio runs | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_FAILED
+    except Exception as error:
+        from studio.runtime.faults import record_fault
+        from studio.runtime.home import Home
+
+        report_error(StudioError("internal", record_fault(Home.find(), error)), options)
+        return EXIT_FAILED
+    return code
+
+
+def _dispatch(options: arguments.Options) -> int:
+    match options.command:
+        case "open":
+            from studio.ui.launch import launch
+
+            return launch(options.file)
+        case "check":
+            from studio.cli.check import check_file
+
+            return check_file(options)
+        case "runs":
+            from studio.cli.listing import print_runs
+
+            return print_runs(options)
+        case _:
+            from studio.cli.running import drive
+
+            return drive(options)
