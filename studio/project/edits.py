@@ -20,6 +20,7 @@ from studio.project.format import (
     Project,
     Team,
 )
+from studio.project.plan import upstream_of
 
 _Part = TypeVar("_Part", bound=BaseModel)
 
@@ -37,8 +38,8 @@ def rehearsed(project: Project) -> Project:
     return changed(project, models=dict.fromkeys([DEFAULT_MODEL, *project.models], Model(provider=REHEARSAL)))
 
 
-def fresh_id(wish: str, taken: Container[str]) -> str:
-    stem = re.sub(r"^[^a-z]+|_+$", "", re.sub(r"[^a-z0-9]+", "_", wish.lower())) or "item"
+def fresh_id(wish: str, taken: Container[str], fallback: str = "item") -> str:
+    stem = re.sub(r"^[^a-z]+|_+$", "", re.sub(r"[^a-z0-9]+", "_", wish.lower())) or fallback
     name, number = stem, 1
     while name in taken:
         number += 1
@@ -123,16 +124,7 @@ def connect(project: Project, team: str, origin: str, target: str, loop_rounds: 
     """An edge that leads back becomes a loop edge, so that no cycle without a cap can be drawn."""
     edges = project.teams[team].edges
     edge = Edge.model_validate({"from": origin, "to": target})
-    onward: dict[str, list[str]] = {}
-    for one in edges:
-        if one.max_rounds is None:
-            onward.setdefault(one.source, []).append(one.to)
-    reached, waiting = set(), [target]
-    while waiting:
-        if (node := waiting.pop()) not in reached:
-            reached.add(node)
-            waiting += onward.get(node, [])
-    if edge.source in reached:
+    if target == edge.source or target in upstream_of(project.teams[team], edge.source, by_loops=False):
         edge = changed(edge, max_rounds=loop_rounds)
     return with_team(project, team, edges=(*edges, edge))
 

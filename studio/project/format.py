@@ -112,7 +112,7 @@ Position = tuple[Coordinate, Coordinate]
 
 class Project(Part):
     format: int
-    name: str = ""
+    name: str = Field("", title="Project name", json_schema_extra={"placeholder": "Untitled"})
     description: str = ""
     models: dict[str, Model] = {}
     extensions: dict[str, Extension] = {}

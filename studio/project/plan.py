@@ -51,6 +51,20 @@ def placed_edges(team: Team) -> list[int]:
     return [at for at, edge in enumerate(team.edges) if edge.source in team.nodes and edge.to in team.nodes]
 
 
+def upstream_of(team: Team, node: str, *, by_loops: bool = True) -> list[str]:
+    """The other nodes that lead to this one, nearest first."""
+    feeders: dict[str, list[str]] = {}
+    for edge in (team.edges[at] for at in placed_edges(team)):
+        if by_loops or edge.max_rounds is None:
+            feeders.setdefault(edge.to, []).append(edge.source)
+    found, seen = [node], {node}
+    for reached in found:
+        fresh = [feeder for feeder in dict.fromkeys(feeders.get(reached, ())) if feeder not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found[1:]
+
+
 def team_spec(name: str, team: Team, catalogue: Catalogue) -> Json:
     """Its edges are those of `placed_edges`."""
     position = {node_id: at for at, node_id in enumerate(team.nodes)}

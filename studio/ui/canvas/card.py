@@ -1,0 +1,218 @@
+"""A node on the canvas."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QTextLayout
+from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+
+from studio.runtime.trace import StepState
+from studio.ui import theme
+from studio.ui.canvas.face import Face
+from studio.ui.widgets import shortened
+
+WIDTH = 184
+HEADER = 52
+_TEXT = 42
+_CHIP = 26
+_PORT_ROW = 22
+_PAD = 11
+_REACH = 13
+"""How near the pointer must be to a port."""
+
+STATES: dict[StepState, tuple[str, str, str]] = {
+    "running": ("Working", "run", "accent_text"),
+    "waiting": ("Waiting for you", "waiting", "warning"),
+    "done": ("Done", "done", "good"),
+    "failed": ("Failed", "close", "danger"),
+    "skipped": ("Skipped", "skipped", "muted"),
+    "cancelled": ("Stopped", "stop", "muted"),
+}
+"""A word, an icon and a colour for each, so that colour never says it alone."""
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass(frozen=True)
+class Activity:
+    state: StepState
+    text: str
+    detail: str
+
+
+class Card(QGraphicsItem):
+    def __init__(self, node: str, face: Face) -> None:
+        super().__init__()
+        self.node = node
+        self.face = face
+        self.activity: Activity | None = None
+        self.severity: str | None = None
+        self.chosen = False
+        self.is_target = False
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+    def show_as(self, **changes: object) -> None:
+        if changed := {name: value for name, value in changes.items() if getattr(self, name) != value}:
+            if "face" in changed:
+                self.prepareGeometryChange()
+            vars(self).update(changed)
+            self.update()
+
+    def _named_ports(self) -> list[str]:
+        return [port for port in self.face.ports if port != "out"]
+
+    def _ports_top(self) -> float:
+        return (
+            HEADER
+            + (0 if self.face.text is None else _TEXT)
+            + _CHIP * len(self.face.chips)
+            + 3 * bool(self.face.chips)
+        )
+
+    def body(self) -> QRectF:
+        rows = len(self._named_ports())
+        return QRectF(0, 0, WIDTH, self._ports_top() + rows * _PORT_ROW + 8 * bool(rows))
+
+    def boundingRect(self) -> QRectF:
+        return self.body().adjusted(-_REACH, -26, _REACH, 8)
+
+    def shape(self) -> QPainterPath:
+        path = QPainterPath()
+        path.addRect(self.body().adjusted(-_REACH, 0, _REACH, 0))
+        return path
+
+    def inlet(self) -> QPointF:
+        return QPointF(0, HEADER / 2)
+
+    def outlet(self, port: str) -> QPointF:
+        named = self._named_ports()
+        return QPointF(
+            WIDTH,
+            self._ports_top() + 4 + (named.index(port) + 0.5) * _PORT_ROW if port in named else HEADER / 2,
+        )
+
+    def port_at(self, scene_point: QPointF) -> str | None:
+        distances = {
+            port: QLineF(self.outlet(port), scene_point - self.pos()).length() for port in self.face.ports
+        }
+        return min(
+            (port for port in distances if distances[port] <= _REACH), key=distances.__getitem__, default=None
+        )
+
+    def inlet_at(self, scene_point: QPointF) -> bool:
+        return self.face.has_inlet and QLineF(self.inlet(), scene_point - self.pos()).length() <= _REACH
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
+    ) -> None:
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        self._paint_body(painter)
+        if self.activity and self.activity.state == "skipped":
+            painter.setOpacity(0.5)
+        theme.draw_tile(painter, self.face.kind, QRectF(_PAD, 11, 30, 30))
+        if option.levelOfDetailFromTransform(painter.worldTransform()) < 0.3:
+            return
+        room = WIDTH - 50 - _PAD - (16 if self.severity else 0)
+        _write(
+            painter, QRectF(50, 9, room, 18), self.face.title, theme.font(13, QFont.Weight.DemiBold), "text"
+        )
+        _write(painter, QRectF(50, 27, WIDTH - 50 - _PAD, 16), self.face.subtitle, theme.font(11), "muted")
+        if self.severity:
+            token = "danger" if self.severity == "error" else "warning"
+            theme.draw_icon(painter, self.severity, token, QRectF(WIDTH - 25, 10, 15, 15))
+        self._paint_text(painter)
+        self._paint_chips(painter)
+        self._paint_ports(painter)
+        painter.setOpacity(1)
+        if self.activity:
+            word, icon, token = STATES[self.activity.state]
+            theme.draw_icon(painter, icon, token, QRectF(2, -21, 14, 14))
+            text = " · ".join(filter(None, (word, self.activity.detail)))
+            _write(
+                painter, QRectF(19, -23, WIDTH - 19, 18), text, theme.font(11, QFont.Weight.DemiBold), token
+            )
+
+    def _paint_body(self, painter: QPainter) -> None:
+        state = self.activity.state if self.activity else None
+        ring = "accent" if self.chosen or self.is_target else None
+        if state in ("running", "waiting", "failed") and not self.is_target:
+            ring = STATES[state][2]
+        painter.setPen(Qt.PenStyle.NoPen)
+        if ring:
+            painter.setBrush(theme.colour("accent" if self.chosen else ring, 0.3 if self.is_target else 0.17))
+            painter.drawRoundedRect(self.body().adjusted(-4, -4, 4, 4), 15, 15)
+        else:
+            painter.setBrush(theme.colour("outline", 0.22))
+            painter.drawRoundedRect(self.body().adjusted(-0.5, 1, 0.5, 2.5), 12, 12)
+        painter.setBrush(theme.colour("card"))
+        painter.setPen(QPen(theme.colour(ring or "outline"), 1.6 if ring else 1))
+        painter.drawRoundedRect(self.body(), 11, 11)
+
+    def _paint_text(self, painter: QPainter) -> None:
+        if self.face.text is None:
+            return
+        live = self.activity.text if self.activity and self.activity.state == "running" else ""
+        text = shortened(live or self.face.text, 400) or "Select to write its text."
+        font, width = theme.font(11), WIDTH - 2 * _PAD
+        layout = QTextLayout(text, font)
+        layout.beginLayout()
+        lines = []
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            lines.append((2 * line.textStart(), 2 * (line.textStart() + line.textLength())))
+        layout.endLayout()
+        # Qt counts in UTF-16 units. A reply shows its newest two lines, and a setting its first two.
+        units = text.encode("utf-16-le", "replace")
+        shown = lines[-2:]
+        if not live and len(lines) > 2:
+            shown = [lines[0], (lines[1][0], len(units))]
+        for number, (start, end) in enumerate(shown):
+            token = "text" if live else "muted" if self.face.text else "faint"
+            area = QRectF(_PAD, HEADER - 1 + 16 * number, width + 2, 16)
+            _write(painter, area, units[start:end].decode("utf-16-le", "replace").strip(), font, token)
+
+    def _paint_chips(self, painter: QPainter) -> None:
+        font = theme.font(11, QFont.Weight.Medium)
+        top = HEADER + (0 if self.face.text is None else _TEXT) - 3
+        for number, (icon, name) in enumerate(self.face.chips):
+            width = min(QFontMetricsF(font).horizontalAdvance(name) + 34, WIDTH - 2 * _PAD)
+            chip = QRectF(_PAD, top + number * _CHIP, width, 21)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour("accent_soft"))
+            painter.drawRoundedRect(chip, 10.5, 10.5)
+            theme.draw_icon(painter, icon, "accent_text", QRectF(chip.x() + 7, chip.y() + 4, 13, 13))
+            _write(painter, chip.adjusted(24, 0, -4, 0), name, font, "accent_text")
+
+    def _paint_ports(self, painter: QPainter) -> None:
+        if named := self._named_ports():
+            painter.setPen(theme.colour("border"))
+            painter.drawLine(QLineF(1, self._ports_top(), WIDTH - 1, self._ports_top()))
+        for port in named:
+            area = QRectF(_PAD, self.outlet(port).y() - 9, WIDTH - _PAD - 13, 18)
+            _write(
+                painter,
+                area,
+                port,
+                theme.font(11),
+                "muted",
+                Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
+            )
+        painter.setBrush(theme.colour("card"))
+        for port in self.face.ports:
+            token = {"approved": "good", "rejected": "danger", "error": "danger", "exhausted": "warning"}.get(
+                port, "faint"
+            )
+            painter.setPen(QPen(theme.colour(token), 1.8))
+            painter.drawEllipse(self.outlet(port), 4.8, 4.8)
+        if self.face.has_inlet:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour("accent" if self.is_target else "faint"))
+            painter.drawRoundedRect(QRectF(-2.5, HEADER / 2 - 7, 5, 14), 2, 2)
+
+
+def _write(
+    painter: QPainter, area: QRectF, text: str, font: QFont, token: str, align: Qt.AlignmentFlag = _LEFT
+) -> None:
+    painter.setFont(font)
+    painter.setPen(theme.colour(token))
+    line = QFontMetricsF(font).elidedText(shortened(text, 200), Qt.TextElideMode.ElideRight, area.width())
+    painter.drawText(area, align, line)

@@ -1,0 +1,295 @@
+"""The canvas widget: it turns the mouse and keys into gestures, and pans and zooms."""
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, QTimer
+from PySide6.QtGui import (
+    QFont,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPen,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QGraphicsView
+
+from studio.project import edits
+from studio.project.plan import settings_of
+from studio.runtime.kinds import CATALOGUE, EXTENSIONS
+from studio.ui import theme
+from studio.ui.canvas import gestures
+from studio.ui.canvas.card import HEADER, WIDTH, Card
+from studio.ui.canvas.scene import Scene
+from studio.ui.canvas.wire import Wire
+from studio.ui.document import Document, Selection
+from studio.ui.widgets import frame, icon_button, label, row
+
+_ZOOM = (0.05, 2.5)
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+
+
+class Canvas(QGraphicsView):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.board = Scene(document)
+        self.setScene(self.board)
+        self.setAccessibleName("Canvas")
+        self.setMouseTracking(True)
+        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
+        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
+        self.setResizeAnchor(QGraphicsView.ViewportAnchor.AnchorViewCenter)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._gesture: gestures.Gesture | None = None
+        self._highlighted: Card | None = None
+        self._team = document.team_name
+
+        zoom_out = icon_button("minus", "Zoom out", lambda: self.zoom_by(0.8))
+        zoom_in = icon_button("plus", "Zoom in", lambda: self.zoom_by(1.25))
+        fit = icon_button("fit", "Show the whole team", self.fit)
+        self._controls = frame(row(zoom_out, zoom_in, fit, gap=0, margins=(3, 3, 3, 3)), "floating")
+        self._controls.setParent(self)
+        self.notice = label(role="note", wrap=True)
+        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.notice.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.notice.setParent(self)
+        self.notice.hide()
+        self._notice_timer = QTimer(self, singleShot=True, interval=5000)
+        self._notice_timer.timeout.connect(self.notice.hide)
+        document.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        # An undo in the middle of a drag may have taken away what was being dragged.
+        self._cancel_gesture()
+        if self._team != self.document.team_name:
+            self._team = self.document.team_name
+            self.document.check_now()
+            self.fit()
+        self.viewport().update()
+
+    @property
+    def zoom(self) -> float:
+        return self.transform().m11()
+
+    def centre(self) -> QPointF:
+        return self.mapToScene(self.viewport().rect().center())
+
+    def look_at(self, centre: QPointF, zoom: float) -> None:
+        zoom = max(_ZOOM[0], min(_ZOOM[1], zoom))
+        self.setTransform(QTransform.fromScale(zoom, zoom))
+        self.pan_by(self.viewport().rect().center() - self.mapFromScene(centre))
+
+    def fit(self) -> None:
+        area = self.board.extent().adjusted(-16, -24, 16, 40)
+        self.look_at(area.center(), min(1, self.width() / area.width(), self.height() / area.height()))
+
+    def zoom_by(self, factor: float, about: QPoint | None = None) -> None:
+        about = self.viewport().rect().center() if about is None else about
+        anchor = self.mapToScene(about)
+        self.look_at(anchor, self.zoom * factor)
+        self.pan_by(about - self.mapFromScene(anchor))
+
+    def pan_by(self, pixels: QPoint) -> None:
+        for bar, distance in (
+            (self.horizontalScrollBar(), pixels.x()),
+            (self.verticalScrollBar(), pixels.y()),
+        ):
+            bar.setValue(bar.value() - distance)
+
+    def reveal_selection(self) -> None:
+        selection = self.document.selection
+        items = [*map(self.board.cards.get, selection.nodes), *map(self.board.wires.get, selection.edges)]
+        if item := next(filter(None, items), None):
+            self.ensureVisible(item, 30, 30)
+
+    def announce(self, text: str) -> None:
+        self.notice.setText(text)
+        self.notice.setVisible(bool(text))
+        width = min(self.width() - 40, self.notice.fontMetrics().horizontalAdvance(text) + 44)
+        self.notice.setGeometry((self.width() - width) // 2, 14, width, self.notice.heightForWidth(width))
+        self._notice_timer.start()
+
+    def highlight(self, card: Card | None) -> None:
+        if self._highlighted and self._highlighted is not card:
+            self._highlighted.show_as(is_target=False)
+        self._highlighted = card
+        if card:
+            card.show_as(is_target=True)
+
+    def hover_with(self, kind: str, point: QPoint | None) -> None:
+        """Something from the palette is over this point, or has left."""
+        card = (
+            self.board.card_at(self.mapToScene(point)) if point is not None and kind in EXTENSIONS else None
+        )
+        self.highlight(card if card and self.document.takes_extensions(card.node) else None)
+
+    def receive(self, kind: str, point: QPoint | None) -> None:
+        """Takes something from the palette: at a point, or else in a free place or on the selected node."""
+        if kind in EXTENSIONS:
+            card = None if point is None else self.board.card_at(self.mapToScene(point))
+            nodes = self.document.selection.nodes if point is None else [card.node] if card else []
+            takers = [node for node in nodes if self.document.takes_extensions(node)]
+            for node in takers:
+                self.document.attach(node, kind)
+            self.announce("" if takers else f"Drop the {EXTENSIONS[kind].title} onto an agent.")
+        elif refusal := self.document.refusal_to_add(kind):
+            self.announce(refusal)
+        elif point is not None:
+            self.document.add_node(
+                kind, gestures.snapped(self.mapToScene(point) - QPointF(WIDTH / 2, HEADER / 2))
+            )
+        else:
+            wanted = QRectF(
+                self.mapToScene(QPoint(40, self.height() // 2 - 50)), QRectF(0, 0, WIDTH, 120).size()
+            )
+            taken = [card.body().translated(card.pos()) for card in self.board.cards.values()]
+            self.document.add_node(kind, gestures.snapped(gestures.free_spot(wanted, taken)))
+            self.reveal_selection()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setFocus()
+        self._cancel_gesture()
+        point = event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton:
+            adding = event.modifiers() & (
+                Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+            )
+            self._gesture = self._begin(point, bool(adding))
+        else:
+            self._gesture = gestures.Pan(self, point, click_deselects=False)
+
+    def _begin(self, point: QPoint, adding: bool) -> gestures.Gesture | None:
+        at, selection = self.mapToScene(point), self.document.selection
+        card = self.board.card_at(at)
+        if card and not adding and ((port := card.port_at(at)) or card.inlet_at(at)):
+            return gestures.Connect(self, point, card, port)
+        wire = next((item for item in self.board.items(at) if isinstance(item, Wire)), None)
+        if wire and not (card and card.body().contains(at - card.pos())):
+            toggled = Selection(selection.nodes, selection.edges ^ {wire.at})
+            self.document.select(toggled if adding else Selection.edge(wire.at))
+        elif card and adding:
+            self.document.select(Selection(selection.nodes ^ {card.node}, selection.edges))
+        elif card:
+            if card.node not in selection.nodes:
+                self.document.select(Selection.node(card.node))
+            return gestures.Move(self, point, card)
+        else:
+            return (
+                gestures.BoxSelect(self, point) if adding else gestures.Pan(self, point, click_deselects=True)
+            )
+        return None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if self._gesture:
+            self._gesture.pointer_at(point)
+            return
+        card = self.board.card_at(at := self.mapToScene(point))
+        on_port = card and (card.port_at(at) or card.inlet_at(at))
+        self.viewport().setCursor(Qt.CursorShape.CrossCursor if on_port else Qt.CursorShape.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        gesture, self._gesture = self._gesture, None
+        if gesture:
+            gesture.pointer_at(event.position().toPoint())
+            gesture.end()
+        self.viewport().unsetCursor()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Steps into a team."""
+        if card := self.board.card_at(self.mapToScene(event.position().toPoint())):
+            for _, team in settings_of(self.document.team.nodes[card.node], CATALOGUE).holding("team"):
+                if team in self.document.project.teams:
+                    self.document.select(Selection(), team)
+                    return
+        self.mousePressEvent(event)
+
+    def _cancel_gesture(self) -> None:
+        gesture, self._gesture = self._gesture, None
+        if gesture:
+            gesture.cancel()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        on_touchpad = not event.pixelDelta().isNull() and event.phase() != Qt.ScrollPhase.NoScrollPhase
+        if on_touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.pan_by(event.pixelDelta())
+        else:
+            self.zoom_by(1.0012 ** event.angleDelta().y(), event.position().toPoint())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
+            self.zoom_by(1 + event.value(), event.position().toPoint())
+            return True
+        return super().viewportEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        document, key = self.document, event.key()
+        if key == Qt.Key.Key_Escape and self._gesture:
+            self._cancel_gesture()
+        elif key == Qt.Key.Key_Escape:
+            document.select(Selection())
+        elif key == Qt.Key.Key_Backspace:
+            document.delete_selection()
+        elif key in _ARROWS:
+            step = QPointF(*_ARROWS[Qt.Key(key)]) * gestures.GRID
+            moved = {
+                node: gestures.snapped(self.board.cards[node].pos() + step)
+                for node in document.selection.nodes
+            }
+            if moved:
+                document.edit(
+                    "move", edits.move(document.project, document.team_name, moved), typing=document.selection
+                )
+            else:
+                self.pan_by((step * -4).toPoint())
+        else:
+            event.ignore()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._controls.adjustSize()
+        self._controls.move(12, self.height() - self._controls.height() - 12)
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        painter.fillRect(rect, theme.colour("canvas"))
+        gap = 20
+        while gap * self.zoom < 18:
+            gap *= 2
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        # One dotted line for each row is far quicker than one call for each dot.
+        pen = QPen(theme.colour("grid"), 2, c=Qt.PenCapStyle.FlatCap)
+        pen.setCosmetic(True)
+        pen.setDashPattern([1, gap * self.zoom / 2 - 1])
+        painter.setPen(pen)
+        left = rect.left() // gap * gap
+        for y in range(int(rect.top() // gap * gap), int(rect.bottom()) + gap, gap):
+            painter.drawLine(QPointF(left, y), QPointF(rect.right(), y))
+        painter.restore()
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        if self.board.cards:
+            return
+        painter.resetTransform()
+        area = QRectF(self.viewport().rect())
+        theme.draw_tile(painter, "agent", QRectF(area.center().x() - 22, area.center().y() - 78, 44, 44))
+        lines = (
+            ("Build your team", theme.font(16, QFont.Weight.DemiBold), "text", -8),
+            ("Drag an Input, an Agent and an Output here from the left,", theme.font(13), "muted", 20),
+            ("then join them by dragging from dot to card.", theme.font(13), "muted", 40),
+        )
+        for text, font, token, offset in lines:
+            painter.setFont(font)
+            painter.setPen(theme.colour(token))
+            painter.drawText(area.translated(0, offset), Qt.AlignmentFlag.AlignCenter, text)

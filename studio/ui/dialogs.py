@@ -1,0 +1,112 @@
+"""The common shape of dialogs. They are opened with `open()`, so runs go on behind them."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from studio.errors import StepError, StudioError
+from studio.ui.widgets import Item, button, column, label, row
+
+_Result = TypeVar("_Result")
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, width: int = 460) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(width)
+
+    def arrange(self, *body: Item, buttons: Sequence[Item]) -> None:
+        self.setLayout(column(*body, row(*buttons, margins=(0, 6, 0, 0)), gap=14, margins=(24, 22, 24, 20)))
+        self.fit()
+
+    def fit(self) -> None:
+        """Takes the height that the wrapped text needs. Qt by itself would clip it."""
+        if layout := self.layout():
+            layout.activate()
+            width = self.width() if self.isVisible() else self.minimumWidth()
+            self.resize(width, layout.totalHeightForWidth(width))
+
+
+def ask(parent: QWidget, title: str, text: str, *choices: tuple[str, Callable[[], object] | None]) -> Dialog:
+    """The last choice is the default. Escape chooses none."""
+    dialog = Dialog(parent, title)
+
+    def choose(action: Callable[[], object] | None) -> None:
+        dialog.accept()
+        if action:
+            action()
+
+    buttons = [button(name, partial(choose, action)) for name, action in choices]
+    buttons[-1].setProperty("role", "primary")
+    body = label(text, wrap=True)
+    body.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    dialog.arrange(label(title, "title", wrap=True), body, buttons=[None, *buttons])
+    buttons[-1].setDefault(True)
+    dialog.setFocus()
+    dialog.open()
+    return dialog
+
+
+def tell(parent: QWidget, title: str, text: str) -> Dialog:
+    return ask(parent, title, text, ("OK", None))
+
+
+def pick_file(
+    parent: QWidget,
+    title: str,
+    start: Path,
+    pattern: str,
+    then: Callable[[Path], object],
+    *,
+    save: bool = False,
+) -> None:
+    """Without a pattern, a folder is picked."""
+    dialog = QFileDialog(parent, title, str(start), pattern)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if save:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("json")
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile if pattern else QFileDialog.FileMode.Directory)
+    # `accepted` comes after the dialog has hidden itself, so what follows may open another.
+    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    dialog.open()
+
+
+def in_background(
+    owner: QObject,
+    work: Callable[[], _Result],
+    done: Callable[[_Result], object],
+    failed: Callable[[StudioError | StepError], object],
+) -> None:
+    """Does blocking work on a thread. If the owner has gone by the end, nobody is told."""
+    future: Future[_Result] = Future()
+    timer = QTimer(owner, interval=15)
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    def look() -> None:
+        if not future.done():
+            return
+        timer.stop()
+        timer.deleteLater()
+        if isinstance(error := future.exception(), StudioError | StepError):
+            failed(error)
+        else:
+            done(future.result())
+
+    timer.timeout.connect(look)
+    timer.start()
+    threading.Thread(target=run, daemon=True).start()

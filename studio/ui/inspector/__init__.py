@@ -1,0 +1,1 @@
+"""The panel that edits whatever is selected."""

@@ -1,0 +1,1 @@
+"""Choosing models: a server, the built-in one, or rehearsal."""

@@ -1,0 +1,1 @@
+"""Running a team from the window, and watching it."""

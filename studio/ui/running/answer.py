@@ -1,0 +1,105 @@
+"""The answer, and before it the replies as they stream in."""
+
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from studio.runtime.trace import ENDED, StepView, Summary
+from studio.ui import theme
+from studio.ui.running.watch import Watch
+from studio.values import as_text
+
+_STEPS_SHOWN = 6
+_TAIL = 4000
+_ANSWER_SHOWN = 200_000
+
+Paragraph = tuple[str, str, bool]
+"""Its text, its colour, and whether it is a heading."""
+
+
+class Answer(QTextEdit):
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(readOnly=True, undoRedoEnabled=False)
+        self.setAccessibleName("Answer")
+        self.setPlaceholderText("Type a question below and press Run. The answer appears here.")
+        self.document().setDocumentMargin(1)
+        self._watch = watch
+        self._streams: dict[str, StepView] = {}
+        self._shown: list[Paragraph] = []
+        watch.restarted.connect(self._clear)
+        watch.updated.connect(self._follow)
+
+    def _clear(self) -> None:
+        self._streams.clear()
+        self._write([], to_end=False)
+
+    def _follow(self) -> None:
+        if (summary := self._watch.summary) is None:
+            return
+        if summary["status"] in ENDED:
+            self._write(_ending(summary), to_end=False)
+            return
+        for step in self._watch.changed_steps:
+            # A step with no edges is a team's Input, which would only repeat the question.
+            if step["step"] in self._streams or (step["edges"] and (step["text"] or step["thought"])):
+                self._streams[step["step"]] = step
+        self._streams = dict(
+            sorted(self._streams.items(), key=lambda item: item[1]["started"])[-_STEPS_SHOWN:]
+        )
+        paragraphs: list[Paragraph] = []
+        for step in self._streams.values():
+            paragraphs.append((step["title"], "accent_text", True))
+            paragraphs += [(f"Thinking: {step['thought'][-400:]}", "faint", False)] * bool(
+                step["thought"] and not step["text"]
+            )
+            paragraphs += [(step["text"][-_TAIL:], "text", False)] * bool(step["text"])
+        bar = self.verticalScrollBar()
+        self._write(
+            paragraphs or [("Working…", "faint", False)] * (summary["status"] == "running"),
+            to_end=bar.value() >= bar.maximum() - 8,
+        )
+
+    def _write(self, paragraphs: list[Paragraph], *, to_end: bool, again: bool = False) -> None:
+        if paragraphs == self._shown and not again:
+            return
+        self._shown = paragraphs
+        position = self.verticalScrollBar().value()
+        cursor = QTextCursor(self.document())
+        cursor.beginEditBlock()
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.removeSelectedText()
+        for number, (text, token, is_heading) in enumerate(paragraphs):
+            style, block = QTextCharFormat(), QTextBlockFormat()
+            style.setForeground(theme.colour(token))
+            style.setFont(theme.font(12, QFont.Weight.DemiBold) if is_heading else theme.font(14))
+            block.setTopMargin(10 if is_heading else 2)
+            if number:
+                cursor.insertBlock(block)
+            cursor.insertText(text, style)
+        cursor.endEditBlock()
+        self.verticalScrollBar().setValue(
+            self.verticalScrollBar().maximum() if to_end else position if self._is_live() else 0
+        )
+
+    def _is_live(self) -> bool:
+        return self._watch.summary is not None and self._watch.summary["status"] not in ENDED
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and getattr(self, "_shown", None):
+            self._write(self._shown, to_end=False, again=True)
+
+
+def _ending(summary: Summary) -> list[Paragraph]:
+    if summary["error"]:
+        return [(summary["error"]["message"], "danger", False)]
+    if summary["status"] == "cancelled":
+        return [("The run was stopped.", "muted", False)]
+    if summary["note"]:
+        return [(f"There is no answer. {summary['note']}", "muted", False)]
+    text = as_text(summary["output"], indent=2)
+    notes = summary["warnings"][:3] + ["Only the start is shown. Copy takes all of it."] * (
+        len(text) > _ANSWER_SHOWN
+    )
+    answer = (text[:_ANSWER_SHOWN], "text", False) if text else ("The answer is empty.", "muted", False)
+    return [answer, *((note, "warning", True) for note in notes)]

@@ -1,0 +1,71 @@
+"""Pulls what is new from the run on show, about thirty times a second."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from studio.errors import StudioError
+from studio.runtime.runs import Run
+from studio.runtime.trace import ENDED, StepView, Summary
+
+_BUSY_INTERVAL = 33
+_IDLE_INTERVAL = 200
+
+
+class Watch(QObject):
+    restarted = Signal()
+    """Another run is on show, or the same one from its beginning."""
+    updated = Signal()
+    troubled = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.run: Run | None = None
+        self.summary: Summary | None = None
+        self.changed_steps: list[StepView] = []
+        """Those that the latest `updated` is about."""
+        self.is_ours = False
+        """The run belongs to the open project, so the canvas shows it."""
+        self._trace: object = None
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self.pull)
+
+    def show(self, run: Run | None, *, is_ours: bool = True) -> None:
+        if self.run and self.run is not run:
+            self.run.release()
+        self.run, self.is_ours, self.summary, self._trace = run, is_ours, None, None
+        self._timer.stop()
+        if run:
+            self.pull()
+        else:
+            self.restarted.emit()
+
+    def pull(self) -> None:
+        if self.run is None:
+            return
+        run, before, trace = self.run, self.summary, self.run.trace
+        try:
+            summary = run.poll()
+        except StudioError as error:
+            self._timer.stop()
+            self.troubled.emit(error.message)
+            return
+        if summary["status"] in ENDED and not run.is_owned:
+            self._timer.stop()
+        else:
+            self._timer.start(_BUSY_INTERVAL if run.is_owned else _IDLE_INTERVAL)
+        if trace is not run.trace:
+            return
+        if trace is not self._trace:
+            self._trace, before, self.summary = trace, None, summary
+            self.restarted.emit()
+        if before is None or (before["version"], before["status"]) != (summary["version"], summary["status"]):
+            self.summary = summary
+            # Entering or leaving "interrupted" changes how every unfinished step looks.
+            afresh = before is None or "interrupted" in (before["status"], summary["status"])
+            self.changed_steps = run.steps(0 if afresh or before is None else before["version"])
+            if summary["status"] == "interrupted":
+                for step in self.changed_steps:
+                    step["state"] = "cancelled" if step["state"] == "running" else step["state"]
+            self.updated.emit()
+
+    def stop(self) -> None:
+        self._timer.stop()

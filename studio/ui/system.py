@@ -1,0 +1,54 @@
+"""Finds out before Qt is loaded whether it can start, because it aborts the process if it cannot."""
+
+import ctypes
+import os
+import sys
+
+from studio import bundled
+from studio.errors import StudioError
+
+_INSTEAD = "Teams also run without a window: see 'studio --help'."
+
+
+def require_desktop() -> None:
+    if sys.platform != "linux":
+        return
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    )
+    uses_x11 = platform.startswith("xcb")
+    lines = (bundled.RESOURCES / "linux-libraries.txt").read_text(encoding="utf-8").splitlines()
+    rows = [line.split() for line in lines if not line.startswith("#")]
+    if missing := [
+        (file, package) for when, file, package in rows if (uses_x11 or when == "always") and not _loads(file)
+    ]:
+        files, packages = zip(*missing, strict=True)
+        raise StudioError(
+            "library_missing",
+            f"The window needs system libraries that are missing: {', '.join(files)}.\n"
+            f"On Debian or Ubuntu, install them with: sudo apt-get install {' '.join(packages)}",
+        )
+    if uses_x11 and not os.environ.get("DISPLAY"):
+        raise StudioError(
+            "no_display", f"There is no display for the window. Start it from a desktop. {_INSTEAD}"
+        )
+    if uses_x11 and not _display_answers():
+        message = (
+            f"The display {os.environ['DISPLAY']} does not answer. Check the variable DISPLAY. {_INSTEAD}"
+        )
+        raise StudioError("no_display", message)
+
+
+def _loads(file: str) -> bool:
+    try:
+        ctypes.CDLL(file)
+    except OSError:
+        return False
+    return True
+
+
+def _display_answers() -> bool:
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    # Left open: an X server whose last client leaves resets itself, and would turn Qt away meanwhile.
+    return not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None)))

@@ -1,0 +1,172 @@
+"""Makes the small widgets. Qt guesses whether a text is markup; nothing made here lets it guess."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QListView,
+    QMenu,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from studio.ui import theme
+
+Item = QWidget | QLayout | None
+"""None is stretchable space."""
+_Box = TypeVar("_Box", bound=QBoxLayout)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    if wrap:
+        # Otherwise one long word, such as an address, would widen its whole panel.
+        made.setMinimumWidth(1)
+    return made
+
+
+def say(notice: QLabel, text: str, role: str = "error") -> None:
+    """Shows a text in a label that is hidden while there is none."""
+    notice.setText(text)
+    notice.setVisible(bool(text))
+    restyle(notice, "role", role)
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def button(
+    text: str, action: Callable[[], object] | None = None, role: str = "", icon: str = ""
+) -> QPushButton:
+    made = QPushButton(literal(text), autoDefault=False)
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if icon:
+        made.setIcon(
+            theme.icon(
+                icon, {"primary": "on_accent", "danger": "danger", "link": "accent_text"}.get(role, "muted")
+            )
+        )
+    if action:
+        made.clicked.connect(lambda: action())
+    return made
+
+
+def icon_button(icon: str, name: str, action: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    made.setIcon(theme.icon(icon))
+    made.setIconSize(QSize(17, 17))
+    made.setToolTip(tip(name))
+    made.setAccessibleName(name)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def action_button(action: QAction) -> QToolButton:
+    made = QToolButton()
+    made.setIconSize(QSize(18, 18))
+    made.setDefaultAction(action)
+    return made
+
+
+def menu_button(text: str, fill: Callable[[QMenu], None], role: str = "quiet", icon: str = "") -> QPushButton:
+    """`fill` is called each time the menu opens."""
+    made = button(text, None, role, icon)
+    menu = QMenu(made)
+
+    def show() -> None:
+        menu.clear()
+        fill(menu)
+        menu.popup(made.mapToGlobal(made.rect().bottomLeft()))
+
+    made.clicked.connect(show)
+    return made
+
+
+def add_entry(menu: QMenu, text: str, action: Callable[[], object], icon: str = "") -> QAction:
+    entry = menu.addAction(literal(text))
+    if icon:
+        entry.setIcon(theme.icon(icon))
+    entry.triggered.connect(lambda: action())
+    return entry
+
+
+def combo_box(*, editable: bool = False) -> QComboBox:
+    made = QComboBox(editable=editable, minimumContentsLength=8, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setView(QListView())
+    return made
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def tip(text: str) -> str:
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def shortened(text: str, length: int) -> str:
+    line = " ".join(text[: 4 * length].split())
+    return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+
+
+def row(*items: Item, gap: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, gap, margins)
+
+
+def column(*items: Item, gap: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, gap, margins)
+
+
+def _filled(box: _Box, items: tuple[Item, ...], gap: int, margins: tuple[int, int, int, int]) -> _Box:
+    box.setSpacing(gap)
+    box.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
+def labelled(title: str, field: QWidget, hint: str = "", *beside: QWidget) -> QVBoxLayout:
+    """A field under its title. `beside` stands at the end of the title's line."""
+    field.setAccessibleName(title)
+    box = column(row(label(title, "strong"), None, *beside), field, gap=5)
+    if hint:
+        box.addWidget(label(hint, "hint", wrap=True))
+    return box
+
+
+def empty(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
