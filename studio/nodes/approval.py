@@ -34,6 +34,7 @@ KIND = NodeKind(
     name="approval",
     title="Approval",
     summary="Waits for you to approve, edit or reject.",
+    tagline="Asks you first",
     rank=30,
     settings=ApprovalSettings,
     ports=("approved", "rejected"),

@@ -6,6 +6,7 @@ KIND = NodeKind(
     name="output",
     title="Output",
     summary="What reaches it is the team's answer.",
+    tagline="End",
     rank=100,
     role="exit",
     ports=(),

@@ -5,7 +5,9 @@ from studio.project.catalogue import Settings, setting
 
 
 class TeamSettings(Settings):
-    team: str = setting("", "Team", "It gets what arrives here, and its answer goes on.", editor="team")
+    team: str = setting(
+        "", "Team to run", "It gets what arrives here, and its answer goes on.", editor="team"
+    )
 
 
 async def run(step: Step, settings: TeamSettings) -> Result:

@@ -21,6 +21,7 @@ KIND = NodeKind(
     name="template",
     title="Template",
     summary="Puts earlier results into a text.",
+    tagline="Fills in a text",
     rank=20,
     settings=TemplateSettings,
     run=run,

@@ -44,6 +44,8 @@ class Declaration:
 
 @dataclass(frozen=True, kw_only=True)
 class NodeDeclaration(Declaration):
+    tagline: str = ""
+    """Two or three words under the title of its card, unless a model or a team is named there."""
     rank: int
     """Its place in the palette."""
     role: Literal["entry", "exit", "task"] = "task"

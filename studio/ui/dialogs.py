@@ -71,6 +71,7 @@ def pick_file(
     """Without a pattern, a folder is picked."""
     dialog = QFileDialog(parent, title, str(start), pattern)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(760, 480)
     if save:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("json")

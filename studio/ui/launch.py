@@ -39,7 +39,7 @@ def launch(file: Path | None) -> int:
                 )
 
         sys.excepthook = report
-        signal.signal(signal.SIGINT, lambda *_: window.close())
+        signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
         # Python handles a signal only when it next runs some code of its own.
         heartbeat = QTimer(application, interval=300)
         heartbeat.timeout.connect(lambda: None)

@@ -127,7 +127,8 @@ class Window(QMainWindow):
             return
         self.control.watch.stop()
         self.files.remember_place()
-        self.document.history.cleanChanged.disconnect(self._show_title)
+        # The undo history announces itself clean as it is destroyed, when the widgets are already gone.
+        self.document.history.blockSignals(True)
         panels = [splitter.saveState().toBase64().toStdString() for splitter in self._splitters]
         arrangement = {
             "theme": self.theme_choice,

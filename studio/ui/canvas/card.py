@@ -143,7 +143,7 @@ class Card(QGraphicsItem):
         else:
             painter.setBrush(theme.colour("outline", 0.22))
             painter.drawRoundedRect(self.body().adjusted(-0.5, 1, 0.5, 2.5), 12, 12)
-        painter.setBrush(theme.colour("card"))
+        painter.setBrush(theme.colour({"running": "lit", "waiting": "warning_soft"}.get(state or "", "card")))
         painter.setPen(QPen(theme.colour(ring or "outline"), 1.6 if ring else 1))
         painter.drawRoundedRect(self.body(), 11, 11)
 
@@ -151,7 +151,8 @@ class Card(QGraphicsItem):
         if self.face.text is None:
             return
         live = self.activity.text if self.activity and self.activity.state == "running" else ""
-        text = shortened(live or self.face.text, 400) or "Select to write its text."
+        paragraphs = [shortened(line, 400) for line in (live or self.face.text)[:2000].splitlines()]
+        text = "\u2028".join(filter(None, paragraphs)) or self.face.hint
         font, width = theme.font(11), WIDTH - 2 * _PAD
         layout = QTextLayout(text, font)
         layout.beginLayout()

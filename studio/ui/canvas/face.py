@@ -16,6 +16,8 @@ class Face:
     subtitle: str
     text: str | None
     """None for a card with no room for text."""
+    hint: str
+    """Stands in for empty text."""
     chips: tuple[tuple[str, str], ...]
     """Each extension's icon and name."""
     has_inlet: bool
@@ -32,7 +34,7 @@ def face_of(project: Project, team: Team, node_id: str, wired: set[str], selecte
     if kind is None:
         subtitle = f"Unknown kind: {node.kind}"
     else:
-        subtitle = details[0] if details else {"entry": "Start", "exit": "End"}.get(kind.role, kind.title)
+        subtitle = details[0] if details else kind.tagline or kind.title
     ports = list(kind.ports if kind else ["out"])
     if kind and kind.role == "task" and (selected or ERROR_PORT in wired):
         ports.append(ERROR_PORT)
@@ -40,14 +42,13 @@ def face_of(project: Project, team: Team, node_id: str, wired: set[str], selecte
     kinds = [
         project.extensions[name].kind if name in project.extensions else name for name in node.extensions
     ]
+    label, text = next(settings.holding("template"), ("", ""))
     return Face(
         kind=node.kind if kind else "unknown",
         title=team.title_of(node_id),
         subtitle=subtitle,
-        text=next(
-            (text for _, text in settings.holding("template") if text or len(ports) < 2 or ports[0] == "out"),
-            None,
-        ),
+        text=text if label and (text or ports[0] == "out") else None,
+        hint=f"No {label.lower()} yet",
         chips=tuple(
             (name, EXTENSIONS[name].title) if name in EXTENSIONS else ("unknown", name) for name in kinds
         ),

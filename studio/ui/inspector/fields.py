@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QSyntaxHighlighter
-from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QMenu, QPlainTextEdit, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QSyntaxHighlighter
+from PySide6.QtWidgets import QCheckBox, QLayout, QMenu, QWidget
 
 from studio.project import edits
 from studio.project.catalogue import hints_of
@@ -20,6 +20,7 @@ from studio.ui import theme
 from studio.ui.document import Document, Selection
 from studio.ui.models.editor import ModelDialog
 from studio.ui.models.names import listed_name
+from studio.ui.text_boxes import LineEditor, TextEditor, exact_text
 from studio.ui.widgets import add_entry, button, column, combo_box, label, labelled, menu_button, restyle, say
 from studio.values import as_text
 
@@ -61,30 +62,6 @@ def field_for(binding: Binding) -> Field:
         labels = hints_of(binding.info).get("labels", {})
         return _choice(binding, lambda: {value: labels.get(value, value) for value in get_args(annotation)})
     return _line(binding)
-
-
-def _leaves_to_the_window(event: QEvent) -> bool:
-    """Undo belongs to the project's one history, not to each text box."""
-    keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
-    return (
-        event.type() == QEvent.Type.ShortcutOverride
-        and isinstance(event, QKeyEvent)
-        and any(map(event.matches, keys))
-    )
-
-
-class LineEditor(QLineEdit):
-    def event(self, event: QEvent) -> bool:
-        return not _leaves_to_the_window(event) and super().event(event)
-
-
-class TextEditor(QPlainTextEdit):
-    def event(self, event: QEvent) -> bool:
-        return not _leaves_to_the_window(event) and super().event(event)
-
-    def text(self) -> str:
-        """Unlike `toPlainText`, this keeps no-break spaces."""
-        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
 
 class _Placeholders(QSyntaxHighlighter):
@@ -144,7 +121,7 @@ def _template(binding: Binding) -> Field:
 
     def typed() -> None:
         # Highlighting counts as a change of text too, and must not make an edit.
-        if (text := editor.text()) != shown[0]:
+        if (text := exact_text(editor)) != shown[0]:
             shown[0] = text
             binding.write(text, typing=True)
 
@@ -152,7 +129,7 @@ def _template(binding: Binding) -> Field:
         if (value := as_text(binding.read())) != shown[0]:
             with QSignalBlocker(editor):
                 editor.setPlainText(value)
-            shown[0] = editor.text()
+            shown[0] = exact_text(editor)
 
     def insert(expression: str) -> None:
         editor.insertPlainText(f"{{{{ {expression} }}}}")

@@ -19,7 +19,8 @@ from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.runtime.runs import Runtime
 from studio.ui import theme
 from studio.ui.document import Document, Selection
-from studio.ui.inspector.fields import Binding, LineEditor, field_for
+from studio.ui.inspector.fields import Binding, field_for
+from studio.ui.text_boxes import LineEditor
 from studio.ui.widgets import (
     add_entry,
     button,

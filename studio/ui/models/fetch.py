@@ -120,7 +120,7 @@ class FetchDialog(Dialog):
         message = error.message
         if error.code == "model_unavailable" and SMALL in self.choices and self._offer().size > SMALL.size:
             self.choices[SMALL].setChecked(True)
-            message += f" The smaller {SMALL.title} is now selected, and may be available."
+            message += f" The smaller {SMALL.title} is selected for you."
         self._set_busy(False, message)
 
     def _set_busy(self, busy: bool, message: str = "") -> None:

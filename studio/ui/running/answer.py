@@ -26,18 +26,25 @@ class Answer(QTextEdit):
         self._watch = watch
         self._streams: dict[str, StepView] = {}
         self._shown: list[Paragraph] = []
+        self._following = True
+        bar = self.verticalScrollBar()
+        # A banner that appears below takes room away, and the newest text should stay in view.
+        bar.rangeChanged.connect(lambda _, most: bar.setValue(most) if self._following else None)
+        bar.actionTriggered.connect(self._note_scrolling)
         watch.restarted.connect(self._clear)
         watch.updated.connect(self._follow)
 
     def _clear(self) -> None:
         self._streams.clear()
-        self._write([], to_end=False)
+        self._following = True
+        self._write([])
 
     def _follow(self) -> None:
         if (summary := self._watch.summary) is None:
             return
         if summary["status"] in ENDED:
-            self._write(_ending(summary), to_end=False)
+            self._streams, self._following = {}, False
+            self._write(_ending(summary))
             return
         for step in self._watch.changed_steps:
             # A step with no edges is a team's Input, which would only repeat the question.
@@ -53,17 +60,18 @@ class Answer(QTextEdit):
                 step["thought"] and not step["text"]
             )
             paragraphs += [(step["text"][-_TAIL:], "text", False)] * bool(step["text"])
-        bar = self.verticalScrollBar()
-        self._write(
-            paragraphs or [("Working…", "faint", False)] * (summary["status"] == "running"),
-            to_end=bar.value() >= bar.maximum() - 8,
-        )
+        self._write(paragraphs or [("Working…", "faint", False)] * (summary["status"] == "running"))
 
-    def _write(self, paragraphs: list[Paragraph], *, to_end: bool, again: bool = False) -> None:
+    def _note_scrolling(self) -> None:
+        bar = self.verticalScrollBar()
+        self._following = bool(self._streams) and bar.sliderPosition() >= bar.maximum()
+
+    def _write(self, paragraphs: list[Paragraph], *, again: bool = False) -> None:
         if paragraphs == self._shown and not again:
             return
         self._shown = paragraphs
-        position = self.verticalScrollBar().value()
+        bar = self.verticalScrollBar()
+        position = bar.value()
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         cursor.select(QTextCursor.SelectionType.Document)
@@ -77,17 +85,12 @@ class Answer(QTextEdit):
                 cursor.insertBlock(block)
             cursor.insertText(text, style)
         cursor.endEditBlock()
-        self.verticalScrollBar().setValue(
-            self.verticalScrollBar().maximum() if to_end else position if self._is_live() else 0
-        )
-
-    def _is_live(self) -> bool:
-        return self._watch.summary is not None and self._watch.summary["status"] not in ENDED
+        bar.setValue(bar.maximum() if self._following else position if self._streams else 0)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and getattr(self, "_shown", None):
-            self._write(self._shown, to_end=False, again=True)
+            self._write(self._shown, again=True)
 
 
 def _ending(summary: Summary) -> list[Paragraph]:

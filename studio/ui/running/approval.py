@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from studio.errors import StudioError
 from studio.runtime.trace import Ask, approval, is_editable, rejection, shown
 from studio.ui.dialogs import Dialog
-from studio.ui.inspector.fields import TextEditor
 from studio.ui.running.control import Control
+from studio.ui.text_boxes import exact_text
 from studio.ui.widgets import button, column, label, labelled, row, say, shortened
 from studio.values import Json
 
@@ -20,10 +20,10 @@ class ApprovalDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Approval", 560)
         self.ask, self._decide = ask, decide
-        self.editor = TextEditor(readOnly=not is_editable(ask), tabChangesFocus=True)
+        self.editor = QPlainTextEdit(readOnly=not is_editable(ask), tabChangesFocus=True)
         self.editor.setMinimumHeight(190)
         self.editor.setPlainText(shown(ask))
-        self._unedited = self.editor.text()
+        self._unedited = exact_text(self.editor)
         if draft is not None:
             self.editor.setPlainText(draft)
         self.reason = QLineEdit(placeholderText="Optional")
@@ -49,7 +49,7 @@ class ApprovalDialog(Dialog):
         self.setFocus()
 
     def edited(self) -> str | None:
-        return text if (text := self.editor.text()) != self._unedited else None
+        return text if (text := exact_text(self.editor)) != self._unedited else None
 
     def _approve(self) -> None:
         try:
@@ -71,6 +71,8 @@ class Approvals(QObject):
         self._dialog: ApprovalDialog | None = None
         self._offered: set[tuple[str, str]] = set()
         self._drafts: dict[tuple[str, str], str | None] = {}
+        self._later = QTimer(self, singleShot=True, interval=100)
+        self._later.timeout.connect(self._follow)
         control.watch.updated.connect(self._follow)
 
     def _open_asks(self) -> dict[tuple[str, str], Ask]:
@@ -82,7 +84,9 @@ class Approvals(QObject):
         if self._dialog and self._dialog.ask not in asks.values():
             self._dialog.reject()
         fresh = next((key for key in asks if key not in self._offered), None)
-        if fresh and not QApplication.activeModalWidget() and not QApplication.mouseButtons():
+        if fresh and (QApplication.activeModalWidget() or QApplication.mouseButtons()):
+            self._later.start()
+        elif fresh:
             self.review(fresh)
 
     def review(self, key: tuple[str, str] | None = None) -> None:
