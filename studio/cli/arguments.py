@@ -38,8 +38,8 @@ def parse(argv: Sequence[str]) -> Options:
         usage="studio [FILE]\n       studio COMMAND ...",
         description="Draw a team of AI agents, run it, watch it and approve what it does. "
         "Without a command, the window opens.",
-        epilog="Exit codes: 0 completed, 1 failed or cancelled, 2 invalid project or usage, 3 waiting for a person. "
-        "STUDIO_HOME moves all stored state to one folder.",
+        epilog="Exit codes: 0 completed, 1 failed or cancelled, 2 invalid project or usage, "
+        "3 waiting for a person. STUDIO_HOME moves all stored state to one folder.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")

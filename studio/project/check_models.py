@@ -82,7 +82,8 @@ def stored_key_problems(project: Project) -> Iterator[Problem]:
     for name, model in project.models.items():
         if holds_key(model):
             message = (
-                f"The model '{name}' seems to hold a key or password, and anybody who gets this file could use it. "
-                "Remove it, then enter it under Models in the window, or name its environment variable in 'key_env'."
+                f"The model '{name}' seems to hold a key or password, which anybody who gets this file "
+                "could use. Remove it, then enter it under Models in the window, or name its "
+                "environment variable in 'key_env'."
             )
             yield Problem("error", "key_in_file", message)

@@ -100,7 +100,10 @@ class _Wiring:
                 )
             loops = any(self.team.edges[at].max_rounds for at in self.outbound[name])
             if loops and EXHAUSTED_PORT not in wired:
-                message = f"The run fails if the loop closed by {title} runs out of rounds. Wire its 'exhausted' port."
+                message = (
+                    f"The run fails if the loop closed by {title} runs out of rounds. "
+                    "Wire its 'exhausted' port."
+                )
                 yield Problem("warning", "unwired_port", message, node=name)
 
     def bypasses(self) -> Iterator[Problem]:
@@ -113,9 +116,10 @@ class _Wiring:
             is_exit = edge.to in self.kinds and self.kinds[edge.to].role == "exit"
             blocked = {one for one in self.outbound[edge.source] if is_exit or self.ports[one] == port}
             if edge.to in self.may_run(blocked):
+                gate, behind = self.team.title_of(edge.source), self.team.title_of(edge.to)
                 message = (
-                    f"{self.team.title_of(edge.to)} would still run after a rejection at {self.team.title_of(edge.source)}, "
-                    f"because another edge leads to it. Make the edge from '{port}' required."
+                    f"{behind} would still run after a rejection at {gate}, because another edge leads "
+                    f"to it. Make the edge from '{port}' required."
                 )
                 yield Problem(
                     "warning", "gate_bypassed", message, node=edge.to, edges=(at,), fix="require_edge"

@@ -14,7 +14,7 @@ def missing_offers(job: Job, library: Library) -> list[tuple[str, Offer]]:
     for name in names:
         if name not in offers:
             known = ", ".join(offer.id for offer in OFFERS)
-            message = f"The built-in model '{name}' is no file on this computer, and none of: {known}. Choose another."
+            message = f"The built-in model '{name}' does not exist. Choose a GGUF file, or one of: {known}."
             raise StudioError("model_missing", message)
     return [(name, offers[name]) for name in names]
 

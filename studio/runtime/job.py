@@ -41,7 +41,7 @@ class Job:
 
     @classmethod
     def checked(cls, project: Project, team: str = MAIN) -> "Job":
-        """For a new run. A stored run is not judged again, so that a later, stricter check cannot strand it."""
+        """For a new run. A stored one is not judged again, so that no stricter check can strand it."""
         problems = check(project, CATALOGUE, only=team)
         if errors := [problem for problem in problems if problem.severity == "error"]:
             raise InvalidProjectError(errors)

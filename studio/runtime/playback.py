@@ -8,7 +8,7 @@ from studio.runtime.trace import ENDED, Summary
 
 
 def catch_up(trace: _core.Trace, folder: Path) -> Summary:
-    """Reads what the journal has gained. A run that cannot be read on counts as interrupted, with the reason."""
+    """Reads what the journal has gained. If it cannot be read on, the run counts as interrupted."""
     # Asked first, since an owner writes its last record before it lets go; and again below, since one
     # may have come in between.
     owned = _core.is_owned(folder)

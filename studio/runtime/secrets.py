@@ -76,5 +76,6 @@ class Secrets:
         remedy = f", or set the environment variable {variable}" if variable else ""
         raise StepError(
             "key_missing",
-            f"has no key for {origin_of(model.base_url)} on this computer. Enter it under Models in the window{remedy}.",
+            f"has no key for {origin_of(model.base_url)} on this computer. "
+            f"Enter it under Models in the window{remedy}.",
         )

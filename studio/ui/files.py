@@ -79,7 +79,7 @@ class Files:
         if path is None:
             self.save_as(then)
         elif _stamp_of(path) not in (None, self._stamp):
-            text = f"{path.name} was changed by something else since it was opened here. Replacing it loses those changes."
+            text = f"{path.name} was changed elsewhere meanwhile. Replacing it loses those changes."
             choices = (
                 ("Replace it", lambda: self._write(path, then)),
                 ("Cancel", None),
@@ -130,7 +130,7 @@ class Files:
         self._document.open(project, path, grants.granted(self._home, path) if path else set())
         window.run_panel.question.clear()
         window.canvas.fit()
-        # Where the user was is a convenience: if the note is damaged or its run is gone, the project still opens.
+        # Only a convenience: if the note is damaged or its run is gone, the project still opens.
         with contextlib.suppress(KeyError, TypeError, ValueError, StudioError):
             self._return_to(self._home.read_table("window")["places"][str(path)])
 

@@ -12,7 +12,7 @@ from studio.ui.widgets import column, frame, label, tip
 
 
 class Entry(QWidget):
-    """Follows the pointer itself: Qt's own drag blocks in a nested loop, and nothing here leaves the window."""
+    """Follows the pointer itself: Qt's own drag would block in a nested event loop."""
 
     def __init__(self, kind: Declaration, canvas: Canvas) -> None:
         super().__init__()

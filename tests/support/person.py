@@ -1,6 +1,5 @@
-"""Uses the window as a person does. Events go to the window itself, which finds the widget under the pointer."""
+"""Uses the window as a person does. Events go to the window, which finds the widget they are for."""
 
-import os
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
@@ -14,7 +13,7 @@ class Person:
     def __init__(self, qtbot, window):
         self.qtbot, self.window, self.canvas = qtbot, window, window.canvas
 
-    def wait_for(self, condition, seconds=float(os.environ.get("PATIENCE", 60))):
+    def wait_for(self, condition, seconds=60):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
         return condition()
 

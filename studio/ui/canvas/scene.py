@@ -38,9 +38,6 @@ class Scene(QGraphicsScene):
     def card_at(self, point: QPointF) -> Card | None:
         return next((item for item in self.items(point) if isinstance(item, Card)), None)
 
-    def extent(self) -> QRectF:
-        return self.itemsBoundingRect()
-
     def sync(self) -> None:
         document = self._document
         team = document.team

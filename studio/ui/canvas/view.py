@@ -88,7 +88,7 @@ class Canvas(QGraphicsView):
         self.pan_by(self.viewport().rect().center() - self.mapFromScene(centre))
 
     def fit(self) -> None:
-        area = self.board.extent().adjusted(-16, -24, 16, 40)
+        area = self.board.itemsBoundingRect().adjusted(-16, -24, 16, 40)
         self.look_at(area.center(), min(1, self.width() / area.width(), self.height() / area.height()))
 
     def zoom_by(self, factor: float, about: QPoint | None = None) -> None:

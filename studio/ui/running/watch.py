@@ -60,8 +60,8 @@ class Watch(QObject):
         if before is None or (before["version"], before["status"]) != (summary["version"], summary["status"]):
             self.summary = summary
             # Entering or leaving "interrupted" changes how every unfinished step looks.
-            afresh = before is None or "interrupted" in (before["status"], summary["status"])
-            self.changed_steps = run.steps(0 if afresh or before is None else before["version"])
+            steady = before and "interrupted" not in (before["status"], summary["status"])
+            self.changed_steps = run.steps(before["version"] if before and steady else 0)
             if summary["status"] == "interrupted":
                 for step in self.changed_steps:
                     step["state"] = "cancelled" if step["state"] == "running" else step["state"]

@@ -1,0 +1,107 @@
+# Sourced with $root set. `set_up` makes the checkout runnable, and is quick when there is nothing to do.
+# Apart from Debian packages, all that it installs stays in .venv and .tools.
+
+tools="$root/.tools"
+PATH="$root/.venv/bin:$tools/cargo/bin:$tools/rust/bin:$PATH:$HOME/.cargo/bin"
+if [ -d "$tools/rustup" ]; then
+    export RUSTUP_HOME="$tools/rustup"
+fi
+
+has() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+give_up() {
+    echo "error: $*" >&2
+    exit 2
+}
+
+install_packages() {
+    has apt-get || give_up "Install your system's equivalents of these Debian packages, then try again: $*"
+    echo "Installing system packages: $*"
+    as_root=""
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    $as_root apt-get update -qq || true
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null ||
+        give_up "They could not be installed. Ask an administrator to run: apt-get install $*"
+}
+
+need_system_packages() {
+    if [ "$(uname)" != Linux ]; then
+        has cc && has python3 || give_up "A C compiler and Python 3 are needed. On macOS: xcode-select --install"
+        return
+    fi
+    wanted=""
+    has cc || wanted="$wanted gcc libc6-dev"
+    has curl || wanted="$wanted curl ca-certificates"
+    [ -x "$tools/uv/bin/uv" ] || python3 -c "import ensurepip, venv" 2>/dev/null || wanted="$wanted python3 python3-venv"
+    libraries=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)
+    while read -r when file package; do
+        case "$when:$libraries" in
+        "#":* | *"$file "*) ;;
+        *) wanted="$wanted $package" ;;
+        esac
+    done <"$root/resources/linux-libraries.txt"
+    # shellcheck disable=SC2086
+    [ -z "$wanted" ] || install_packages $wanted
+}
+
+rust_is_new_enough() {
+    least=$(sed -n 's/^rust-version = "1\.\([0-9]*\)"/\1/p' "$root/core_rs/Cargo.toml")
+    found=$(cargo --version 2>/dev/null | cut -d. -f2)
+    [ "${found:-0}" -ge "$least" ]
+}
+
+need_rust() {
+    rust_is_new_enough && return
+    echo "Installing the Rust toolchain into $tools"
+    mkdir -p "$tools"
+    if has micromamba; then
+        micromamba create -q -y -p "$tools/rust" -c conda-forge "rust>=1.$least" || true
+    elif curl --proto =https -fsS -o "$tools/rustup-init.sh" https://sh.rustup.rs; then
+        export RUSTUP_HOME="$tools/rustup"
+        CARGO_HOME="$tools/cargo" sh "$tools/rustup-init.sh" -q -y --no-modify-path --profile minimal -c clippy -c rustfmt || true
+    fi
+    hash -r
+    rust_is_new_enough || give_up "Rust could not be installed. Install 1.$least or newer from https://rustup.rs, then try again."
+}
+
+need_environment() {
+    if [ ! -x "$tools/uv/bin/uv" ]; then
+        python3 -m venv "$tools/uv"
+        "$tools/uv/bin/python" -m pip install -q uv
+    fi
+    # uv fetches a Python if the system's is too old.
+    [ -x "$root/.venv/bin/python" ] || "$tools/uv/bin/uv" venv -q --python ">=3.11" "$root/.venv"
+}
+
+# Succeeds if the files differ from when `note_done` was last called for this name.
+has_changed() {
+    stamp="$root/.venv/$1.stamp"
+    shift
+    fingerprint=$(cd "$root" && find "$@" -type f -exec cksum {} + | sort | cksum)
+    [ "$(cat "$stamp" 2>/dev/null)" != "$fingerprint" ]
+}
+
+note_done() {
+    echo "$fingerprint" >"$stamp"
+}
+
+# Its arguments go to `uv pip install`.
+set_up() {
+    need_system_packages
+    need_rust
+    need_environment
+    export VIRTUAL_ENV="$root/.venv"
+    if has_changed "packages$#" pyproject.toml constraints.txt; then
+        echo "Installing Python packages"
+        "$tools/uv/bin/uv" pip install -q --compile-bytecode -r "$root/pyproject.toml" -c "$root/constraints.txt" maturin "$@"
+        note_done
+    fi
+    if has_changed core pyproject.toml core_rs/Cargo.toml core_rs/Cargo.lock core_rs/bridge core_rs/engine/Cargo.toml core_rs/engine/src ||
+        [ ! -f "$root/studio/_core.abi3.so" ]; then
+        echo "Building the core. The first time takes a few minutes."
+        (cd "$root" && PATH="$tools/uv/bin:$PATH" maturin develop -q --release --uv)
+        note_done
+    fi
+}
