@@ -25,8 +25,10 @@ impl Trace {
 #[pymethods]
 impl Trace {
     #[new]
-    fn new(folder: PathBuf) -> Self {
-        Self { trace: Arc::default(), playback: Some((folder, Mutex::default())) }
+    #[pyo3(signature = (folder, *, skim = false))]
+    fn new(folder: PathBuf, skim: bool) -> Self {
+        let decoder = if skim { Decoder::skimming() } else { Decoder::default() };
+        Self { trace: Arc::default(), playback: Some((folder, Mutex::new(decoder))) }
     }
 
     fn refresh(&self, py: Python<'_>) -> PyResult<()> {
@@ -59,8 +61,8 @@ impl Trace {
         to_json(&&rest[..count.min(rest.len())])
     }
 
-    fn answer(&self, id: &str) -> Vec<u8> {
-        to_json(&lock(&self.trace).answer(id))
+    fn decider(&self, id: &str) -> Option<String> {
+        lock(&self.trace).decider(id).map(str::to_owned)
     }
 
     #[pyo3(signature = (step, piece, *, thought))]

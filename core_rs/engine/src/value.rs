@@ -12,28 +12,32 @@ pub type Shared = Arc<Value>;
 pub type Millis = u64;
 
 pub const MAX_BYTES: usize = 32 << 20;
+/// What each item counts for beside its text, which is about what it takes in memory.
+pub const ITEM_BYTES: usize = 64;
 /// Leaves room for a journal line's own nesting within the 128 levels that serde_json reads.
 pub const MAX_DEPTH: usize = 64;
+pub const TOO_LARGE: &str = "larger than 32 MB or half a million items";
+pub const TOO_DEEP: &str = "nested more than 64 levels deep";
 
-/// Says which limit a value is past, as the end of a sentence.
-pub fn past_limit(value: &Value) -> Option<String> {
-    match weigh(value, MAX_DEPTH) {
-        None => Some(format!("nested more than {MAX_DEPTH} levels deep")),
-        Some(bytes) if bytes > MAX_BYTES => Some(format!("larger than {} MB", MAX_BYTES >> 20)),
-        Some(_) => None,
-    }
+/// Says which limit these values are past when taken together, as the end of a sentence.
+pub fn past_limit<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<&'static str> {
+    let mut bytes_left = MAX_BYTES;
+    values.into_iter().try_for_each(|value| spend(value, MAX_DEPTH, &mut bytes_left)).err()
 }
 
-fn weigh(value: &Value, levels_left: usize) -> Option<usize> {
-    let inner = |item| weigh(item, levels_left.checked_sub(1)?);
-    Some(match value {
-        Value::String(text) => text.len() + 2,
-        Value::Array(items) => 2 + items.iter().map(inner).sum::<Option<usize>>()?,
-        Value::Object(fields) => {
-            2 + fields.iter().map(|(key, item)| Some(key.len() + inner(item)?)).sum::<Option<usize>>()?
-        }
-        Value::Null | Value::Bool(_) | Value::Number(_) => 4,
-    })
+fn spend(value: &Value, levels_left: usize, bytes_left: &mut usize) -> Result<(), &'static str> {
+    let text = match value {
+        Value::String(text) => text.len(),
+        Value::Object(fields) => fields.keys().map(String::len).sum(),
+        _ => 0,
+    };
+    *bytes_left = bytes_left.checked_sub(ITEM_BYTES + text).ok_or(TOO_LARGE)?;
+    let inner = |item| spend(item, levels_left.checked_sub(1).ok_or(TOO_DEEP)?, bytes_left);
+    match value {
+        Value::Array(items) => items.iter().try_for_each(inner),
+        Value::Object(fields) => fields.values().try_for_each(inner),
+        _ => Ok(()),
+    }
 }
 
 /// The hash of a value's JSON text.

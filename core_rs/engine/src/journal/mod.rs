@@ -69,11 +69,17 @@ impl fmt::Display for Unreadable {
 pub struct Decoder {
     values: Vec<Value>,
     lines: usize,
+    skimming: bool,
     /// The length of the whole lines read so far. The next piece starts here.
     pub offset: u64,
 }
 
 impl Decoder {
+    /// Reads only the records that say how the run as a whole stands, and so expands few values.
+    pub fn skimming() -> Self {
+        Self { skimming: true, ..Self::default() }
+    }
+
     /// Appends the entries in `bytes`. A torn last line is left unread.
     pub fn decode(&mut self, bytes: &[u8], entries: &mut Vec<Entry>) -> Result<(), Unreadable> {
         let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').peekable();
@@ -96,8 +102,16 @@ impl Decoder {
             self.values.push(packed);
             return Some(None);
         }
-        let entry: Entry = if mentions_marker(json) {
-            Entry::deserialize(pack::unpack(&serde_json::from_slice(json).ok()?, &self.values)?).ok()?
+        let entry: Entry = if self.skimming || mentions_marker(json) {
+            let mut packed: Value = serde_json::from_slice(json).ok()?;
+            if self.skimming {
+                let of_the_run = |kind: &str| kind.starts_with("run_") || kind == "decided";
+                packed
+                    .get_mut("records")?
+                    .as_array_mut()?
+                    .retain(|record| record["type"].as_str().is_some_and(of_the_run));
+            }
+            Entry::deserialize(pack::unpack(&packed, &self.values)?).ok()?
         } else {
             serde_json::from_slice(json).ok()?
         };

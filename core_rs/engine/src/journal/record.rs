@@ -90,10 +90,13 @@ pub enum Record {
         id: String,
         question: Shared,
     },
+    /// `by` is the sender's mark, by which it can tell whether its own answer counted.
     Decided {
         step: StepKey,
         id: String,
         answer: Shared,
+        #[serde(default)]
+        by: String,
     },
 }
 

@@ -4,7 +4,7 @@ use minijinja::value::ValueKind;
 use minijinja::{Error, ErrorKind, Value as Jinja};
 use serde_json::{Map, Number, Value};
 
-use crate::value::{MAX_BYTES, MAX_DEPTH};
+use crate::value::{ITEM_BYTES, MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE};
 
 pub fn to_jinja(value: &Value) -> Jinja {
     match value {
@@ -51,13 +51,13 @@ fn spaced(value: &Value) -> String {
 
 /// Jinja's lists can share parts or be lazy, so a cheap one may expand without bound: hence the budget.
 fn convert(value: &Jinja, levels_left: usize, bytes_left: &mut usize) -> Result<Value, Error> {
-    let refuse = |why: String| Error::new(ErrorKind::InvalidOperation, why);
+    let refuse = |limit| Error::new(ErrorKind::InvalidOperation, format!("its result is {limit}"));
     *bytes_left = bytes_left
-        .checked_sub(value.as_str().map_or(16, str::len).max(4))
-        .ok_or_else(|| refuse(format!("its result is larger than {} MB", MAX_BYTES >> 20)))?;
+        .checked_sub(ITEM_BYTES + value.as_str().map_or(0, str::len))
+        .ok_or_else(|| refuse(TOO_LARGE))?;
     let mut inner = |item: &Jinja| match levels_left.checked_sub(1) {
         Some(levels) => convert(item, levels, bytes_left),
-        None => Err(refuse(format!("its result is nested more than {MAX_DEPTH} levels deep"))),
+        None => Err(refuse(TOO_DEEP)),
     };
     Ok(match value.kind() {
         ValueKind::Undefined => Value::from(""),

@@ -7,8 +7,9 @@ mod scan;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use minijinja::machinery::{Instruction, get_compiled_template};
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value as Jinja};
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, Template, UndefinedBehavior, Value as Jinja};
 use serde_json::Value;
 
 /// MiniJinja charges one unit per instruction and per 64 bytes, so this bounds time and memory alike.
@@ -60,8 +61,11 @@ pub struct Program {
 impl Program {
     pub fn template(source: &str) -> Result<Self, String> {
         let source = scan::escape_open_comments(source);
+        scan::refuse_long_chains(&source)?;
         // The text as written is compiled first, so that errors speak of it and not of the rewrite.
-        let names = BASE.template_from_str(&source).map_err(describe)?.undeclared_variables(false);
+        let written = BASE.template_from_str(&source).map_err(describe)?;
+        refuse_unknown_filters(&written)?;
+        let names = written.undeclared_variables(false);
         let known = |name: &str| {
             matches!(name, "input" | "request" | "results")
                 || BASE.globals().any(|(global, _)| global == name)
@@ -118,6 +122,28 @@ impl Program {
             template.render(root).map(Jinja::from)
         }
     }
+}
+
+/// MiniJinja looks filters and tests up only when it reaches them, which may be an hour into a run.
+fn refuse_unknown_filters(template: &Template) -> Result<(), String> {
+    let instructions = &get_compiled_template(template).instructions;
+    for instruction in (0..).map_while(|at| instructions.get(at)) {
+        let (what, name, tried) = match instruction {
+            Instruction::ApplyFilter(name, ..) => {
+                ("filter", name, BASE.empty_state().apply_filter(name, &[]).err())
+            }
+            Instruction::PerformTest(name, ..) => {
+                ("test", name, BASE.empty_state().perform_test(name, &[]).err())
+            }
+            _ => continue,
+        };
+        if tried
+            .is_some_and(|error| matches!(error.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest))
+        {
+            return Err(format!("there is no {what} called '{name}'"));
+        }
+    }
+    Ok(())
 }
 
 fn describe(error: Error) -> String {

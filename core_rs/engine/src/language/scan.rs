@@ -16,6 +16,9 @@ pub struct Scanned {
     pub mentions: Mentions,
 }
 
+const MAX_TOKENS_IN_A_TAG: usize = 2000;
+const MAX_BRANCHES: usize = 500;
+
 type Tokens<'a> = [(Token<'a>, Range<usize>)];
 type Edit = (Range<usize>, String);
 
@@ -47,6 +50,25 @@ pub fn escape_open_comments(source: &str) -> Cow<'_, str> {
 fn ends_raw_block(after: &str, text: &str) -> bool {
     let tag = after.trim_start().strip_prefix("{%").unwrap_or_default();
     tag.trim_start_matches(['-', '+', ' ']).starts_with("endraw") || text.contains("endraw")
+}
+
+/// MiniJinja bounds brackets but recurses along `a + b + …` and `elif`, which would overflow the stack.
+pub fn refuse_long_chains(source: &str) -> Result<(), String> {
+    let (mut in_tag, mut branches) = (0, 0);
+    for (token, _) in tokenize(source, false, super::syntax()).map_while(Result::ok) {
+        match token {
+            Token::VariableEnd | Token::BlockEnd => in_tag = 0,
+            Token::Ident("elif") => branches += 1,
+            _ => in_tag += 1,
+        }
+        if in_tag > MAX_TOKENS_IN_A_TAG {
+            return Err(format!("an expression has more than {MAX_TOKENS_IN_A_TAG} parts"));
+        }
+        if branches > MAX_BRANCHES {
+            return Err(format!("it has more than {MAX_BRANCHES} elif branches"));
+        }
+    }
+    Ok(())
 }
 
 pub fn scan(source: &str, syntax: SyntaxConfig) -> Result<Scanned, Error> {

@@ -40,7 +40,7 @@ impl Turn<'_> {
         self.ask(at, None, Arc::new(question));
     }
 
-    pub(super) fn decide(&mut self, id: String, answer: Shared) {
+    pub(super) fn decide(&mut self, id: String, answer: Shared, by: String) {
         let Some(at) = self.state.asks.remove(&id) else { return };
         self.state.phase = Phase::Running;
         self.out.sync = true;
@@ -49,7 +49,7 @@ impl Turn<'_> {
         }
         let Some((step, run)) = self.effect(at) else { return };
         let own_question = matches!(run.effect, Some(Effect::Ask { .. }));
-        self.record(Record::Decided { step, id, answer: answer.clone() });
+        self.record(Record::Decided { step, id, answer: answer.clone(), by });
         if own_question {
             self.settle_effect(at, Outcome::Value { value: answer }, Receipt::default());
         } else if answer["approved"] == true {

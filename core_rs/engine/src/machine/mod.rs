@@ -107,7 +107,7 @@ impl Turn<'_> {
             },
             Input::Skip { step } => self.end_step(step, StepEnd::Skipped),
             Input::Fail { step, error } => self.end_step(step, StepEnd::Failed(error)),
-            Input::Decide { id, answer } => self.decide(id, answer),
+            Input::Decide { id, answer, by } => self.decide(id, answer, by),
             Input::Cancel => self.end_run(Ending::Cancelled),
             Input::Tick => self.tick(),
         }
@@ -118,7 +118,7 @@ impl Turn<'_> {
             return;
         }
         self.state.phase = Phase::Running;
-        let refusal = past_limit(&input).map(|limit| Failure {
+        let refusal = past_limit([&*input]).map(|limit| Failure {
             code: "value_too_large".into(),
             node: None,
             message: format!("The input is {limit}. Split it into smaller parts."),

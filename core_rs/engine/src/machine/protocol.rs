@@ -57,6 +57,8 @@ pub enum Input {
     Decide {
         id: String,
         answer: Shared,
+        #[serde(default)]
+        by: String,
     },
     Cancel,
     /// Time has passed: see [`super::Machine::deadline`].

@@ -70,7 +70,7 @@ impl Turn<'_> {
             Record::Asked { step, position, id, question } => {
                 self.ask((known(step)?, position), Some(id), question)
             }
-            Record::Decided { id, answer, .. } => self.decide(id, answer),
+            Record::Decided { id, answer, by, .. } => self.decide(id, answer, by),
             Record::RunResumed
             | Record::RunWaiting
             | Record::RoundStarted { .. }

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::state::{Carried, EdgeRun, Frame, FrameId, NodeRun};
 use super::{Chore, Turn};
 use crate::journal::{Failure, Record};
 use crate::language::Context;
 use crate::plan::{ERROR_PORT, EdgeIx, Join, LoopIx, NodeIx, Role, Team};
-use crate::value::Shared;
+use crate::value::{Shared, past_limit};
 
 /// The port by which an entry or an exit finishes.
 const PLAIN_PORT: &str = "out";
@@ -33,7 +31,21 @@ impl Turn<'_> {
                 return self.settle(id, at, NodeRun::Skipped { why: None });
             }
             [(_, only)] => only.clone(),
-            several => Arc::new(several.iter().map(|(_, value)| Value::clone(value)).collect()),
+            several => {
+                let values = several.iter().map(|(_, value)| &**value);
+                if let Some(limit) = past_limit(values.clone()) {
+                    let message = format!(
+                        "What arrives at {} is {limit}. Pass less on, or loop less often.",
+                        node.title
+                    );
+                    return Err(Failure {
+                        code: "value_too_large".into(),
+                        node: Some(node.id.clone()),
+                        message,
+                    });
+                }
+                Arc::new(values.cloned().collect())
+            }
         };
         let step = place.step.clone();
         let edges = arrived.iter().map(|(edge, _)| edge.0).collect();

@@ -134,7 +134,7 @@ impl<'a> Turn<'a> {
     }
 
     pub(super) fn too_large(&self, id: StepId, verb: &str, value: &Value) -> Option<Failure> {
-        let limit = past_limit(value)?;
+        let limit = past_limit([value])?;
         Some(self.blame(
             id,
             "value_too_large",

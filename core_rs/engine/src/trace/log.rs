@@ -104,7 +104,12 @@ pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> 
 pub fn excerpt(value: &Value, chars: usize) -> String {
     match value {
         Value::String(text) => cut(text, chars),
-        other => cut(&other.to_string(), chars),
+        other => {
+            // The writer gives up when it is full, so a huge value costs no more than a small one.
+            let mut start = std::io::Cursor::new(vec![0; 4 * (chars + 1)].into_boxed_slice());
+            let _ = serde_json::to_writer(&mut start, other);
+            cut(&String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]), chars)
+        }
     }
 }
 

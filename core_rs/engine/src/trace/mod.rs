@@ -18,7 +18,7 @@ pub struct Trace {
     steps: Vec<StepView>,
     by_key: HashMap<StepKey, usize>,
     log: Vec<Line>,
-    answers: HashMap<String, Shared>,
+    deciders: HashMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -113,9 +113,9 @@ impl Trace {
         &self.log
     }
 
-    /// The answer that counted for a question.
-    pub fn answer(&self, id: &str) -> Option<&Shared> {
-        self.answers.get(id)
+    /// The mark of whoever's answer counted for a question.
+    pub fn decider(&self, id: &str) -> Option<&str> {
+        self.deciders.get(id).map(String::as_str)
     }
 
     /// Adds a piece of a streaming reply. These are never journaled.
@@ -186,8 +186,8 @@ impl Trace {
                 let place = step.place.clone();
                 self.summary.asks.push(OpenAsk { id: id.clone(), place, question: question.clone() });
             }
-            Record::Decided { step, id, answer } => {
-                self.answers.insert(id.clone(), answer.clone());
+            Record::Decided { step, id, by, .. } => {
+                self.deciders.insert(id.clone(), by.clone());
                 self.summary.status = Status::Running;
                 self.summary.asks.retain(|ask| ask.id != *id);
                 let still_asks = self.summary.asks.iter().any(|ask| ask.place.step == *step);

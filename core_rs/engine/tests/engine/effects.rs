@@ -27,7 +27,7 @@ fn ask(question: Value) -> Effect {
 }
 
 fn decide(id: &str, answer: Value) -> Input {
-    Input::Decide { id: id.into(), answer: answer.into() }
+    Input::Decide { id: id.into(), answer: answer.into(), by: "test".into() }
 }
 
 fn refuse(run: &mut Run, retry: Option<u64>) -> Vec<Command> {

@@ -94,6 +94,18 @@ fn mistakes_and_runaways_are_refused() {
     );
     assert!(render("one\n{{ input ").unwrap_err().ends_with("(line 2)"));
     assert!(Program::condition("input }} {{ input").is_err());
+    assert_eq!(
+        render("{% if false %}{{ input|nosuch }}{% endif %}").unwrap_err(),
+        "there is no filter called 'nosuch'"
+    );
+    assert_eq!(Program::condition("input is tall").err().unwrap(), "there is no test called 'tall'");
+    for link in ["+1", "|trim", ".a"] {
+        let chain = |length| render(&format!("{{{{ request{} }}}}", link.repeat(length)));
+        assert!(chain(990).is_ok());
+        assert_eq!(chain(50_000).unwrap_err(), "an expression has more than 2000 parts");
+    }
+    let branches = |count| render(&format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(count)));
+    assert_eq!((branches(500).is_ok(), branches(10_000).is_ok()), (true, false));
     let runaways = [
         "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
         "{% set s = namespace(t='x') %}{% for a in range(99) %}{% set s.t = s.t ~ s.t %}{% endfor %}",
@@ -103,5 +115,5 @@ fn mistakes_and_runaways_are_refused() {
     }
     let shared =
         "{% set s = namespace(t=1) %}{% for a in range(50) %}{% set s.t = [s.t, s.t] %}{% endfor %}{{ s.t }}";
-    assert_eq!(render(shared).unwrap_err(), "its result is larger than 32 MB");
+    assert_eq!(render(shared).unwrap_err(), "its result is larger than 32 MB or half a million items");
 }

@@ -204,3 +204,10 @@ fn cancelling_stops_every_step_and_late_news_is_ignored() {
     run.feed(Input::Skip { step: late });
     assert_eq!(run.entries.len(), entries);
 }
+
+#[test]
+fn values_that_are_too_large_together_fail_at_their_join() {
+    let mut run = start(&["in > a", "a > j", "a > j", "j > out"]);
+    run.finish("a", json!(vec![0; 300_000]));
+    assert_eq!((run.error().code.as_str(), run.error().node.as_deref()), ("value_too_large", Some("j")));
+}
