@@ -10,7 +10,11 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 
 def encode(value: Json) -> bytes:
     """Raises ValueError or TypeError for what JSON cannot hold."""
-    return well_formed(_encode(value)).encode()
+    text = _encode(value)
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return well_formed(text).encode()
 
 
 def well_formed(text: str) -> str:

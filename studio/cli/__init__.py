@@ -1,7 +1,6 @@
 """The `studio` command. Each command imports what it needs, so that none pays for another."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
 
@@ -11,21 +10,19 @@ from studio.errors import StudioError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if sys.stderr is None:
+        # Otherwise `print` would send progress to stdout.
+        sys.stderr = io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     options = arguments.parse(sys.argv[1:] if argv is None else argv)
     try:
-        code = _dispatch(options)
-        sys.stdout.flush()
+        return _dispatch(options)
     except StudioError as error:
         report_error(error, options)
         return EXIT_USAGE
     except KeyboardInterrupt:
-        return EXIT_FAILED
-    except BrokenPipeError:
-        # The reader has all it wants, as in `studio runs | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_FAILED
     except Exception as error:
         from studio.runtime.faults import record_fault
@@ -33,7 +30,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         report_error(StudioError("internal", record_fault(Home.find(), error)), options)
         return EXIT_FAILED
-    return code
 
 
 def _dispatch(options: arguments.Options) -> int:

@@ -19,7 +19,7 @@ class Options(argparse.Namespace):
     download_model: bool
     model_from: Path | None
     id: str | None
-    edit: str | None
+    edit: str | None = None
     reason: str
 
 

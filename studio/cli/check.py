@@ -1,7 +1,7 @@
 """`studio check`."""
 
 from studio.cli.arguments import Options
-from studio.cli.output import EXIT_OK, EXIT_USAGE, harmless, print_json
+from studio.cli.output import EXIT_OK, EXIT_USAGE, emit, harmless, print_json
 from studio.errors import StudioError
 from studio.project.check import check
 from studio.project.file import load
@@ -27,7 +27,7 @@ def check_file(options: Options) -> int:
         print_json([{name: getattr(problem, name) for name in fields} for problem in problems])
     else:
         for problem in problems:
-            print(harmless(describe(problem)))
+            emit(harmless(describe(problem)))
         if not errors:
-            print("The project can run." if problems else "No problems found.")
+            emit("The project can run." if problems else "No problems found.")
     return EXIT_USAGE if errors else EXIT_OK

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from studio.cli.arguments import Options
-from studio.cli.output import EXIT_OK, harmless, print_json, say
+from studio.cli.output import EXIT_OK, emit, harmless, print_json, say
 from studio.runtime.history import list_runs
 from studio.runtime.home import Home
 
@@ -22,9 +22,7 @@ def print_runs(options: Options) -> int:
         return EXIT_OK
     for run, started in runs:
         about = " ".join(f"{run.name}{' (rehearsal)' if run.rehearsal else ''}: {run.question}".split())
-        print(
-            f"{run.run_id}  {run.status:<11}  {started.astimezone():%Y-%m-%d %H:%M}  {harmless(about[:60])}"
-        )
+        emit(f"{run.run_id}  {run.status:<11}  {started.astimezone():%Y-%m-%d %H:%M}  {harmless(about[:60])}")
     if not runs:
         say("No runs yet. Start one with: studio run FILE --input TEXT")
     return EXIT_OK

@@ -1,8 +1,10 @@
 """Writes to the terminal, where text from projects and models must stay text."""
 
 import json
+import os
 import re
 import sys
+from typing import TextIO
 
 from studio.cli.arguments import Options
 from studio.errors import StudioError
@@ -22,11 +24,37 @@ def harmless(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)
+    """A run goes on even if nobody reads its progress any more."""
+    try:
+        print(harmless(text), file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def emit(text: str) -> None:
+    """Writes a line of the result."""
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        silence(sys.stdout)
+        # A closed pipe means that the reader has all it wants, as in `studio runs | head`.
+        if not isinstance(error, BrokenPipeError):
+            say(f"error: The result could not be written: {error.strerror}. Send it somewhere else.")
+            raise SystemExit(EXIT_FAILED) from None
 
 
 def print_json(value: Json) -> None:
-    print(json.dumps(value))
+    emit(json.dumps(value))
+
+
+def print_result(**known: Json) -> None:
+    """Always with every field, even if nothing ran."""
+    blank: Json = {"run_id": None, "status": "failed", "output": None, "error": None, "waiting": []}
+    print_json(blank | {"note": None, "warnings": [], "usage": None, "rehearsal": False} | known)
 
 
 def has_terminal() -> bool:
@@ -48,4 +76,4 @@ def report_error(error: StudioError, options: Options) -> None:
     say(f"error: {error.message}")
     if options.json and options.command in ("run", "resume", "approve", "reject"):
         failure = {"code": error.code, "node": getattr(error, "node", None), "message": error.message}
-        print_json({"run_id": None, "status": "failed", "output": None, "error": failure, "waiting": []})
+        print_result(error=failure)

@@ -9,9 +9,10 @@ from studio.cli.output import (
     EXIT_FAILED,
     EXIT_OK,
     EXIT_WAITING,
+    emit,
     harmless,
     has_terminal,
-    print_json,
+    print_result,
     prompt,
     say,
 )
@@ -86,9 +87,14 @@ def _continue(follower: "_Follower", runtime: Runtime, options: Options) -> None
         open_ids = ", ".join(ask["id"] for ask in summary["asks"])
         state = f"Waiting: {open_ids}." if open_ids else f"It is {summary['status']}."
         raise StudioError("nothing_waiting", f"Run {run.id} has {what}. {state}")
-    answer = approval(asks[0], options.edit) if options.command == "approve" else rejection(options.reason)
     _make_ready(run, runtime, options)
-    follower.decide(asks[0], answer)
+    # If another process takes the oldest request in the same instant, the next one is now the oldest.
+    for ask in asks:
+        follower.decide(
+            ask, approval(ask, options.edit) if options.command == "approve" else rejection(options.reason)
+        )
+        if not run.was_overtaken(ask["id"]) or options.edit is not None:
+            break
 
 
 def _make_ready(run: Run, runtime: Runtime, options: Options) -> None:
@@ -106,18 +112,19 @@ class _Follower:
     def decide(self, ask: Ask, answer: Json) -> Summary:
         self.run.decide(ask["id"], answer)
         summary = self.follow()
-        counted = self.run.answer_to(ask["id"])
-        if counted is not None and as_text(counted) != as_text(answer):
+        if self.run.was_overtaken(ask["id"]):
             say(
                 f"warning: Somebody else decided the request of {ask['title']} first, so their answer counts."
             )
         return summary
 
     def follow(self) -> Summary:
-        """Prints the log until the run has ended, or waits and has been let go. Ctrl-C cancels it."""
+        """Prints the log until the run has ended, or waits and has been let go. Ctrl-C cancels our own."""
         try:
             return self._follow()
         except KeyboardInterrupt:
+            if not self.run.is_owned:
+                raise
             self.run.cancel()
             return self._follow()
 
@@ -196,10 +203,13 @@ def _report(run: Run, summary: Summary, options: Options) -> int:
             | {key: value for key, value in ask["question"].items() if key != "schema"}
             for ask in asks
         ]
-        result = {"run_id": run.id, "status": status, "output": summary["output"], "error": summary["error"]}
-        more = {"note": summary["note"], "warnings": summary["warnings"], "usage": summary["usage"]}
-        print_json({**result, "waiting": waiting, **more, "rehearsal": rehearsal})
+        details = {
+            key: value
+            for key, value in summary.items()
+            if key in ("output", "error", "note", "warnings", "usage")
+        }
+        print_result(run_id=run.id, status=status, waiting=waiting, rehearsal=rehearsal, **details)
     elif status == "completed" and summary["note"] is None:
         text = as_text(summary["output"], indent=2)
-        print(harmless(text) if sys.stdout.isatty() else text)
+        emit(harmless(text) if sys.stdout.isatty() else text)
     return {"completed": EXIT_OK, "waiting": EXIT_WAITING}.get(status, EXIT_FAILED)

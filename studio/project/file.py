@@ -52,7 +52,7 @@ def loads(text: str, name: str = "The project") -> Project:
 
     version = data.get("format") if isinstance(data, dict) else None
     if not isinstance(version, int) or isinstance(version, bool) or version < 1:
-        refuse(f'is not a Supervisor Studio project: it lacks "format": {FORMAT}. Choose another file.')
+        refuse(f'is not a Supervisor Studio project, which begins with "format": {FORMAT}, a plain number.')
     if version > FORMAT:
         refuse(
             f"was saved by a newer Supervisor Studio (format {version}; this one reads up to {FORMAT}). "

@@ -76,6 +76,7 @@ class Edge(Part):
     )
     max_rounds: int | None = Field(
         None,
+        strict=True,
         ge=1,
         le=1_000_000,
         title="Maximum rounds",

@@ -65,7 +65,7 @@ def _run_ids(home: Home) -> list[str]:
 
 
 def _read_run(home: Home, run_id: str) -> Listed | None:
-    summary = catch_up(_core.Trace(home.runs / run_id), home.runs / run_id)
+    summary = catch_up(_core.Trace(home.runs / run_id, skim=True), home.runs / run_id)
     if about := summary["about"]:
         details = (about["name"], about["file"], summary["question"], about["rehearsal"])
         return Listed(run_id, summary["status"], summary["started"], *details)

@@ -97,6 +97,7 @@ class Run:
         self.stirred = threading.Event()
         """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
         self._runtime = runtime
+        self._mark = os.urandom(4).hex()
         self._ticket: int | None = None
         self._trouble: str | None = None
         self._sent: list[Path] = []
@@ -107,9 +108,12 @@ class Run:
     def job(self) -> Job:
         """The project as it was when the run started."""
         summary: Summary = json.loads(self.trace.summary())
-        return Job(
-            load(self._runtime.home.snapshots / f"{summary['about']['snapshot']}.json"), summary["team"]
-        )
+        try:
+            project = load(self._runtime.home.snapshots / f"{summary['about']['snapshot']}.json")
+        except StudioError:
+            message = f"Run {self.id} cannot go on: its stored copy of the project is gone. Start a new run."
+            raise StudioError("snapshot_missing", message) from None
+        return Job(project, summary["team"])
 
     @property
     def is_owned(self) -> bool:
@@ -145,9 +149,9 @@ class Run:
         lines: list[Line] = json.loads(self.trace.log(start, count))
         return lines
 
-    def answer_to(self, ask_id: str) -> Json:
-        """The answer that counted, or None."""
-        return json.loads(self.trace.answer(ask_id))
+    def was_overtaken(self, ask_id: str) -> bool:
+        """Whether the answer that counted came from somewhere else."""
+        return self.trace.decider(ask_id) not in (None, self._mark)
 
     def resume(self) -> bool:
         """False if another process owns the run."""
@@ -158,7 +162,7 @@ class Run:
 
     def decide(self, ask_id: str, answer: Json) -> None:
         """The first answer to reach the run counts, from whichever process."""
-        self._send({"type": "decide", "id": ask_id, "answer": answer})
+        self._send({"type": "decide", "id": ask_id, "answer": answer, "by": self._mark})
 
     def cancel(self) -> None:
         self._send({"type": "cancel"})
@@ -195,7 +199,7 @@ class Run:
 
     def _send(self, message: Json) -> None:
         """Through the inbox even to this process: that is one path, and the message survives a crash."""
-        path = self._runtime.home.inbox / f"{self.id}.{time.time_ns()}-{os.getpid()}.json"
+        path = self._runtime.home.inbox / f"{self.id}.{time.time_ns()}-{self._mark}.json"
         self._runtime.home.write(path, encode(message))
         self._sent.append(path)
         self._trouble = None

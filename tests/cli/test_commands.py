@@ -1,5 +1,6 @@
 """The real command, as a process."""
 
+import fcntl
 import json
 import os
 import pty
@@ -79,6 +80,25 @@ def test_requests_are_decided_by_id_or_oldest_first(tmp_path):
     studio_json("reject", run_id, "--id", ids["b"], "--reason", "no", code=3)
     assert [ask["node"] for ask in studio_json("approve", run_id[-8:], code=3)["waiting"]] == ["c"]
     assert studio_json("approve", run_id)["output"] == ["x", {"value": "x", "reason": "no"}, "x"]
+
+
+def test_two_approvals_at_the_same_instant_both_count(tmp_path, home):
+    nodes = {name: {"kind": "approval"} for name in "ab"}
+    data = project(team(nodes, "ask > a > answer", "ask > b > answer"))
+    run_id = studio_json("run", written(tmp_path, data), "--input", "x", code=3)["run_id"]
+    # While this holds the run's lock, both commands see the same oldest request and nobody reads their mail.
+    with (home.runs / run_id / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        commands = [spawn("approve", run_id) for _ in range(2)]
+        until(lambda: len(list(home.inbox.glob("*.json"))) == 2)
+    said = "".join(command.communicate()[1] for command in commands)
+    assert (statuses(), said.count("Somebody else decided")) == (["completed"], 1)
+
+
+def test_a_run_goes_on_when_nobody_reads_its_progress(tmp_path, server):
+    with spawn("run", written(tmp_path, chain(server)), "--input", "x") as process:
+        process.stderr.close()
+        assert (process.stdout.read(), process.wait()) == ("B(A(x))\n", 0)
 
 
 def test_a_rejection_that_skips_the_output_completes_and_says_why(tmp_path):

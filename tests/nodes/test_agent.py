@@ -80,6 +80,22 @@ def test_a_busy_or_cut_call_is_retried_and_half_a_reply_is_dropped(runtime, serv
     assert (outcome(runtime, alone(server))["output"], len(server.requests)) == ("Whole", 3)
 
 
+def test_a_stream_with_no_answer_in_it_is_no_empty_answer(runtime, server):
+    in_turn(server, Raw([DONE]), "Whole")
+    assert outcome(runtime, alone(server))["output"] == "Whole"
+
+
+def test_keep_alives_do_not_hold_a_run_for_ever(runtime, server):
+    def pings():
+        while not server.hung_up.wait(0.01):
+            yield b": ping\n\n"
+
+    in_turn(server, Raw(pings()))
+    data = alone(server, policy={"retries": 0})
+    data["models"]["default"]["timeout"] = 0.2
+    assert outcome(runtime, data)["error"]["code"] == "model_timeout"
+
+
 def test_a_call_is_retried_three_times_by_default(runtime, server):
     server.script = lambda _: Status(503)
     error = outcome(runtime, alone(server))["error"]

@@ -141,7 +141,8 @@ def test_two_answers_from_two_owners_both_count_and_the_first_of_two_wins(runtim
         run.decide(first["id"], rejection())
         run.decide(second["id"], approval(second, "from here"))
         assert settled(elsewhere)["output"] == settled(run)["output"] == ["from there", "from here"]
-    assert list(home.inbox.iterdir()) == []
+        assert (elsewhere.was_overtaken(first["id"]), run.was_overtaken(first["id"])) == (False, True)
+    until(lambda: not any(home.inbox.iterdir()))
 
 
 def test_an_answer_that_crosses_the_owner_letting_go_is_not_lost(runtime, home):

@@ -1,6 +1,7 @@
 """One attempt at a chat completion or at the list of models. Retrying is the engine's job."""
 
 import json
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -19,6 +20,8 @@ MAX_RESPONSE_BYTES = 64 * 2**20
 _MAX_ERROR_BYTES = 2**16
 _CONNECT_SECONDS = 15
 _OLLAMA_WINDOW = 4096
+_KEPT_ALIVE = 3
+"""Keep-alives show that a server is working, so they stretch the timeout, but only by this factor."""
 
 
 async def chat(
@@ -93,23 +96,28 @@ async def _read_up_to(response: httpx.Response, limit: int) -> bytes:
 
 
 async def _read_answer(endpoint: Endpoint, response: httpx.Response, assembler: Assembler) -> None:
-    reader, size = EventReader(), 0
+    reader, size, done = EventReader(), 0, False
+    last_event = time.monotonic()
     async for data in response.aiter_bytes():
         size += len(data)
         if size > MAX_RESPONSE_BYTES:
             raise failures.flooded(endpoint, MAX_RESPONSE_BYTES)
         for payload in reader.feed(data):
-            if payload == b"[DONE]":
-                return
+            last_event = time.monotonic()
+            if done := payload == b"[DONE]":
+                break
             if not _add(endpoint, assembler, payload):
                 raise failures.not_a_model_server(endpoint)
-
-    for payload in reader.finish():
-        if payload == b"[DONE]":
-            return
-        # A last line that cannot be read was cut short, which the checks below report.
-        _add(endpoint, assembler, payload)
-    if assembler.finish_reason or (assembler.has_choices and not reader.is_stream):
+        if done:
+            break
+        if time.monotonic() - last_event > _KEPT_ALIVE * endpoint.timeout:
+            raise httpx.ReadTimeout("only keep-alives", request=response.request)
+    else:
+        for payload in reader.finish():
+            done |= payload == b"[DONE]"
+            # A last line that cannot be read was cut short, which the checks below report.
+            _add(endpoint, assembler, payload)
+    if assembler.finish_reason or (assembler.has_choices and (done or not reader.is_stream)):
         return
     if reader.is_stream or "text/event-stream" in response.headers.get("content-type", ""):
         raise failures.cut_off(endpoint)

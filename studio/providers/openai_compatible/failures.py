@@ -76,7 +76,8 @@ def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> S
 
     said, wait = _said(endpoint, _parsed(text)), _retry_after(response.headers)
     if status == 429:
-        message = f"was told by {place} to slow down.{said} Wait a little, or run fewer agents at once."
+        pause = f"{wait / 60:.0f} minutes" if wait and wait > 120 else "a little"
+        message = f"was told by {place} to slow down.{said} Wait {pause}, or run fewer agents at once."
         return StepError("model_rate_limited", message, retryable=True, retry_after=wait)
     if status in (408, 409) or status >= 500:
         return _server_error(f"got error {status} from the model server at {place}.{said}", wait)

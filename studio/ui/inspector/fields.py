@@ -85,7 +85,7 @@ def _line(binding: Binding) -> Field:
         try:
             if info.annotation is not str:
                 annotation: Any = Annotated[info.annotation, *info.metadata, None]
-                value = TypeAdapter(annotation).validate_python(text.strip() or info.default)
+                value = TypeAdapter(annotation).validate_python(text.strip() or info.default, strict=False)
         except ValidationError as error:
             why = error.errors()[0]
             wrong = (
