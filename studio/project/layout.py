@@ -39,8 +39,13 @@ def _arrange(team: Team) -> dict[str, Position]:
         )
 
     positions: dict[str, Position] = {}
+    passing = 0
     for column, nodes in enumerate(nx.topological_generations(graph)):
+        passing -= sum(len(graph.pred[node]) for node in nodes)
         pull = {node: fmean([positions[feeder][1] for feeder in graph.pred[node]] or [0]) for node in nodes}
         for row, node in enumerate(sorted(nodes, key=lambda node: (pull[node], order[node]))):
-            positions[node] = (column * COLUMN, (2 * row - len(nodes) + 1) * ROW // 2)
+            y = (2 * row - len(nodes) + 1) * ROW // 2
+            # Edges that pass over this column get the middle to themselves.
+            positions[node] = (column * COLUMN, y + ROW if passing and y >= 0 else y)
+        passing += sum(len(graph.succ[node]) for node in nodes)
     return positions

@@ -1,14 +1,17 @@
 import difflib
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 from studio import bundled
 from studio.errors import StudioError
 from studio.project import edits
+from studio.project.check import check
 from studio.project.file import dumps, load, loads, save
 from studio.project.layout import laid_out
+from studio.runtime.kinds import CATALOGUE
 from tests.support.teams import agent, parsed, project, team, two_views
 
 
@@ -106,3 +109,14 @@ def test_layout_places_only_what_has_no_place_even_in_an_endless_cycle():
     }
     placed = laid_out(parsed(data | {"layout": {"main": {"a": [5, 100]}}})).layout["main"]
     assert placed == {"a": (5, 100), "ask": (0, 260), "b": (480, 260), "answer": (720, 260)}
+
+
+def test_layout_keeps_a_node_out_of_the_way_of_an_edge_that_passes_it():
+    data = project(team({"a": agent()}, "ask > a > answer", "ask > answer"))
+    assert laid_out(parsed(data)).layout["main"] == {"ask": (0, 0), "a": (240, 160), "answer": (480, 0)}
+
+
+def test_a_project_saved_in_format_1_opens_whole():
+    path = Path(__file__).parents[1] / "fixtures" / "format-1" / "project.json"
+    assert json.loads(dumps(load(path))) == json.loads(path.read_bytes())
+    assert [problem for problem in check(load(path), CATALOGUE) if problem.code != "unwired_port"] == []
