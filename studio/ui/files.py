@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QPointF, QStandardPaths
 
-from studio import bundled
 from studio.errors import StudioError
 from studio.project import edits
 from studio.project.file import load, save
@@ -51,15 +50,14 @@ class Files:
             lambda: pick_file(self._window, "Open a project", self._folder(), _PATTERN, self.open)
         )
 
-    def open(self, path: Path) -> bool:
+    def open(self, path: Path, *, as_copy: bool = False) -> bool:
+        """A copy has no file yet, so saving it asks where."""
         try:
             project = load(path)
         except StudioError as error:
             tell(self._window, "This project cannot be opened", error.message)
             return False
-        # An installed example is a starting point, and saving it asks where.
-        path = path.resolve()
-        self._show(project, None if path.parent == bundled.EXAMPLES.resolve() else path)
+        self._show(project, None if as_copy else path.resolve())
         return True
 
     def when_saved(self, then: Callable[[], object]) -> None:

@@ -93,7 +93,7 @@ def fill_examples(window: "Window", menu: QMenu) -> None:
         add_entry(
             menu,
             path.stem.replace("-", " ").capitalize(),
-            partial(window.files.when_saved, partial(window.files.open, path)),
+            partial(window.files.when_saved, partial(window.files.open, path, as_copy=True)),
         )
 
 

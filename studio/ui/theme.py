@@ -60,7 +60,7 @@ def font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
     chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
     if chosen.family() in ("Sans Serif", "sans-serif", "DejaVu Sans"):
         # No desktop has named a font, and the usual last resort is very wide.
-        chosen.setFamilies(["Inter", "Noto Sans", "Liberation Sans", chosen.family()])
+        chosen.setFamilies(["Inter", "Noto Sans", "Liberation Sans", "DejaVu Sans"])
     chosen.setPixelSize(pixels)
     chosen.setWeight(weight)
     # Hinted text changes its width as the canvas zooms.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -109,8 +109,14 @@ def add_entry(menu: QMenu, text: str, action: Callable[[], object], icon: str = 
     return entry
 
 
+class _ComboBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling a form must not change what passes under the pointer."""
+        event.ignore()
+
+
 def combo_box(*, editable: bool = False) -> QComboBox:
-    made = QComboBox(editable=editable, minimumContentsLength=8, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    made = _ComboBox(editable=editable, minimumContentsLength=8, insertPolicy=QComboBox.InsertPolicy.NoInsert)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setView(QListView())
     return made

@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from studio import bundled
 from tests.support.model_server import Say
 from tests.support.real_model import small_model
 from tests.support.teams import studio
@@ -113,7 +112,8 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
 def test_the_first_run_asks_for_the_built_in_model_and_gets_a_real_answer(launch, server, monkeypatch):
     model = small_model()
     monkeypatch.setenv("HF_ENDPOINT", f"http://{server.address}")
-    me = launch(bundled.EXAMPLES / "first-team.json")
+    me = launch()
+    me.choose("Examples", "First team")
     me.fill("Question", "What is 17 x 32?")
     me.press("Return")
     me.click("Download 2.5 GB")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT
+from studio.project.catalogue import ERROR_PORT
 from studio.project.format import Project, Team
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
@@ -36,9 +36,10 @@ def face_of(project: Project, team: Team, node_id: str, wired: set[str], selecte
     else:
         subtitle = details[0] if details else kind.tagline or kind.title
     ports = list(kind.ports if kind else ["out"])
-    if kind and kind.role == "task" and (selected or ERROR_PORT in wired):
+    ports += sorted(wired - {*ports, ERROR_PORT})
+    # Last, so that no other port moves when it appears.
+    if ERROR_PORT in wired or (selected and kind and kind.role == "task"):
         ports.append(ERROR_PORT)
-    ports += sorted(wired - set(ports) - {EXHAUSTED_PORT}) + [EXHAUSTED_PORT] * (EXHAUSTED_PORT in wired)
     kinds = [
         project.extensions[name].kind if name in project.extensions else name for name in node.extensions
     ]

@@ -64,6 +64,8 @@ class ModelDialog(Dialog):
         self.address = combo_box(editable=True)
         self.address.addItems(_ADDRESSES)
         self.address.setEditText(self._before.base_url)
+        if typing_area := self.address.lineEdit():
+            typing_area.setPlaceholderText(_ADDRESSES[0])
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.key.setPlaceholderText(
             "Leave empty to keep the stored key" if self._before.key else "Only if the server asks for one"
@@ -88,8 +90,9 @@ class ModelDialog(Dialog):
         )
         self.notice = label(wrap=True)
         self.confirm = button("Use this model", self._save, "primary")
+        scope = "For every agent that uses it." if name else "Any agent in this project can then use it."
         self.arrange(
-            label(self.windowTitle(), "title"),
+            column(label(self.windowTitle(), "title"), label(scope, "hint"), gap=3),
             frame(column(*options, gap=2)),
             self._server_page,
             self._built_in_page,
