@@ -13,7 +13,7 @@ import httpx
 from studio.errors import StepError
 from studio.providers.network import is_certificate_failure
 from studio.providers.openai_compatible.endpoint import Endpoint
-from studio.providers.openai_compatible.reply import whole_characters
+from studio.values import well_formed
 
 _LONGEST_QUOTE = 300
 _TOO_LONG = re.compile(
@@ -205,7 +205,7 @@ def _quotable(endpoint: Endpoint, text: str) -> str:
     if key := (endpoint.key or "").strip():
         for spelling in (key, urllib.parse.quote(key, safe=""), json.dumps(key)[1:-1]):
             text = text.replace(spelling, "[key]")
-    text = "".join(filter(str.isprintable, " ".join(whole_characters(text).split())))
+    text = "".join(filter(str.isprintable, " ".join(well_formed(text).split())))
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
 
 

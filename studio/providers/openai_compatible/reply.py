@@ -6,15 +6,11 @@ from typing import Any
 
 from studio.providers.chat import Channel, Message, OnFragment, Part, Reply, ToolCall, Usage
 from studio.providers.openai_compatible.thoughts import ThinkTags
+from studio.values import well_formed
 
 # What gateways sign, and want back with the next request.
 _SIGNED_BLOCKS = ("reasoning_details", "thinking_blocks")
 _SIGNED_VALUES = ("extra_content", "reasoning_opaque")
-
-
-def whole_characters(text: str) -> str:
-    """Joins the halves of surrogate pairs and replaces lone ones, which cannot be stored as UTF-8."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _object_in(text: str) -> dict[str, Any] | None:
@@ -22,7 +18,7 @@ def _object_in(text: str) -> dict[str, Any] | None:
         value = json.loads(text)
         if isinstance(value, str):  # Some servers encode the arguments twice.
             value = json.loads(value or "null")
-        value = json.loads(whole_characters(json.dumps(value, ensure_ascii=False, allow_nan=False)))
+        value = json.loads(well_formed(json.dumps(value, ensure_ascii=False, allow_nan=False)))
     except (ValueError, RecursionError):
         return None
     return {} if value is None else value if isinstance(value, dict) else None
@@ -47,7 +43,7 @@ class _Call:
         return bool(arguments.strip()) and _object_in("".join(self.arguments)) is not None
 
     def part(self, call_id: str) -> ToolCall:
-        written = whole_characters("".join(self.arguments))
+        written = well_formed("".join(self.arguments))
         arguments = _object_in(written) if written.strip() else {}
         part: ToolCall = {"type": "tool_call", "id": call_id, "name": self.name, "arguments": arguments or {}}
         if arguments is None:
@@ -109,7 +105,7 @@ class Assembler:
         fragment, self._half[channel] = self._half[channel] + fragment, ""
         if "\ud800" <= fragment[-1:] <= "\udbff":
             fragment, self._half[channel] = fragment[:-1], fragment[-1]
-        if fragment := whole_characters(fragment):
+        if fragment := well_formed(fragment):
             self._said[channel].append(fragment)
             if channel == "text":
                 self._tags.feed(fragment)
@@ -119,7 +115,7 @@ class Assembler:
     def _add_call(self, piece: dict[str, Any], *, follows_another: bool) -> None:
         function = piece.get("function") or {}
         index, call_id = piece.get("index"), str(piece.get("id") or "")
-        name, arguments = whole_characters(function.get("name") or ""), function.get("arguments")
+        name, arguments = well_formed(function.get("name") or ""), function.get("arguments")
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments)
 
@@ -162,7 +158,7 @@ class Assembler:
             # Servers that think between tool calls refuse a history that lacks the reasoning.
             self._opaque["reasoning_content"] = reasoning
         if self._opaque:
-            message["opaque"] = json.loads(whole_characters(json.dumps(self._opaque, ensure_ascii=False)))
+            message["opaque"] = json.loads(well_formed(json.dumps(self._opaque, ensure_ascii=False)))
         return {"message": message, "usage": self._usage, "truncated": self.finish_reason == "length"}
 
 
