@@ -64,7 +64,7 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
     me.click(me.window.run_panel.run_button)
     me.wait_for(lambda: sorted(me.answer().split("\n")) == ["Agent", "Counter", "It i", "Love"])
     assert me.states() == {"Input": "done", "Agent": "running", "Counter": "running"}
-    assert "Counter got from calculator: 544" in me.log()
+    me.wait_for(lambda: "Counter got from calculator: 544" in me.log())
     go_on.set()
 
     me.dialog()
