@@ -71,5 +71,11 @@ def write_atomically(path: Path, data: bytes) -> None:
             os.close(folder)
 
 
+def make_private_folder(folder: Path) -> None:
+    """Whatever is created keeps other users out, parents included, which `mkdir` alone would leave open."""
+    for missing in reversed([path for path in (folder, *folder.parents) if not path.is_dir()]):
+        missing.mkdir(mode=0o700, exist_ok=True)
+
+
 def reason(error: OSError) -> str:
     return (error.strerror or str(error)).lower()

@@ -3,6 +3,7 @@
 import time
 import traceback
 
+from studio.files import make_private_folder
 from studio.runtime.home import Home
 
 
@@ -12,7 +13,7 @@ def record_fault(home: Home, error: BaseException) -> str:
     path = home.folder / "faults.log"
     trail = "".join(traceback.format_tb(error.__traceback__))
     try:
-        home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(home.folder)
         with path.open("a", encoding="utf-8") as log:
             log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {type(error).__name__}\n{trail}\n")
     except OSError:

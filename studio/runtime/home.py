@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from studio.errors import StudioError
-from studio.files import reason, write_atomically
+from studio.files import make_private_folder, reason, write_atomically
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,7 @@ class Home:
     def make(self, folder: Path) -> None:
         try:
             # Runs hold whatever people asked and were told, so other users stay out.
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder.mkdir(exist_ok=True)
+            make_private_folder(folder)
         except OSError as error:
             raise self._unwritable(error) from None
 

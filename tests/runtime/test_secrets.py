@@ -94,3 +94,8 @@ def test_a_real_keyring_keeps_a_key_for_the_next_process(tmp_path):
         "True",
         KEY,
     ]
+
+
+def test_stored_state_is_private_even_if_a_model_is_the_first_thing_stored(runtime, home):
+    runtime.library.choose("smollm2-360m")
+    assert home.folder.stat().st_mode & 0o777 == 0o700

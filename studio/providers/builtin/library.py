@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from studio.errors import StudioError
+from studio.files import make_private_folder, write_atomically
 from studio.providers.builtin.catalogue import OFFERS, Offer
 
 Progress = Callable[[str, int, int], None]
@@ -58,9 +59,8 @@ class Library:
         if self.locate(name) is None and all(offer.id != name for offer in OFFERS):
             raise _missing(name)
         with self._holding("choices", lambda *_: None):
-            draft = self._choices_file.with_suffix(".draft")
-            draft.write_text(json.dumps(list(dict.fromkeys([name, *self._choices()]))), "utf-8")
-            _install(draft, self._choices_file)
+            names = list(dict.fromkeys([name, *self._choices()]))
+            write_atomically(self._choices_file, json.dumps(names).encode())
 
     def fetch(self, offer: Offer, progress: Progress, cancelled: Callable[[], bool]) -> Path:
         """Downloads and installs the offer, unless it is there already. Blocks."""
@@ -145,7 +145,7 @@ class Library:
         import filelock
 
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_private_folder(self._folder)
             lock = filelock.FileLock(self._folder / f"{name}.lock")
             while not lock.is_locked:
                 try:
