@@ -18,6 +18,11 @@ class Problem:
     """Positions in the team's edges."""
     fix: Literal["require_edge"] | None = None
 
+    @property
+    def is_loose_end(self) -> bool:
+        """Every team has these while it is being drawn, so they are listed but not marked."""
+        return self.code in ("unwired_port", "unreachable")
+
 
 def suggest(wrong: str, right: Iterable[str], otherwise: str) -> str:
     """A remedy for a name that is not among the right ones."""

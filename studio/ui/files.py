@@ -110,14 +110,10 @@ class Files:
         then()
 
     def _folder(self) -> Path:
+        if self._document.path:
+            return self._document.path.parent
         documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-        return (
-            self._document.path.parent
-            if self._document.path
-            else documents
-            if documents.is_dir()
-            else Path.home()
-        )
+        return documents if documents.is_dir() else Path.home()
 
     def _show(self, project: Project, path: Path | None) -> None:
         window = self._window

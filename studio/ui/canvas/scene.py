@@ -115,8 +115,7 @@ class Scene(QGraphicsScene):
         worst: dict[str | int | None, str] = {}
         for problem in here:
             messages[problem.node].append(problem.message)
-            # Every team has loose ends while it is being drawn; the list mentions them, the canvas does not.
-            if problem.code not in ("unwired_port", "unreachable"):
+            if not problem.is_loose_end:
                 for subject in (problem.node, *problem.edges):
                     worst.setdefault(subject, problem.severity)
         for node_id, card in self.cards.items():

@@ -221,7 +221,7 @@ class NodePage(Page):
         return [("What arrives here", "input"), ("The team's question", "request"), *earlier[:30]]
 
     def concerns(self, problem: Problem) -> bool:
-        return problem.node == self._id and problem.code not in ("unwired_port", "unreachable")
+        return problem.node == self._id and not problem.is_loose_end
 
 
 class EdgePage(Page):

@@ -73,7 +73,7 @@ impl Program {
         if let Some(name) = names.iter().filter(|name| !known(name)).min() {
             return Err(format!("it uses '{name}', but the only names are input, request and results"));
         }
-        let scanned = scan::scan(&source, syntax()).map_err(describe)?;
+        let scanned = scan::scan(&source).map_err(describe)?;
         let text = match &scanned.sole_expression {
             Some(expression) => format!("{{% set {RESULT} = ({expression}) %}}"),
             None => scanned.rewritten,

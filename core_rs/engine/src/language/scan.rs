@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use minijinja::Error;
 use minijinja::machinery::{Token, tokenize};
-use minijinja::syntax::SyntaxConfig;
 
-use super::{Mentions, compare};
+use super::{Mentions, compare, syntax};
 
 pub struct Scanned {
     pub rewritten: String,
@@ -24,15 +23,14 @@ type Edit = (Range<usize>, String);
 
 /// A `{#` that is never closed is prose (a heading's anchor, a style rule), not a comment.
 pub fn escape_open_comments(source: &str) -> Cow<'_, str> {
-    let mut source = Cow::Borrowed(source);
     let closed = source.rfind("#}").map_or(0, |at| at + 2);
     if !source[closed..].contains("{#") {
-        return source;
+        return Cow::Borrowed(source);
     }
     // Hiding the openers lets the lexer say which of them stand in plain text.
     let masked = format!("{}{}", &source[..closed], source[closed..].replace("{#", "__"));
     let mut edits = Vec::new();
-    for (token, span) in tokenize(&masked, false, super::syntax()).map_while(Result::ok) {
+    for (token, span) in tokenize(&masked, false, syntax()).map_while(Result::ok) {
         let start = (span.start_offset as usize).max(closed);
         let text = source.get(start..span.end_offset as usize).unwrap_or_default();
         if matches!(token, Token::TemplateData(_))
@@ -43,8 +41,7 @@ pub fn escape_open_comments(source: &str) -> Cow<'_, str> {
             );
         }
     }
-    source = Cow::Owned(apply(&source, 0..source.len(), &edits));
-    source
+    Cow::Owned(apply(source, 0..source.len(), &edits))
 }
 
 fn ends_raw_block(after: &str, text: &str) -> bool {
@@ -55,7 +52,7 @@ fn ends_raw_block(after: &str, text: &str) -> bool {
 /// MiniJinja bounds brackets but recurses along `a + b + …` and `elif`, which would overflow the stack.
 pub fn refuse_long_chains(source: &str) -> Result<(), String> {
     let (mut in_tag, mut branches) = (0, 0);
-    for (token, _) in tokenize(source, false, super::syntax()).map_while(Result::ok) {
+    for (token, _) in tokenize(source, false, syntax()).map_while(Result::ok) {
         match token {
             Token::VariableEnd | Token::BlockEnd => in_tag = 0,
             Token::Ident("elif") => branches += 1,
@@ -71,8 +68,8 @@ pub fn refuse_long_chains(source: &str) -> Result<(), String> {
     Ok(())
 }
 
-pub fn scan(source: &str, syntax: SyntaxConfig) -> Result<Scanned, Error> {
-    let tokens = tokenize(source, false, syntax)
+pub fn scan(source: &str) -> Result<Scanned, Error> {
+    let tokens = tokenize(source, false, syntax())
         .map(|item| item.map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize)))
         .collect::<Result<Vec<_>, _>>()?;
     let edits = reroute_comparisons(&tokens);
