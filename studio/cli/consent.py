@@ -6,6 +6,7 @@ from pathlib import Path
 from studio.cli.arguments import Options
 from studio.cli.output import agrees, has_terminal, say
 from studio.errors import StudioError
+from studio.project.wants import Want
 from studio.providers.builtin.catalogue import SMALL, Offer
 from studio.providers.builtin.library import Library
 from studio.runtime import grants
@@ -14,7 +15,7 @@ from studio.runtime.home import Home
 from studio.runtime.job import Job
 
 
-def obtain_grants(job: Job, file: Path, home: Home, options: Options) -> list[grants.Want]:
+def obtain_grants(job: Job, file: Path, home: Home, options: Options) -> list[Want]:
     allowed = grants.granted(home, file)
     wanted = [want for want in job.wants if want not in allowed]
     if wanted and not options.trust:

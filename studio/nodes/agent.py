@@ -4,7 +4,8 @@ from pydantic import Field
 
 from studio.errors import StepError
 from studio.extensions.kind import Tool
-from studio.nodes.kind import NodeKind, Result, Step, perform
+from studio.nodes.effects import perform
+from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
 from studio.project.format import DEFAULT_MODEL
 from studio.providers.chat import ChatRequest, Message, Part, Reply, ToolCall, text_of, tool_calls_of

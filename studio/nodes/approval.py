@@ -1,6 +1,7 @@
 """Approval: a person approves, edits or rejects what arrives."""
 
-from studio.nodes.kind import NodeKind, Result, Step, ask
+from studio.nodes.effects import ask
+from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
 from studio.values import as_text
 

@@ -6,20 +6,29 @@ That is what lets a resumed step be fed its recorded effects instead of repeatin
 
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from studio import _core
 from studio.errors import StepError
 from studio.extensions.kind import ExtensionKind
 from studio.project.catalogue import NodeDeclaration
-from studio.values import Json, encode
+from studio.project.format import Team
+from studio.project.plan import as_template
+from studio.values import Json, as_text, encode
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class Result(NamedTuple):
     value: Json
     port: str = "out"
+    details: Json = None
+    """What later conditions and templates read as `details.NODE`."""
+    also: tuple[str, ...] = ()
+    """Further ports that carry the value."""
 
 
 class Skipped(Exception):
@@ -34,18 +43,15 @@ class EffectFailed(Exception):
         self.error = error
 
 
-def perform(handler: str, request: Json, *, label: str, changes_world: bool = False) -> Json:
-    """`label` completes the log's sentence about the node: "asks its model"."""
-    effect = {"type": "perform", "handler": handler, "request": request, "changes_world": changes_world}
-    return {"label": label, "effect": effect}
+class Exchange(Protocol):
+    async def __call__(
+        self, effects: Sequence[Json], *, at_once: int | None = None, all_or_nothing: bool = False
+    ) -> list[Json]:
+        """Has effects carried out in parallel, and returns their outcomes in order.
 
-
-def call(team: str, value: Json) -> Json:
-    return {"label": f"runs the team '{team}'", "effect": {"type": "call", "team": team, "input": value}}
-
-
-def ask(question: Json) -> Json:
-    return {"effect": {"type": "ask", "question": question}}
+        At most `at_once` of the calls among them run at a time. With `all_or_nothing`, the first
+        failure among them fails the step, and this does not return.
+        """
 
 
 _compiled = lru_cache(maxsize=4096)(_core.Template)
@@ -58,13 +64,31 @@ class Step:
     """The title of each value's source. If there are several, `input` is their list."""
     request: Json
     results: Mapping[str, Json]
+    details: Mapping[str, Json]
+    last_round: bool
+    """A loop edge from this node has used up its rounds."""
+    team: Team
+    node: str
     extensions: Mapping[str, ExtensionKind]
-    exchange: Callable[[list[Json]], Awaitable[list[Json]]]
+    exchange: Exchange
+
+    @property
+    def title(self) -> str:
+        return self.team.title_of(self.node)
+
+    @property
+    def arrived(self) -> str:
+        """The input as a model should read it."""
+        if len(self.sources) < 2:
+            return as_text(self.input)
+        return "\n\n".join(
+            f"## {title}\n{as_text(value)}" for title, value in zip(self.sources, self.input, strict=True)
+        )
 
     async def do(self, *effects: Json) -> list[Json]:
         """Has effects carried out in parallel, and returns their values in order."""
         values = []
-        for outcome in await self.exchange(list(effects)):
+        for outcome in await self.exchange(effects):
             if outcome["type"] == "failed":
                 raise EffectFailed(outcome["error"])
             if outcome["type"] == "skipped":
@@ -73,13 +97,34 @@ class Step:
         return values
 
     def render(self, template: str) -> Json:
-        context = encode({"input": self.input, "request": self.request, "results": self.results})
+        return self._evaluate(template, self.input, "fill in its text")
+
+    def holds(self, condition: str, value: Json) -> bool:
+        """`value` is what the condition knows as `input`."""
+        return bool(self._evaluate(as_template(condition), value, "work out its condition"))
+
+    def _evaluate(self, template: str, value: Json, doing: str) -> Json:
+        known = {"input": value, "request": self.request, "results": self.results, "details": self.details}
         try:
-            return json.loads(_compiled(template).render(context))
+            return json.loads(_compiled(template).render(encode(known)))
         except ValueError as error:
-            raise StepError(
-                "template_failed", f"could not fill in its text: {error}. Correct the text."
-            ) from None
+            raise StepError("template_failed", f"could not {doing}: {error}. Correct it.") from None
+
+
+class Facilities(Protocol):
+    """What the runtime lends to a handler."""
+
+    def client(self) -> "httpx.AsyncClient":
+        """Shared. It honours the system's proxy and follows no redirect."""
+
+    async def secret(self, name: str) -> str | None:
+        """An entry of the keyring."""
+
+
+Receipt = dict[str, Json]
+"""What the trace shows about an effect: `usage`, `note`, `warning` and `thought`."""
+Handler = Callable[[Json, Facilities], Awaitable[tuple[Json, Receipt]]]
+"""Makes one attempt at a request, or raises `StepError`. It is cancelled when its step stops."""
 
 
 async def _pass_on(step: Step, settings: Any) -> Result:
@@ -90,3 +135,5 @@ async def _pass_on(step: Step, settings: Any) -> Result:
 class NodeKind(NodeDeclaration):
     run: Callable[[Step, Any], Awaitable[Result]] = _pass_on
     """Takes the step and the node's settings. The engine passes values through entries and exits itself."""
+    handlers: Mapping[str, Handler] = field(default_factory=dict)
+    """For the effects that this kind brings with it, by the name that `perform` gives."""

@@ -1,6 +1,7 @@
 """Team: runs another team of the project as one node."""
 
-from studio.nodes.kind import NodeKind, Result, Step, call
+from studio.nodes.effects import call
+from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
 
 

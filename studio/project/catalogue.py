@@ -1,14 +1,21 @@
 """What the checks and the window know about a kind of node or extension, without running it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
-Editor = Literal["template", "model", "team"]
-"""What a text setting holds. The checks, the plan and the inspector all go by it."""
+from studio.project.format import Node
+from studio.project.wants import Want
+
+Editor = Literal["template", "condition", "model", "team", "code", "secret"]
+"""What a text setting holds. The checks, the plan and the inspector all go by it.
+
+A `secret` is the name of an entry in the keyring, never the secret itself.
+"""
+Shelf = Literal["Basics", "Teamwork", "People and checks", "Steps without a model"]
 
 ERROR_PORT = "error"
 EXHAUSTED_PORT = "exhausted"
@@ -16,22 +23,77 @@ GATE_PORTS = ("approved", "passed")
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    """A kind's settings, or one row of a list among them. A kind overrides the methods that concern it."""
+
+    # Built on first use, because a run needs few of the kinds and start-up would pay for them all.
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
     def holding(self, editor: Editor) -> Iterator[tuple[str, str]]:
-        """The label and value of each setting that holds a template, a model's name or a team's name."""
+        """The label and value of each setting in use that holds this, those in rows included."""
         for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if not applies(field, vars(self)):
+                continue
             if hints_of(field).get("editor") == editor:
-                yield field.title or name, getattr(self, name)
+                yield field.title or name, value
+            elif isinstance(value, tuple):
+                for number, row in enumerate(value, 1):
+                    for label, held in row.holding(editor) if isinstance(row, Settings) else ():
+                        yield f"{field.title or name} no. {number}, {label}", held
+
+    def own_ports(self) -> tuple[str, ...]:
+        """Ports that these settings add, before those of the kind."""
+        return ()
+
+    def result_fields(self) -> tuple[str, ...] | None:
+        """The fields of the node's result, if they are known before it runs."""
+        return None
+
+    def flaws(self, node: Node) -> Iterable[str]:
+        """What keeps the node from running. Each follows its title, and ends with the remedy."""
+        return ()
+
+    def holds_key(self) -> bool:
+        """Whether a key or password seems to be written in these settings."""
+        return False
+
+    def wants(self) -> Iterable[Want]:
+        """What the user must allow before the node runs."""
+        return ()
+
+    def most_calls(self, node: Node) -> int:
+        """How often one step can ask its own model."""
+        return 0
+
+    def most_runs(self) -> int:
+        """How often one step can run its team, or its members taken together."""
+        return 1
 
 
-def setting(default: Any, title: str, description: str, *, editor: Editor, placeholder: str = "") -> Any:
-    hints: dict[str, Any] = {"editor": editor, "placeholder": placeholder}
-    return Field(default, title=title, description=description, json_schema_extra=hints)
+def setting(default: Any, title: str, description: str = "", **hints: Any) -> Any:
+    """Declares a setting. Bounds go to pydantic, and the other hints to the inspector.
+
+    | hint | meaning |
+    |---|---|
+    | `editor` | an `Editor` |
+    | `placeholder` | shown while it is empty |
+    | `labels` | words for the values of a `Literal` |
+    | `advanced` | folded away |
+    | `short` | a template that needs one line |
+    | `row` | what one item of a list is called |
+    | `only_if` | `{other setting: values}`: unless that has one of them, this is hidden and has no effect |
+    """
+    bounds = {name: hints.pop(name) for name in ("ge", "gt", "le", "max_length") if name in hints}
+    return Field(default, title=title, description=description, json_schema_extra=hints, **bounds)
 
 
 def hints_of(field: FieldInfo) -> Mapping[str, Any]:
     return field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+
+
+def applies(field: FieldInfo, others: Mapping[str, Any]) -> bool:
+    """`others` are the settings beside it, defaults included."""
+    return all(others.get(name) in values for name, values in hints_of(field).get("only_if", {}).items())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,15 +108,30 @@ class Declaration:
 class NodeDeclaration(Declaration):
     tagline: str = ""
     """Two or three words under the title of its card, unless a model or a team is named there."""
+    shelf: Shelf = "Basics"
     rank: int
     """Its place in the palette."""
     role: Literal["entry", "exit", "task"] = "task"
     ports: tuple[str, ...] = ("out",)
+    details: tuple[str, ...] = ()
+    """The fields of `details.NODE`: what it tells later conditions and templates beside its result."""
     takes_extensions: bool = False
+    takes_members: bool = False
+    own_rounds: int | None = None
+    """If it ends a loop by itself when the rounds run out: how many a new loop edge from it gets."""
+    takes_its_time: bool = False
+    """The team's default time limit does not apply to it."""
+
+    def ports_with(self, settings: Settings) -> tuple[str, ...]:
+        return (*settings.own_ports(), *self.ports)
+
+    def all_ports(self, settings: Settings) -> tuple[str, ...]:
+        return (*self.ports_with(settings), *(ERROR_PORT, EXHAUSTED_PORT) * (self.role == "task"))
 
     @property
-    def all_ports(self) -> tuple[str, ...]:
-        return (*self.ports, ERROR_PORT, EXHAUSTED_PORT) if self.role == "task" else self.ports
+    def can_be_attached(self) -> bool:
+        """As a member, or to undo a step. Whoever calls a node gets its result, but not its port."""
+        return self.role == "task" and self.ports in (("out",), ())
 
 
 @dataclass(frozen=True)

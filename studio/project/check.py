@@ -82,7 +82,9 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
             yield Problem(
                 "error", "unknown_team", f"{title} {what}. {suggest(called, project.teams, 'Choose one.')}"
             )
-    if node.members:
+    for flaw in settings.flaws(node):
+        yield Problem("error", "bad_settings", f"{title} {flaw}")
+    if node.members and not kind.takes_members:
         yield Problem("error", "members_not_allowed", f"{title} cannot have members. Remove them.")
     if node.extensions and not kind.takes_extensions:
         yield Problem(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from studio import _core
 from studio.project.catalogue import EXHAUSTED_PORT, GATE_PORTS, Catalogue
 from studio.project.format import Team
-from studio.project.plan import placed_edges, port_of, team_spec
+from studio.project.plan import placed_edges, port_of, settings_of, team_spec
 from studio.project.problem import Problem, suggest
 from studio.values import encode
 
@@ -33,11 +33,12 @@ def _edge_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
             yield Problem("error", "dangling_edge", message, node=node, edges=(at,))
             continue
         source, target = (catalogue.nodes.get(team.nodes[end].kind) for end in (edge.source, edge.to))
-        if source and not source.ports:
+        ports = source.all_ports(settings_of(team.nodes[edge.source], catalogue)) if source else ()
+        if source and not ports:
             message = f"{subject} starts at the team's end, which nothing can follow. Delete it."
             yield Problem("error", "unknown_port", message, node=edge.source, edges=(at,))
-        elif source and edge.port and edge.port not in source.all_ports:
-            remedy = suggest(edge.port, source.all_ports, f"Use one of: {', '.join(source.all_ports)}.")
+        elif source and edge.port and edge.port not in ports:
+            remedy = suggest(edge.port, ports, f"Use one of: {', '.join(ports)}.")
             message = f"{subject} starts at the port '{edge.port}', which does not exist. {remedy}"
             yield Problem("error", "unknown_port", message, node=edge.source, edges=(at,))
         if target and target.role == "entry":

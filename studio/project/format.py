@@ -7,12 +7,23 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 FORMAT = 1
 MAIN = "main"
 DEFAULT_MODEL = "default"
+DEFAULT_RETRIES = 3
+MAX_SECONDS = 366 * 86_400
 ID_PATTERN = r"[a-z][a-z0-9_]*"
 
 
 class Part(BaseModel):
     # Keys that this version does not know are kept and saved back; `check` mentions them.
     model_config = ConfigDict(frozen=True, extra="allow", validate_by_name=False, serialize_by_alias=True)
+
+
+def _optional(title: str, description: str, placeholder: str, **bounds: Any) -> Any:
+    hints: dict[str, Any] = {"placeholder": placeholder}
+    return Field(None, title=title, description=description, json_schema_extra=hints, **bounds)
+
+
+def _limit(title: str, description: str, **bounds: Any) -> Any:
+    return _optional(title, description, "No limit", **bounds)
 
 
 class Model(Part):
@@ -25,9 +36,59 @@ class Model(Part):
     """The name of an environment variable that holds the key."""
     timeout: Annotated[FiniteFloat, Field(gt=0)] = 120
     """Seconds of silence after which the server counts as down."""
+    max_concurrent: int | None = _limit(
+        "Calls at once", "Further calls to this server wait their turn.", ge=1, le=100_000
+    )
+    max_per_minute: int | None = _limit(
+        "Calls a minute", "Further calls to this server wait their turn.", ge=1, le=1_000_000
+    )
+    breaker_failures: int = Field(
+        5,
+        ge=1,
+        le=1_000_000,
+        title="Failures before giving it a rest",
+        description="After this many failed calls in a row, further calls fail at once.",
+    )
+    breaker_seconds: FiniteFloat = Field(
+        30, gt=0, le=86_400, title="Rest, in seconds", description="After it, one call tries the model again."
+    )
+    input_price: FiniteFloat | None = _optional("Price of a million tokens in", "", "Unknown", ge=0, le=1e6)
+    output_price: FiniteFloat | None = _optional("Price of a million tokens out", "", "Unknown", ge=0, le=1e6)
+    context_tokens: int = Field(
+        128_000,
+        ge=1,
+        le=100_000_000,
+        title="Context, in tokens",
+        description="The most that the model reads in one call. Only the worst-case cost depends on it.",
+    )
 
 
-class Policy(Part):
+class Defaults(Part):
+    """What a team's policy sets for all its nodes, and a node's for itself."""
+
+    retries: int | None = _optional(
+        "Retries",
+        "Further tries when a server is busy or cannot be reached.",
+        f"The team's, or else {DEFAULT_RETRIES}",
+        ge=0,
+        le=20,
+    )
+    timeout: FiniteFloat | None = _optional(
+        "Time limit, in seconds",
+        "A step that works for longer fails. Waiting for a person does not count.",
+        "The team's, or else none",
+        gt=0,
+        le=MAX_SECONDS,
+    )
+    fallback_model: str = Field(
+        "",
+        title="Fallback model",
+        description="Is asked instead when the node's own model has failed.",
+        json_schema_extra={"editor": "model", "placeholder": "The team's, or else none"},
+    )
+
+
+class Policy(Defaults):
     join: Literal["all", "first"] = Field(
         "all",
         title="Start when",
@@ -39,12 +100,20 @@ class Policy(Part):
         title="Carry on if it fails",
         description="A failure skips its edges instead of ending the run.",
     )
-    retries: int = Field(
-        3,
-        ge=0,
-        le=20,
-        title="Retries",
-        description="Further tries when a model is busy or cannot be reached.",
+    undo: str = ""
+    """The id of the node that takes this one's work back if the team fails later."""
+
+
+class Limits(Part):
+    """For a whole run, nested teams included."""
+
+    timeout: FiniteFloat | None = _limit(
+        "Time limit of a run, in seconds", "Waiting for a person does not count.", gt=0, le=MAX_SECONDS
+    )
+    max_calls: int | None = _limit("Most model calls", "Retries count too.", ge=0, le=10**12)
+    max_tokens: int | None = _limit("Most tokens", "In and out together.", ge=0, le=10**15)
+    max_cost: FiniteFloat | None = _limit(
+        "Highest cost", "In the currency of the models' prices, which must be known.", ge=0, le=1e9
     )
 
 
@@ -55,11 +124,21 @@ def _spell_out(policy: Any) -> Any:
 class Node(Part):
     kind: str
     title: str = ""
+    description: str = Field(
+        "",
+        title="What it is good for",
+        description="Its supervisor or group reads this to decide what to ask of it.",
+    )
     settings: dict[str, Any] = {}
     """Judged by the kind's own model only in `check`, so that an unfinished node loads and saves."""
     policy: Annotated[Policy, BeforeValidator(_spell_out)] = Policy()
     members: tuple[str, ...] = ()
     extensions: tuple[str, ...] = ()
+
+    @property
+    def attached(self) -> tuple[str, ...]:
+        """The nodes that run only at this one's call."""
+        return (*self.members, self.policy.undo) if self.policy.undo else self.members
 
 
 class Edge(Part):
@@ -95,11 +174,19 @@ class Edge(Part):
 
 
 class Team(Part):
+    policy: Defaults = Defaults()
     nodes: dict[str, Node] = {}
     edges: tuple[Edge, ...] = ()
 
     def title_of(self, node: str) -> str:
         return (self.nodes[node].title if node in self.nodes else "") or node
+
+    def retries_of(self, node: Node) -> int:
+        chosen = (node.policy.retries, self.policy.retries)
+        return next((retries for retries in chosen if retries is not None), DEFAULT_RETRIES)
+
+    def fallback_of(self, node: Node) -> str:
+        return node.policy.fallback_model or self.policy.fallback_model
 
 
 class Extension(Part):
@@ -115,6 +202,7 @@ class Project(Part):
     format: int
     name: str = Field("", title="Project name", json_schema_extra={"placeholder": "Untitled"})
     description: str = ""
+    limits: Limits = Limits()
     models: dict[str, Model] = {}
     extensions: dict[str, Extension] = {}
     teams: dict[str, Team] = {}

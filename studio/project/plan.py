@@ -43,7 +43,9 @@ def models_used(project: Project, catalogue: Catalogue, teams: Iterable[str]) ->
 
 def port_of(edge: Edge, team: Team, catalogue: Catalogue) -> str:
     kind = catalogue.nodes.get(team.nodes[edge.source].kind) if edge.source in team.nodes else None
-    return edge.port or (kind.ports[0] if kind and kind.ports else "out")
+    if edge.port or kind is None:
+        return edge.port or "out"
+    return kind.ports[0] if kind.ports else "out"
 
 
 def placed_edges(team: Team) -> list[int]:
@@ -76,7 +78,7 @@ def team_spec(name: str, team: Team, catalogue: Catalogue) -> Json:
             "policy": {
                 "join": node.policy.join,
                 "optional": node.policy.optional,
-                "retries": node.policy.retries,
+                "retries": team.retries_of(node),
             },
             "templates": list(settings_of(node, catalogue).holding("template")),
         }
@@ -94,3 +96,9 @@ def team_spec(name: str, team: Team, catalogue: Catalogue) -> Json:
         for edge in (team.edges[at] for at in placed_edges(team))
     ]
     return {"name": name, "nodes": nodes, "edges": edges}
+
+
+def as_template(condition: str) -> str:
+    """A condition among a node's settings is compiled as a template of one expression."""
+    text = condition.strip()
+    return text if not text or (text.startswith("{{") and text.endswith("}}")) else f"{{{{ {text} }}}}"

@@ -55,6 +55,8 @@ class ChatRequest(TypedDict):
     max_tokens: NotRequired[int]
     schema: NotRequired[dict[str, Any]]
     """A JSON Schema that the answer's text must satisfy."""
+    rehearsed: NotRequired[str]
+    """What the stand-in model answers. No real model sees it."""
 
 
 class Usage(TypedDict):

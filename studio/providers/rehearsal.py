@@ -12,8 +12,11 @@ _LONGEST_EXCERPT = 80
 
 
 async def chat(request: ChatRequest, on_fragment: OnFragment) -> Reply:
-    text = f"{LABEL} A stand-in answer to: {_excerpt(request)}"
-    if "schema" in request:
+    asked = next((text_of(each) for each in reversed(request["messages"]) if each["role"] == "user"), "")
+    text = answer_to(asked)
+    if "rehearsed" in request:
+        text = request["rehearsed"]
+    elif "schema" in request:
         text = json.dumps(stand_in(request["schema"], text), ensure_ascii=False)
     for word in re.findall(r"\S+\s*", text):
         on_fragment("text", word)
@@ -25,8 +28,11 @@ async def chat(request: ChatRequest, on_fragment: OnFragment) -> Reply:
     }
 
 
-def _excerpt(request: ChatRequest) -> str:
-    asked = next((text_of(each) for each in reversed(request["messages"]) if each["role"] == "user"), "")
+def answer_to(asked: str) -> str:
+    return f"{LABEL} A stand-in answer to: {_excerpt(asked)}"
+
+
+def _excerpt(asked: str) -> str:
     # Down a chain of agents, the earlier labels would crowd out the question.
     asked = " ".join(asked.replace(f"{LABEL} A stand-in answer to:", "").split())
     if len(asked) > _LONGEST_EXCERPT:

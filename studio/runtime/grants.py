@@ -3,29 +3,13 @@
 import ipaddress
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from studio.project.check_models import BUILT_IN, OPENAI_COMPATIBLE, origin_of
 from studio.project.format import Model
+from studio.project.wants import Want
 from studio.runtime.home import Home
 from studio.runtime.secrets import usual_variable
-
-
-class Want(NamedTuple):
-    """Stored as it is, so the wording can change without asking everybody again."""
-
-    kind: Literal["host", "key", "variable", "file"]
-    what: str
-    host: str = ""
-
-    def __str__(self) -> str:
-        return {
-            "host": f"send what it works on to {self.what}",
-            "key": f"use your stored key '{self.what}' at {self.host}",
-            "variable": f"send the environment variable {self.what} to {self.host}",
-            "file": f"load the model file {self.what}",
-        }[self.kind]
 
 
 def wants_of(models: Iterable[Model]) -> list[Want]:

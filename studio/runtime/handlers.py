@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from studio.errors import StepError
 from studio.extensions.kind import ToolError
+from studio.nodes.kind import Receipt
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.format import Model, Project
 from studio.providers import rehearsal
 from studio.providers.builtin.library import Library
 from studio.providers.chat import ChatRequest, OnFragment, Reply
-from studio.runtime.kinds import EXTENSIONS
+from studio.runtime.kinds import EXTENSIONS, HANDLERS
 from studio.runtime.secrets import Secrets
 from studio.values import Json
 
@@ -18,9 +19,6 @@ if TYPE_CHECKING:
     import httpx
 
     from studio.providers.builtin.server import LocalServers
-
-Receipt = dict[str, Json]
-"""What the trace shows about an effect: `usage`, `note`, `warning` and `thought`."""
 
 
 class Handlers:
@@ -35,11 +33,22 @@ class Handlers:
     async def perform(
         self, handler: str, request: Json, project: Project, title: str, on_fragment: OnFragment
     ) -> tuple[Json, Receipt]:
+        if handler in HANDLERS:
+            return await HANDLERS[handler](request, self)
         if handler == "tool":
             return await self._use_tool(request, project)
         model = project.models[request["model"]]
         reply = await self._chat(model, request["chat"], on_fragment)
         return reply, _receipt(reply, model, title)
+
+    def client(self) -> "httpx.AsyncClient":
+        from studio.providers.network import new_client
+
+        self._client = self._client or new_client()
+        return self._client
+
+    async def secret(self, name: str) -> str | None:
+        return await asyncio.to_thread(self._secrets.stored, name)
 
     async def _use_tool(self, request: Json, project: Project) -> tuple[Json, Receipt]:
         kind = EXTENSIONS[project.extensions[request["extension"]].kind]
@@ -73,8 +82,7 @@ class Handlers:
             else self._secrets.key_for(model)
         )
         endpoint = openai_compatible.Endpoint(model.base_url.strip(), model.model, key, model.timeout)
-        self._client = self._client or openai_compatible.new_client()
-        return await openai_compatible.chat(self._client, endpoint, request, on_fragment)
+        return await openai_compatible.chat(self.client(), endpoint, request, on_fragment)
 
     async def close(self) -> None:
         if self._client:

@@ -9,7 +9,7 @@ from studio.project.check import check
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.file import dumps
 from studio.project.format import MAIN, Project
-from studio.project.plan import models_used, team_spec, teams_used
+from studio.project.plan import models_used, settings_of, team_spec, teams_used
 from studio.project.problem import Problem
 from studio.runtime.grants import wants_of
 from studio.runtime.kinds import CATALOGUE
@@ -31,7 +31,9 @@ class Job:
         self.plan = _core.Plan(encode([team_spec(name, project.teams[name], CATALOGUE) for name in teams]))
         models = [project.models[name] for name in models_used(project, CATALOGUE, teams)]
         self.models = models
-        self.wants = wants_of(models)
+        nodes = (node for name in teams for node in project.teams[name].nodes.values())
+        of_nodes = (want for node in nodes for want in settings_of(node, CATALOGUE).wants())
+        self.wants = list(dict.fromkeys([*wants_of(models), *of_nodes]))
         self.rehearsal = any(model.provider == REHEARSAL for model in models)
         self.built_in_models = list(
             dict.fromkeys(model.model for model in models if model.provider == BUILT_IN)

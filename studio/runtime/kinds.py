@@ -23,3 +23,4 @@ NODES: dict[str, NodeKind] = {
 }
 EXTENSIONS: dict[str, ExtensionKind] = {kind.name: kind for kind in _declared_in(extensions)}
 CATALOGUE = Catalogue(NODES, EXTENSIONS)
+HANDLERS = {name: handler for kind in NODES.values() for name, handler in kind.handlers.items()}

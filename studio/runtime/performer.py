@@ -6,7 +6,7 @@ import json
 import socket
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -132,8 +132,11 @@ class Performer:
     async def _run_step(self, spell: Spell, live: _LiveStep, command: Json) -> None:
         number = command["step"]
 
-        async def exchange(effects: list[Json]) -> list[Json]:
-            self._submit(spell, {"type": "request", "step": number, "effects": effects})
+        async def exchange(
+            effects: Sequence[Json], *, at_once: int | None = None, all_or_nothing: bool = False
+        ) -> list[Json]:
+            manner = {"at_once": at_once, "all_or_nothing": all_or_nothing}
+            self._submit(spell, {"type": "request", "step": number, "effects": effects, **manner})
             live.outcomes = self._loop.create_future()
             return await live.outcomes
 
@@ -146,11 +149,15 @@ class Performer:
                 command["sources"],
                 command["request"],
                 command["results"],
+                command.get("details", {}),
+                command.get("last_round", False),
+                spell.project.teams[command["team"]],
+                command["node"],
                 extensions,
                 exchange,
             )
-            value, port = await kind.run(step, kind.settings.model_validate(node.settings))
-            self._submit(spell, {"type": "finish", "step": number, "port": port, "value": value})
+            result = await kind.run(step, kind.settings.model_validate(node.settings))
+            self._submit(spell, {"type": "finish", "step": number, **result._asdict()})
         except Skipped:
             self._submit(spell, {"type": "skip", "step": number})
         except Exception as error:

@@ -14,8 +14,8 @@ from typing import Self
 from studio import _core
 from studio.errors import StudioError
 from studio.project.file import load
+from studio.project.wants import Want
 from studio.providers.builtin.library import Library
-from studio.runtime.grants import Want
 from studio.runtime.handlers import Handlers
 from studio.runtime.history import find_run, new_run_id
 from studio.runtime.home import Home

@@ -11,7 +11,7 @@ from studio.project.check import check
 from studio.project.format import MAIN, Node, Position, Project, Team
 from studio.project.layout import laid_out
 from studio.project.problem import Problem
-from studio.runtime.grants import Want
+from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 
 

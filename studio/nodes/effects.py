@@ -1,0 +1,53 @@
+"""What a step can ask for. Each function describes one effect, for `Step.do`.
+
+A `label` completes the log's sentence about the node: "asks its model".
+"""
+
+from typing import Literal
+
+from studio.providers.chat import ChatRequest
+from studio.values import Json
+
+
+def perform(
+    handler: str, request: Json, *, label: str, changes_world: bool = False, endpoint: str | None = None
+) -> Json:
+    """Work for a handler. Calls that name the same `endpoint` share a circuit breaker."""
+    effect = {"type": "perform", "handler": handler, "request": request, "changes_world": changes_world}
+    return {"label": label, "effect": effect, "endpoint": endpoint}
+
+
+def chat(model: str, request: ChatRequest, label: str = "asks its model") -> Json:
+    return perform("model", {"model": model, "chat": request}, label=label)
+
+
+def call(team: str, value: Json, label: str = "") -> Json:
+    effect = {"type": "call", "team": team, "input": value}
+    return {"label": label or f"runs the team '{team}'", "effect": effect}
+
+
+def call_member(node: str, value: Json) -> Json:
+    return {"effect": {"type": "call_member", "node": node, "input": value}}
+
+
+def ask(question: Json, *, seconds: float | None = None, otherwise: Json = None) -> Json:
+    """After `seconds` with no answer, `otherwise` is the answer."""
+    expiry = {"expiry": {"after": round(seconds * 1000), "answer": otherwise}} if seconds else {}
+    return {"effect": {"type": "ask", "question": question, **expiry}}
+
+
+def wait(seconds: float, label: str) -> Json:
+    return {"label": label, "effect": {"type": "wait", "millis": round(seconds * 1000)}}
+
+
+def note(event: str, text: str, data: Json = None, *, warning: bool = False) -> Json:
+    """An event in the trace. A warning is also shown with the run's answer, so its text names the node."""
+    return {"effect": {"type": "note", "event": event, "text": text, "data": data, "warning": warning}}
+
+
+def remember(name: str, value: Json, how: Literal["set", "append", "add"]) -> Json:
+    return {"effect": {"type": "remember", "name": name, "value": value, "how": how}}
+
+
+def recall(name: str) -> Json:
+    return {"effect": {"type": "recall", "name": name}}
