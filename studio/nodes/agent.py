@@ -1,128 +1,52 @@
 """Agent: talks to a model, and runs the tools it asks for, a bounded number of times."""
 
-from pydantic import Field
+from collections.abc import Iterable
 
-from studio.errors import StepError
-from studio.extensions.kind import Tool
-from studio.nodes.effects import perform
+from studio.nodes import structured
+from studio.nodes.conversation import TalkSettings, converse
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Settings, setting
-from studio.project.format import DEFAULT_MODEL
-from studio.providers.chat import ChatRequest, Message, Part, Reply, ToolCall, text_of, tool_calls_of
-from studio.values import Json, as_text
-
-MAX_CALLS_PER_TURN = 64
-
-Tools = dict[str, tuple[str, Tool]]
-"""By the name that the model sees: the extension's name and its tool."""
+from studio.nodes.structured import decide, said
+from studio.project.catalogue import setting
+from studio.project.fields import AnswerField, field_flaws, in_words, names_of, schema_of
+from studio.project.format import Node
+from studio.values import as_text
 
 
-class AgentSettings(Settings):
-    instructions: str = setting(
-        "",
-        "Instructions",
-        "What the agent should do with whatever arrives.",
-        editor="template",
-        placeholder="Answer in two friendly sentences.",
+class AgentSettings(TalkSettings):
+    fields: tuple[AnswerField, ...] = setting(
+        (), "Answer in fields", "Later conditions and templates can read each field.", row="field"
     )
-    model: str = setting(DEFAULT_MODEL, "Model", "", editor="model")
-    max_turns: int = Field(
-        10,
-        ge=1,
-        le=1000,
-        title="Maximum turns",
-        description="How often it may ask its model while it uses tools.",
-        json_schema_extra={"advanced": True},
-    )
-    max_tokens: int | None = Field(
-        None,
-        ge=1,
-        le=10_000_000,
-        title="Longest reply, in tokens",
-        json_schema_extra={"advanced": True, "placeholder": "The model's own limit"},
-    )
+
+    def result_fields(self) -> tuple[str, ...] | None:
+        return names_of(self.fields)
+
+    def flaws(self, node: Node) -> Iterable[str]:
+        return field_flaws(self.fields)
+
+    def most_calls(self, node: Node) -> int:
+        if not self.fields:
+            return self.turns(node)
+        return self.max_turns * bool(node.extensions) + structured.MOST_CALLS
 
 
 async def run(step: Step, settings: AgentSettings) -> Result:
     instructions = as_text(step.render(settings.instructions))
-    messages: list[Message] = [{"role": "user", "parts": [{"type": "text", "text": _arrived(step)}]}]
-    if instructions:
-        messages.insert(0, {"role": "system", "parts": [{"type": "text", "text": instructions}]})
-    tools = _tools(step)
-    request: ChatRequest = {"messages": messages}
-    if tools:
-        request["tools"] = [
-            {"name": name, "description": tool.description, "parameters": tool.parameters}
-            for name, (_, tool) in tools.items()
-        ]
-    if settings.max_tokens:
-        request["max_tokens"] = settings.max_tokens
+    messages = [said("system", instructions)] if instructions else []
+    messages.append(said("user", step.arrived))
+    if not settings.fields:
+        return Result(await converse(step, settings, messages))
 
-    for turn in range(1, settings.max_turns + 1):
-        effect = perform("model", {"model": settings.model, "chat": request}, label="asks its model")
-        reply: Reply = (await step.do(effect))[0]
-        calls = tool_calls_of(reply["message"])
-        if not calls:
-            return Result(_answer_in(reply))
-        if turn < settings.max_turns:
-            messages += [reply["message"], {"role": "tool", "parts": await _use_tools(step, tools, calls)}]
-    raise StepError(
-        "too_many_turns",
-        f"was still using tools after {settings.max_turns} turns. "
-        "Make its instructions clearer, or raise its maximum turns (max_turns).",
+    shape = f"Answer with only a JSON object with these fields:\n{in_words(settings.fields)}"
+    if step.extensions:
+        # A server that is held to a schema can no longer ask for a tool, so the fields come afterwards.
+        await converse(step, settings, messages)
+        messages.append(said("user", shape))
+    else:
+        messages = [said("system", instructions, shape), messages[-1]]
+    schema = schema_of(settings.fields)
+    return Result(
+        await decide(step, settings.model, messages, schema, what="answer", max_tokens=settings.max_tokens)
     )
-
-
-def _answer_in(reply: Reply) -> str:
-    """Empty text is an answer, unless the model plainly never got as far as answering."""
-    message = reply["message"]
-    only_thought = "opaque" in message or any(part["type"] == "thought" for part in message["parts"])
-    text = text_of(message)
-    if not text.strip() and (only_thought or reply["truncated"]):
-        raise StepError(
-            "no_answer", "stopped before it had answered. Allow it a longer reply, or choose another model."
-        )
-    return text
-
-
-def _arrived(step: Step) -> str:
-    if len(step.sources) < 2:
-        return as_text(step.input)
-    return "\n\n".join(
-        f"## {title}\n{as_text(value)}" for title, value in zip(step.sources, step.input, strict=True)
-    )
-
-
-def _tools(step: Step) -> Tools:
-    tools: Tools = {}
-    for extension, kind in step.extensions.items():
-        for tool in kind.tools:
-            tools[f"{tool.name}_{len(tools) + 1}" if tool.name in tools else tool.name] = (extension, tool)
-    return tools
-
-
-async def _use_tools(step: Step, tools: Tools, calls: list[ToolCall]) -> list[Part]:
-    """Every call gets a result, even one that is not run, or the history would be malformed."""
-    texts: dict[int, str] = {}
-    effects: dict[int, Json] = {}
-    for at, call in enumerate(calls):
-        if call["name"] not in tools:
-            texts[at] = (
-                f"Error: there is no tool called '{call['name']}'. Tools: {', '.join(tools) or 'none'}."
-            )
-        elif "malformed" in call:
-            texts[at] = (
-                "Error: the arguments were not a valid JSON object, so the tool was not run. Try again."
-            )
-        elif len(effects) == MAX_CALLS_PER_TURN:
-            texts[at] = f"Error: not run, because one turn may use at most {MAX_CALLS_PER_TURN} tools."
-        else:
-            extension, tool = tools[call["name"]]
-            request = {"extension": extension, "tool": tool.name, "arguments": call["arguments"]}
-            label = f"uses {tool.name}: {', '.join(map(as_text, call['arguments'].values()))[:200]}"
-            effects[at] = perform("tool", request, label=label, changes_world=tool.changes_world)
-    texts.update(zip(effects, await step.do(*effects.values()), strict=True))
-    return [{"type": "tool_result", "id": call["id"], "text": texts[at]} for at, call in enumerate(calls)]
 
 
 KIND = NodeKind(

@@ -1,8 +1,11 @@
 """Approval: a person approves, edits or rejects what arrives."""
 
+from typing import Any, Literal
+
 from studio.nodes.effects import ask
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
+from studio.project.format import MAX_SECONDS
 from studio.values import as_text
 
 _ANSWER = {
@@ -10,6 +13,11 @@ _ANSWER = {
     "properties": {"approved": {"type": "boolean"}, "value": {}, "reason": {"type": "string"}},
     "required": ["approved"],
 }
+NO_ANSWER = "Nobody answered in time."
+
+
+def time_limit_setting() -> Any:
+    return setting(None, "Time to answer, in seconds", gt=0, le=MAX_SECONDS, placeholder="No limit")
 
 
 class ApprovalSettings(Settings):
@@ -20,15 +28,21 @@ class ApprovalSettings(Settings):
         editor="template",
         placeholder="May this go on?",
     )
+    time_limit: float | None = time_limit_setting()
+    default: Literal["reject", "approve"] = setting(
+        "reject", "When the time is up", labels={"reject": "Reject", "approve": "Approve"}
+    )
 
 
 async def run(step: Step, settings: ApprovalSettings) -> Result:
     prompt = as_text(step.render(settings.prompt)) or "May this go on?"
     question = {"kind": "approval", "prompt": prompt, "value": step.input, "schema": _ANSWER}
-    [answer] = await step.do(ask(question))
+    otherwise = {"approved": settings.default == "approve", "reason": NO_ANSWER, "timed_out": True}
+    [answer] = await step.do(ask(question, seconds=settings.time_limit, otherwise=otherwise))
+    details = {"timed_out": answer.get("timed_out", False), "edited": "value" in answer}
     if answer["approved"]:
-        return Result(answer.get("value", step.input), "approved")
-    return Result({"value": step.input, "reason": answer.get("reason", "")}, "rejected")
+        return Result(answer.get("value", step.input), "approved", details)
+    return Result({"value": step.input, "reason": answer.get("reason", "")}, "rejected", details)
 
 
 KIND = NodeKind(
@@ -36,8 +50,10 @@ KIND = NodeKind(
     title="Approval",
     summary="Waits for you to approve, edit or reject.",
     tagline="Asks you first",
-    rank=30,
+    shelf="People and checks",
+    rank=60,
     settings=ApprovalSettings,
     ports=("approved", "rejected"),
+    details=("timed_out", "edited"),
     run=run,
 )

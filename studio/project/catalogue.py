@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
@@ -28,17 +28,18 @@ class Settings(BaseModel):
     # Built on first use, because a run needs few of the kinds and start-up would pay for them all.
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
-    def holding(self, editor: Editor) -> Iterator[tuple[str, str]]:
+    def holding(self, editor: Editor, around: Mapping[str, Any] | None = None) -> Iterator[tuple[str, str]]:
         """The label and value of each setting in use that holds this, those in rows included."""
+        known = {**around, **vars(self)} if around else vars(self)
         for name, field in type(self).model_fields.items():
             value = getattr(self, name)
-            if not applies(field, vars(self)):
+            if not applies(field, known):
                 continue
             if hints_of(field).get("editor") == editor:
                 yield field.title or name, value
             elif isinstance(value, tuple):
                 for number, row in enumerate(value, 1):
-                    for label, held in row.holding(editor) if isinstance(row, Settings) else ():
+                    for label, held in row.holding(editor, known) if isinstance(row, Settings) else ():
                         yield f"{field.title or name} no. {number}, {label}", held
 
     def own_ports(self) -> tuple[str, ...]:
@@ -91,8 +92,14 @@ def hints_of(field: FieldInfo) -> Mapping[str, Any]:
     return field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
 
 
+def rows_of(field: FieldInfo) -> type[Settings] | None:
+    """The model of each row, if this setting is a list of rows."""
+    item = next(iter(get_args(field.annotation)), None)
+    return item if isinstance(item, type) and issubclass(item, Settings) else None
+
+
 def applies(field: FieldInfo, others: Mapping[str, Any]) -> bool:
-    """`others` are the settings beside it, defaults included."""
+    """`others` are the settings beside it, defaults included, and for a row those around it too."""
     return all(others.get(name) in values for name, values in hints_of(field).get("only_if", {}).items())
 
 

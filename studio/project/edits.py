@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from studio.project.catalogue import Catalogue, hints_of
+from studio.project.catalogue import Catalogue, Settings, hints_of, rows_of
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.format import (
     DEFAULT_MODEL,
@@ -76,9 +76,9 @@ def move(project: Project, team: str, positions: Mapping[str, Position]) -> Proj
 
 
 def rename_node(project: Project, team: str, old: str, new: str, catalogue: Catalogue) -> Project:
-    """Changes a node's id in its team's edges, conditions and templates too."""
+    """Changes a node's id in its team's edges, attachments, conditions and templates too."""
     name = re.escape(old)
-    mention = re.compile(rf"""(?<![\w.])(results\s*(?:\.\s*|\[\s*['"])){name}(?!\w)""")
+    mention = re.compile(rf"""(?<![\w.])((?:results|details)\s*(?:\.\s*|\[\s*['"])){name}(?!\w)""")
 
     def swap(node_id: str) -> str:
         return new if node_id == old else node_id
@@ -86,15 +86,28 @@ def rename_node(project: Project, team: str, old: str, new: str, catalogue: Cata
     def in_expression(text: str) -> str:
         return mention.sub(lambda found: found[1] + new, text)
 
+    def in_settings(values: Any, declared: type[Settings]) -> Any:
+        if not isinstance(values, dict):
+            return values
+        values = dict(values)
+        for key, field in declared.model_fields.items():
+            value, editor = values.get(key), hints_of(field).get("editor")
+            if isinstance(value, str) and editor == "template":
+                values[key] = re.sub(r"(?s)\{\{.*?\}\}|\{%.*?%\}", lambda tag: in_expression(tag[0]), value)
+            elif isinstance(value, str) and editor == "condition":
+                values[key] = in_expression(value)
+            elif isinstance(value, list | tuple) and (row := rows_of(field)):
+                values[key] = [in_settings(one, row) for one in value]
+        return values
+
     def in_node(node: Node) -> Node:
         kind = catalogue.nodes.get(node.kind)
-        settings = dict(node.settings)
-        for key, field in kind.settings.model_fields.items() if kind else ():
-            if hints_of(field).get("editor") == "template" and isinstance(settings.get(key), str):
-                settings[key] = re.sub(
-                    r"(?s)\{\{.*?\}\}|\{%.*?%\}", lambda tag: in_expression(tag[0]), settings[key]
-                )
-        return changed(node, settings=settings, members=tuple(map(swap, node.members)))
+        return changed(
+            node,
+            settings=in_settings(node.settings, kind.settings) if kind else node.settings,
+            members=tuple(map(swap, node.members)),
+            policy=changed(node.policy, undo=swap(node.policy.undo)),
+        )
 
     def in_edge(edge: Edge) -> Edge:
         origin = swap(edge.source) + edge.origin[len(edge.source) :]

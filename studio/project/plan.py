@@ -45,7 +45,7 @@ def port_of(edge: Edge, team: Team, catalogue: Catalogue) -> str:
     kind = catalogue.nodes.get(team.nodes[edge.source].kind) if edge.source in team.nodes else None
     if edge.port or kind is None:
         return edge.port or "out"
-    return kind.ports[0] if kind.ports else "out"
+    return next(iter(kind.ports), "out")
 
 
 def placed_edges(team: Team) -> list[int]:

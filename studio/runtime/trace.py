@@ -1,14 +1,17 @@
 """What a run's trace says, as Python reads it. Times are milliseconds since the Unix epoch."""
 
 import json
-from typing import Literal, TypedDict
+from collections.abc import Mapping
+from typing import Literal, NotRequired, TypedDict
 
 from studio.errors import StudioError
+from studio.project.fields import PlainField
+from studio.project.forms import filled_in
 from studio.providers.chat import Usage
 from studio.values import Json, as_text, encode
 
-Status = Literal["running", "waiting", "completed", "failed", "cancelled", "interrupted"]
-StepState = Literal["running", "waiting", "done", "failed", "skipped", "cancelled"]
+Status = Literal["running", "waiting", "paused", "completed", "failed", "cancelled", "interrupted"]
+StepState = Literal["running", "waiting", "paused", "done", "failed", "skipped", "cancelled"]
 ENDED = ("completed", "failed", "cancelled")
 
 
@@ -20,6 +23,8 @@ class About(TypedDict):
     snapshot: str
     rehearsal: bool
     grants: list[list[str]]
+    parent: NotRequired[str]
+    """The run that this one was forked from."""
 
 
 class Failure(TypedDict):
@@ -36,15 +41,18 @@ class Place(TypedDict):
 
 
 class Question(TypedDict):
-    kind: Literal["approval", "outcome_unknown"]
+    kind: Literal["approval", "outcome_unknown", "text", "choice", "form"]
     prompt: str
     value: Json
     schema: Json
+    fields: NotRequired[list[Json]]
 
 
 class Ask(Place):
     id: str
     question: Question
+    due: int | None
+    """When its default answer is taken."""
 
 
 class Summary(TypedDict):
@@ -80,10 +88,24 @@ class Line(TypedDict):
     step: str | None
     title: str | None
     text: str
+    event: NotRequired[str]
+    """What a step reports of itself, such as `routing`, `delegation`, `completion` or `synthesis`."""
+    data: NotRequired[Json]
+
+
+def fields_of(ask: Ask) -> list[PlainField]:
+    """What a question wants filled in. Free text and a choice have one field, and an approval has none."""
+    return [PlainField.model_validate(field) for field in ask["question"].get("fields", ())]
+
+
+def answer(ask: Ask, typed: Mapping[str, Json]) -> Json:
+    """The answer to a question with fields. To decline it, send a `rejection`."""
+    record = filled_in(fields_of(ask), typed)
+    return {"approved": True, "value": record if ask["question"]["kind"] == "form" else record["answer"]}
 
 
 def is_editable(ask: Ask) -> bool:
-    return "value" in ask["question"]["schema"]["properties"]
+    return ask["question"]["kind"] == "approval"
 
 
 def shown(ask: Ask) -> str:

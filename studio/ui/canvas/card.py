@@ -23,6 +23,7 @@ _REACH = 13
 STATES: dict[StepState, tuple[str, str, str]] = {
     "running": ("Working", "run", "accent_text"),
     "waiting": ("Waiting for you", "waiting", "warning"),
+    "paused": ("Paused", "waiting", "warning"),
     "done": ("Done", "done", "good"),
     "failed": ("Failed", "close", "danger"),
     "skipped": ("Skipped", "skipped", "muted"),

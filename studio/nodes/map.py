@@ -1,0 +1,69 @@
+"""Map: runs a team once for each item of a list, or each row of a table."""
+
+from typing import Literal
+
+from studio.errors import StepError
+from studio.nodes.effects import call, note
+from studio.nodes.items import ReadAs, items_of, read_as_setting
+from studio.nodes.kind import NodeKind, Result, Step
+from studio.project.catalogue import Settings, setting
+
+
+class MapSettings(Settings):
+    team: str = setting(
+        "", "Team to run", "It gets one item, and its answer is that item's result.", editor="team"
+    )
+    items: str = setting("{{ input }}", "Items", editor="template", short=True)
+    read_as: ReadAs = read_as_setting()
+    max_items: int = setting(100, "Maximum items", "With more, it fails before any is run.", ge=1, le=100_000)
+    concurrency: int = setting(8, "Items at once", ge=1, le=10_000)
+    on_error: Literal["keep", "fail"] = setting(
+        "keep",
+        "If an item fails",
+        labels={"keep": "Its error takes its place", "fail": "The whole step fails"},
+    )
+
+    def most_runs(self) -> int:
+        return self.max_items
+
+
+async def run(step: Step, settings: MapSettings) -> Result:
+    items = items_of(step.render(settings.items), settings.read_as)
+    if len(items) > settings.max_items:
+        raise StepError(
+            "too_many_items",
+            f"got {len(items):,} items, and may take {settings.max_items:,}. "
+            "Raise its maximum (max_items), or put a List step before it.",
+        )
+    calls = [
+        call(settings.team, item, f"runs item {number} of {len(items)}")
+        for number, item in enumerate(items, 1)
+    ]
+    outcomes = await step.exchange(
+        calls, at_once=settings.concurrency, all_or_nothing=settings.on_error == "fail"
+    )
+    results = [{"error": one["error"]} if one["type"] == "failed" else one.get("value") for one in outcomes]
+    failed = [
+        {"index": at, "item": items[at], "error": one["error"]}
+        for at, one in enumerate(outcomes)
+        if one["type"] == "failed"
+    ]
+    if failed:
+        warning = (
+            f"{len(failed)} of the {len(items)} items of {step.title} failed. "
+            f"Item {failed[0]['index'] + 1}: {failed[0]['error']['message']}"
+        )
+        await step.do(note("items_failed", warning, warning=True))
+    return Result(results, details={"count": len(items), "failed": failed})
+
+
+KIND = NodeKind(
+    name="map",
+    title="Map",
+    summary="Runs a team for each item of a list or row of a table.",
+    shelf="Teamwork",
+    rank=52,
+    settings=MapSettings,
+    details=("count", "failed"),
+    run=run,
+)

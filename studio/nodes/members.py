@@ -1,0 +1,35 @@
+"""What a supervisor and a group know of their members, and how they hear from them."""
+
+from collections.abc import Iterator
+
+from studio.nodes.kind import EffectFailed, Step
+from studio.project.format import Node
+from studio.values import Json
+
+_LONGEST_DESCRIPTION = 300
+
+
+def members_of(step: Step) -> list[str]:
+    return list(dict.fromkeys(step.team.nodes[step.node].members))
+
+
+def roster(step: Step) -> str:
+    """A line for each member. One with no description is known by the start of its instructions."""
+    lines = []
+    for member in members_of(step):
+        node = step.team.nodes[member]
+        instead = str(node.settings.get("instructions", ""))[:_LONGEST_DESCRIPTION]
+        lines.append(f"- {member}: {' '.join((node.description or instead or node.title or member).split())}")
+    return "\n".join(lines)
+
+
+def no_members(node: Node) -> Iterator[str]:
+    if not node.members:
+        yield "has no members. Draw a wire from its 'members' port to each of them."
+
+
+def reply_in(outcome: Json) -> Json:
+    """None if the member gave no result, as an optional one that failed does."""
+    if outcome["type"] == "failed":
+        raise EffectFailed(outcome["error"])
+    return outcome.get("value")

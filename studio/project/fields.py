@@ -1,0 +1,117 @@
+"""Fields: the shape of an agent's answer, of a team's input, or of a form for a person."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from studio.project.catalogue import Settings, setting
+from studio.values import Json
+
+_LABELS = {
+    "text": "Text",
+    "number": "Number",
+    "date": "Date",
+    "choice": "Choice",
+    "yes_no": "Yes or no",
+    "list": "List",
+    "file": "File",
+    "folder": "Folder",
+}
+_WORDS = {"text": "text", "number": "a number", "date": "a date as YYYY-MM-DD", "yes_no": "true or false"}
+
+
+def _type() -> Any:
+    return setting("text", "Type", labels=_LABELS)
+
+
+class Field(Settings):
+    """Each use narrows or widens `type`."""
+
+    name: str = setting("", "Name", placeholder="urgency")
+    type: str = _type()
+    description: str = setting("", "Meaning")
+    choices: tuple[str, ...] = setting((), "Choices", row="choice", only_if={"type": ["choice"]})
+    required: bool = setting(False, "Required", "Otherwise it may be not found, or left empty.")
+
+    @property
+    def inner(self) -> Sequence["Field"]:
+        """The fields of each record in a list. Without any, it is a list of texts."""
+        return ()
+
+
+class PlainField(Field):
+    type: Literal["text", "number", "date", "choice", "yes_no"] = _type()
+
+
+class AnswerField(Field):
+    type: Literal["text", "number", "date", "choice", "yes_no", "list"] = _type()
+    fields: tuple[PlainField, ...] = setting(
+        (), "Each item has", "With no fields, each item is a text.", row="field", only_if={"type": ["list"]}
+    )
+
+    @property
+    def inner(self) -> Sequence[Field]:
+        return self.fields if self.type == "list" else ()
+
+
+class InputField(Field):
+    type: Literal["text", "number", "date", "choice", "yes_no", "list", "file", "folder"] = _type()
+
+
+def names_of(fields: Sequence[Field]) -> tuple[str, ...] | None:
+    return tuple(field.name for field in fields) or None
+
+
+def name_flaws(names: Sequence[str], what: str) -> Iterator[str]:
+    """For names that conditions and templates must be able to spell."""
+    for name, count in Counter(names).items():
+        if not name:
+            yield f"has a {what} with no name. Name it, or remove it."
+        elif not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+            yield f"has a {what} called '{name}'. Use only letters, digits and _, and begin with a letter."
+        elif count > 1:
+            yield f"has two {what}s called '{name}'. Rename one."
+
+
+def field_flaws(fields: Sequence[Field]) -> Iterator[str]:
+    yield from name_flaws([field.name for field in fields], "field")
+    for field in fields:
+        if field.type == "choice" and not any(field.choices):
+            yield f"has nothing to choose from in the field '{field.name}'. Add its choices."
+        yield from field_flaws(field.inner)
+
+
+def schema_of(fields: Sequence[Field]) -> Json:
+    """Every field is present, as strict servers demand; one that was not found is null."""
+    return {
+        "type": "object",
+        "properties": {field.name: _schema(field) for field in fields},
+        "required": [field.name for field in fields],
+        "additionalProperties": False,
+    }
+
+
+def _schema(field: Field) -> Json:
+    found: Json = {
+        "number": {"type": "number"},
+        "date": {"type": "string", "format": "date"},
+        "choice": {"type": "string", "enum": list(dict.fromkeys(filter(None, field.choices)))},
+        "yes_no": {"type": "boolean"},
+        "list": {"type": "array", "items": schema_of(field.inner) if field.inner else {"type": "string"}},
+    }.get(field.type, {"type": "string"})
+    return found if field.required else {"anyOf": [found, {"type": "null"}]}
+
+
+def in_words(fields: Sequence[Field], indent: str = "") -> str:
+    """The fields as a model is told them."""
+    lines = []
+    for field in fields:
+        what = _WORDS.get(field.type, "a list of objects" if field.inner else "a list of texts")
+        if field.type == "choice":
+            what = "one of " + ", ".join(f'"{choice}"' for choice in field.choices if choice)
+        what += "" if field.required else ", or null if not found"
+        lines.append(f'{indent}- "{field.name}" ({what}){": " * bool(field.description)}{field.description}')
+        if field.inner:
+            lines.append(in_words(field.inner, indent + "  "))
+    return "\n".join(lines)
