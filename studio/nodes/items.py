@@ -33,10 +33,16 @@ def items_of(value: Json, read_as: ReadAs) -> list[Json]:
     if read_as == "lines":
         return [line for line in map(str.strip, re.split(r"[\r\n]", text)) if line]
     if read_as == "table":
-        from studio.nodes.table import records_in
+        from studio.nodes.records.table import records_in
 
-        return records_in(text)
-    return _list_in(_parsed(text))
+        return records_in(unfenced(text))
+    return _list_in(_parsed(unfenced(text).strip()))
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that models put around data even when they are told not to."""
+    fenced = re.fullmatch(r"```\w*+(.*)```", text.strip(), re.DOTALL)
+    return fenced[1] if fenced else text
 
 
 def _is_file(value: Json) -> bool:
@@ -44,10 +50,6 @@ def _is_file(value: Json) -> bool:
 
 
 def _parsed(text: str) -> Json:
-    text = text.strip()
-    # Models put a code fence around JSON even when they are told not to.
-    if text.startswith("```") and text.endswith("```"):
-        text = text[3:-3].removeprefix("json").strip()
     if not text.startswith(("[", "{")):
         raise _no_list(
             "text" if text else "empty text",

@@ -81,6 +81,10 @@ def records_in(text: str) -> list[dict[str, str]]:
             if count > reading.width
             else "Add the missing cells, or remove that line.",
         )
+    if body and _is_second_header(header, body):
+        raise _unreadable(
+            f"lines {header.line} and {body[0].line} both look like headers", "Keep one row of column names."
+        )
     columns = _columns(header, body)
     return [{name: row.cells[at] if at < len(row.cells) else "" for name, at in columns} for row in body]
 
@@ -140,7 +144,7 @@ def _header_among(rows: list[_Row]) -> int:
     sample = rows[: 10 * MAX_TITLE_ROWS]
     lengths = Counter(len(row.cells) for row in sample if row.used > 1)
     if not lengths:
-        return 1 if len(top) > 2 and top[1].after_gap and not top[2].after_gap else 0
+        return _header_of_one_column(top)
     usual = max(lengths, key=lambda length: (lengths[length], length))
     widest = max(row.used for row in sample if len(row.cells) == usual)
     first = next((at for at, row in enumerate(top) if row.used > 1), 0)
@@ -154,6 +158,20 @@ def _header_among(rows: list[_Row]) -> int:
     if first == 1 and len(top[0].cells) == widest == 2 and not top[1].after_gap:
         return 0 if _is_number(top[1].cells[1]) else 1
     return first
+
+
+def _header_of_one_column(top: list[_Row]) -> int:
+    """An empty row may also be an empty cell, so only one right below the first row marks a title."""
+    remarks = next((at for at, row in enumerate(top) if not row.cells[0].startswith("# ")), 0)
+    return remarks or int(len(top) > 2 and top[1].after_gap and not top[2].after_gap)
+
+
+def _is_second_header(header: _Row, body: list[_Row]) -> bool:
+    """Whether the header only groups the columns, and the next row names those that hold numbers."""
+    names, below = body[0].cells, body[1:MAX_TITLE_ROWS]
+    if header.cells.count("") < 2 or not below or not all(names) or any(map(_is_number, names)):
+        return False
+    return any(all(at < row.used and _is_number(row.cells[at]) for row in below) for at in range(len(names)))
 
 
 def _columns(header: _Row, body: list[_Row]) -> list[tuple[str, int]]:

@@ -1,0 +1,1 @@
+"""Reads tables, and the numbers and dates that people write in them."""
