@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Container, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -20,9 +20,18 @@ from studio.project.format import (
     Project,
     Team,
 )
-from studio.project.plan import upstream_of
+from studio.project.plan import settings_of, upstream_of
 
 _Part = TypeVar("_Part", bound=BaseModel)
+LOOP_ROUNDS = 3
+
+
+class Attachment(NamedTuple):
+    """A wire that is not an edge: `node` runs only when `owner` calls it, or must be undone."""
+
+    owner: str
+    port: Literal["members", "undo"]
+    node: str
 
 
 def changed(part: _Part, **changes: Any) -> _Part:
@@ -69,6 +78,26 @@ def add_node(project: Project, team: str, node_id: str, node: Node, position: Po
 def change_node(project: Project, team: str, node_id: str, **changes: Any) -> Project:
     nodes = project.teams[team].nodes
     return with_team(project, team, nodes=nodes | {node_id: changed(nodes[node_id], **changes)})
+
+
+def change_settings(
+    project: Project, team: str, node_id: str, settings: dict[str, Any], catalogue: Catalogue
+) -> Project:
+    """The edges of a port that the settings rename follow it, and those of one that they remove go too."""
+    old = settings_of(project.teams[team].nodes[node_id], catalogue)
+    project = change_node(project, team, node_id, settings=settings)
+    new = settings_of(project.teams[team].nodes[node_id], catalogue)
+    gone, come = (set(one.own_ports()) - set(other.own_ports()) for one, other in ((old, new), (new, old)))
+    # Settings that are wrong say nothing about their ports.
+    if not gone or type(new) is not type(old):
+        return project
+    edges = []
+    for edge in project.teams[team].edges:
+        if edge.source != node_id or edge.port not in gone:
+            edges.append(edge)
+        elif len(gone) == len(come) == 1:
+            edges.append(changed(edge, origin=f"{node_id}.{min(come)}"))
+    return with_team(project, team, edges=tuple(edges))
 
 
 def move(project: Project, team: str, positions: Mapping[str, Position]) -> Project:
@@ -120,20 +149,36 @@ def rename_node(project: Project, team: str, old: str, new: str, catalogue: Cata
     return changed(project, layout=project.layout | {team: layout})
 
 
-def remove(project: Project, team: str, nodes: Collection[str], edges: Container[int]) -> Project:
-    """Removes nodes with their edges, and further edges by position."""
+def remove(
+    project: Project,
+    team: str,
+    nodes: Collection[str],
+    edges: Container[int],
+    attachments: Container[tuple[str, str, str]] = (),
+) -> Project:
+    """Removes nodes with all their wires, further edges by position, and further attachments."""
     before = project.teams[team]
+
+    def loosened(owner: str, node: Node) -> Node:
+        members = tuple(
+            one for one in node.members if one not in nodes and (owner, "members", one) not in attachments
+        )
+        if node.policy.undo in nodes or (owner, "undo", node.policy.undo) in attachments:
+            node = changed(node, policy=changed(node.policy, undo=""))
+        return node if members == node.members else changed(node, members=members)
+
+    remaining = {name: loosened(name, node) for name, node in before.nodes.items() if name not in nodes}
     kept = [
         edge
         for at, edge in enumerate(before.edges)
         if at not in edges and edge.source not in nodes and edge.to not in nodes
     ]
-    project = with_team(project, team, nodes=_without(before.nodes, nodes), edges=tuple(kept))
+    project = with_team(project, team, nodes=remaining, edges=tuple(kept))
     project = changed(project, layout=project.layout | {team: _without(project.layout.get(team, {}), nodes)})
     return _forget_unused(project, [name for node in nodes for name in before.nodes[node].extensions])
 
 
-def connect(project: Project, team: str, origin: str, target: str, loop_rounds: int = 3) -> Project:
+def connect(project: Project, team: str, origin: str, target: str, loop_rounds: int = LOOP_ROUNDS) -> Project:
     """An edge that leads back becomes a loop edge, so that no cycle without a cap can be drawn."""
     edges = project.teams[team].edges
     edge = Edge.model_validate({"from": origin, "to": target})
@@ -145,6 +190,39 @@ def connect(project: Project, team: str, origin: str, target: str, loop_rounds: 
 def change_edge(project: Project, team: str, at: int, **changes: Any) -> Project:
     edges = project.teams[team].edges
     return with_team(project, team, edges=(*edges[:at], changed(edges[at], **changes), *edges[at + 1 :]))
+
+
+def attachments_in(team: Team) -> list[Attachment]:
+    """Those whose two ends exist."""
+    found = []
+    for owner, node in team.nodes.items():
+        found += [Attachment(owner, "members", one) for one in dict.fromkeys(node.members)]
+        found += [Attachment(owner, "undo", node.policy.undo)] if node.policy.undo else []
+    return [attachment for attachment in found if attachment.node in team.nodes]
+
+
+def owners_of(team: Team, node: str) -> list[str]:
+    """The nodes that this one is attached to, and theirs in turn, nearest first."""
+    owners: dict[str, list[str]] = {}
+    for attachment in attachments_in(team):
+        owners.setdefault(attachment.node, []).append(attachment.owner)
+    found, seen = [node], {node}
+    for reached in found:
+        fresh = [owner for owner in dict.fromkeys(owners.get(reached, ())) if owner not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found[1:]
+
+
+def attach_node(project: Project, team: str, attachment: Attachment) -> Project:
+    """A new member comes last. A node has one undo, so a new one takes the place of the old."""
+    owner = project.teams[team].nodes[attachment.owner]
+    if attachment.port == "undo":
+        return change_node(
+            project, team, attachment.owner, policy=changed(owner.policy, undo=attachment.node)
+        )
+    members = tuple(dict.fromkeys((*owner.members, attachment.node)))
+    return change_node(project, team, attachment.owner, members=members)
 
 
 def attach(project: Project, team: str, node_id: str, kind: str) -> Project:

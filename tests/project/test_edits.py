@@ -1,3 +1,5 @@
+import pytest
+
 from studio.project import edits
 from studio.project.layout import laid_out
 from studio.runtime.kinds import CATALOGUE
@@ -49,3 +51,63 @@ def test_any_title_gives_a_valid_unused_id():
         "nd_opinion",
         "item",
     ]
+
+
+def led():
+    nodes = {
+        "boss": {"kind": "supervisor", "members": ["a", "b"], "policy": {"undo": "back"}},
+        "a": agent(policy={"undo": "back"}),
+        "b": agent(),
+        "back": agent(),
+    }
+    return parsed(project(team(nodes, "ask > boss > answer")))
+
+
+def attached(edited):
+    return [" ".join(attachment) for attachment in edits.attachments_in(edited.teams["main"])]
+
+
+def test_attachments_follow_a_rename_and_go_with_either_end():
+    assert attached(edits.rename_node(led(), "main", "a", "z", CATALOGUE)) == [
+        "boss members z",
+        "boss members b",
+        "boss undo back",
+        "z undo back",
+    ]
+    left = edits.remove(led(), "main", {"b", "back"}, ())
+    assert [node.attached for node in left.teams["main"].nodes.values()] == [(), ("a",), (), ()]
+    cut = {edits.Attachment("boss", "members", "a"), edits.Attachment("a", "undo", "back")}
+    assert attached(edits.remove(led(), "main", (), (), cut)) == ["boss members b", "boss undo back"]
+    assert edits.owners_of(led().teams["main"], "back") == ["boss", "a"]
+
+
+def test_a_member_is_attached_once_and_a_new_undo_replaces_the_old():
+    assert edits.attach_node(led(), "main", edits.Attachment("boss", "members", "a")) == led()
+    assert attached(edits.attach_node(led(), "main", edits.Attachment("a", "undo", "b")))[-1] == "a undo b"
+
+
+@pytest.mark.parametrize(
+    ("routes", "origins"),
+    [
+        ([{"name": "x"}, {"name": "z"}], ["r.x", "r.z", "r"]),
+        ([{"name": "y"}, {"name": "x"}], ["r.x", "r.y", "r"]),
+        ([{"name": "y"}], ["r.y", "r"]),
+        ("wrong", ["r.x", "r.y", "r"]),
+    ],
+)
+def test_edges_follow_their_route(routes, origins):
+    router = {"kind": "router", "settings": {"routes": [{"name": "x"}, {"name": "y"}]}}
+    before = parsed(project(team({"r": router}, "r.x > answer", "r.y > answer", "r > answer")))
+    after = edits.change_settings(before, "main", "r", {"routes": routes}, CATALOGUE)
+    assert [edge.origin for edge in after.teams["main"].edges] == origins
+
+
+def test_attached_nodes_are_laid_out_in_order_below_their_owner():
+    assert laid_out(led(), CATALOGUE).layout["main"] == {
+        "ask": (0, 0),
+        "boss": (240, 0),
+        "back": (20, 200),
+        "a": (240, 200),
+        "b": (460, 200),
+        "answer": (480, 0),
+    }
