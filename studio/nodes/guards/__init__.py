@@ -1,0 +1,1 @@
+"""The checks that a Guardrail makes without a model."""

@@ -1,0 +1,143 @@
+"""Holds a value to the user's JSON Schema, with bounded work and without quoting the value."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema.exceptions import SchemaError
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from studio.errors import StepError
+from studio.nodes.guards.patterns import BadPattern, expression
+from studio.nodes.items import unfenced
+from studio.values import Json, as_text, encode
+
+MAX_RULES_APPLIED = 300_000
+
+_TABLES = ("properties", "$defs", "definitions", "dependentSchemas", "dependencies")
+"""Keywords that hold schemas under names of the user's own."""
+_DATA = ("const", "enum", "default", "examples")
+
+
+class BadSchema(Exception):
+    """The text follows "a JSON Schema that", without a full stop."""
+
+
+@lru_cache(maxsize=64)
+def read_schema(text: str) -> tuple[Json, Any]:
+    """The schema, and the class that validates its draft."""
+    try:
+        written = json.loads(text)
+        if not isinstance(written, dict):
+            raise BadSchema("is not a JSON object")
+        draft = Draft7Validator if "/draft-0" in str(written.get("$schema")) else Draft202012Validator
+        schema = _tamed(written)
+        draft.check_schema(schema, format_checker=FormatChecker([]))
+    except json.JSONDecodeError as error:
+        raise BadSchema(f"is not valid JSON at line {error.lineno}, column {error.colno}") from None
+    except SchemaError as error:
+        raise BadSchema(f"is wrong at {error.json_path}: {error.message[:200]}") from None
+    except BadPattern as error:
+        raise BadSchema(f"has a pattern that cannot be used: {error}") from None
+    except (RecursionError, ValueError):
+        raise BadSchema("is nested too deeply, or holds too long a number") from None
+    return schema, draft
+
+
+def _tamed(schema: Json) -> Json:
+    """Without `$schema`, at which the library would go back to its own, unbounded keywords."""
+    if isinstance(schema, list):
+        return [_tamed(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "patternProperties" in schema:
+        raise BadSchema("uses patternProperties, in place of which propertyNames is supported")
+    for keyword in ("$ref", "$dynamicRef"):
+        target = str(schema.get(keyword, "#"))
+        if not target.startswith("#"):
+            raise BadSchema(f"refers to '{target[:100]}', but nothing outside it is ever fetched")
+    if isinstance(schema.get("pattern"), str):
+        expression(schema["pattern"])
+    tamed = {}
+    for keyword, held in schema.items():
+        if keyword in _TABLES and isinstance(held, dict):
+            tamed[keyword] = {name: _tamed(each) for name, each in held.items()}
+        elif keyword != "$schema":
+            tamed[keyword] = held if keyword in _DATA else _tamed(held)
+    return tamed
+
+
+def misfit(value: Json, schema_text: str) -> str | None:
+    """Why the value does not fit, as a clause. It may name fields, but never what they hold."""
+    schema, draft = read_schema(schema_text)
+    if isinstance(value, str) and schema.get("type") != "string":
+        try:
+            parsed = json.loads(unfenced(value))
+            encode(parsed)
+            value = parsed
+        except (ValueError, RecursionError):
+            if schema.get("type", "object") in ("object", "array") and not {"enum", "pattern"} & {*schema}:
+                return "it is not JSON"
+    formats = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
+    validator = _bounded(draft)(schema, registry=Registry(), format_checker=formats)
+    try:
+        error = next(validator.iter_errors(value), None)
+    except Unresolvable as missing:
+        raise _unusable(f"refers to '{missing.ref}', which it does not hold") from None
+    except RecursionError:
+        raise _unusable("refers to itself without end") from None
+    return None if error is None else _explained(error)
+
+
+def _bounded(draft: Any) -> Any:
+    """References can make a short schema cost exponential time, so each keyword applied is counted."""
+    applied = 0
+
+    def counted(rule: Callable[..., Any]) -> Callable[..., Any]:
+        def apply(*arguments: Any) -> Any:
+            nonlocal applied
+            applied += 1
+            if applied > MAX_RULES_APPLIED:
+                raise _unusable("takes too much work for this value")
+            return rule(*arguments)
+
+        return apply
+
+    rules = draft.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique}
+    extend: Callable[..., Any] = validators.extend
+    return extend(draft, {keyword: counted(rule) for keyword, rule in rules.items()})
+
+
+def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
+    if isinstance(value, str) and not expression(pattern)(value):
+        yield ValidationError("pattern")
+
+
+def _unique(validator: Any, wanted: bool, value: Json, schema: Json) -> Iterator[ValidationError]:
+    """The library compares every record with every other."""
+    if wanted and isinstance(value, list):
+        spellings = {json.dumps(item, sort_keys=True) for item in value}
+        if len(spellings) < len(value):
+            yield ValidationError("uniqueItems")
+
+
+def _explained(error: Any) -> str:
+    path = " › ".join(f"no. {part + 1}" if isinstance(part, int) else part for part in error.absolute_path)
+    place, rule = f"'{path}'" if path else "it", error.validator_value
+    match error.validator:
+        case "required":
+            return f"{place} lacks the field '{next(name for name in rule if name not in error.instance)}'"
+        case "additionalProperties" | "unevaluatedProperties":
+            return f"{place} has a field that is not allowed"
+        case "type":
+            return f"{place} is not of the type {' or '.join(rule) if isinstance(rule, list) else rule}"
+        case None:
+            return f"{place} holds something that is not allowed"
+    return f"{place} breaks the rule {error.validator}: {as_text(rule)[:200]}"
+
+
+def _unusable(why: str) -> StepError:
+    return StepError("bad_schema", f"has a JSON Schema that {why}. Correct or simplify the schema.")
