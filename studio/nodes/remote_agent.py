@@ -1,0 +1,75 @@
+"""Remote agent: hands a task to an agent at a web address, and passes on its answer."""
+
+from collections.abc import Iterator, Mapping
+
+from studio.errors import StepError
+from studio.nodes.kind import NodeKind, Result, Step
+from studio.nodes.web.calling import Access, Target, address_setting, call, handle
+from studio.project.catalogue import Editor, setting
+from studio.values import Json, as_text, encode
+
+
+class _Task(Target):
+    task: str = setting(
+        "",
+        "Task",
+        "Sent along with whatever arrives, the team's request, and the results named here.",
+        editor="template",
+        placeholder="Check this order for fraud.",
+    )
+    changes_world: bool = setting(
+        True,
+        "It may change something",
+        "If it only reads and answers, switch this off: a failed call can then always be tried again.",
+    )
+
+
+class RemoteAgentSettings(Access, _Task):
+    address: str = address_setting("https://example.com/agent")
+
+    def holding(self, editor: Editor, around: Mapping[str, Json] | None = None) -> Iterator[tuple[str, str]]:
+        yield from super().holding(editor, around)
+        if editor == "template":
+            # The engine hands a step the request only if one of its templates names it.
+            yield "Request", "{{ request }}"
+
+
+async def run(step: Step, settings: RemoteAgentSettings) -> Result:
+    message = {
+        "task": as_text(step.render(settings.task)),
+        "input": step.input,
+        "request": step.request,
+        "results": dict(step.results),
+    }
+    body = ("application/json", encode(message).decode())
+    status, reply = await call(step, settings, "POST", body, changes_world=settings.changes_world)
+    if isinstance(reply, dict) and reply.get("status") in ("failed", "cancelled"):
+        raise StepError(
+            "remote_agent_failed",
+            f"was told by the remote agent that the task was not done.{_why(reply)} "
+            "Check the task, or ask whoever runs that agent.",
+        )
+    output = reply.get("output", reply) if isinstance(reply, dict) else reply
+    return Result(output, details={"status": status})
+
+
+def _why(reply: dict[str, Json]) -> str:
+    error = reply.get("error") or reply.get("message") or ""
+    if isinstance(error, dict):
+        error = error.get("message") or error
+    text = "".join(filter(str.isprintable, " ".join(as_text(error)[:300].split())))
+    return f' It said: "{text}"' if text else ""
+
+
+KIND = NodeKind(
+    name="remote_agent",
+    title="Remote agent",
+    summary="Hands a task to an agent that runs somewhere else.",
+    tagline="Runs elsewhere",
+    shelf="Steps without a model",
+    rank=71,
+    settings=RemoteAgentSettings,
+    details=("status",),
+    run=run,
+    handlers={"http": handle},
+)

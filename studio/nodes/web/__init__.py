@@ -1,0 +1,1 @@
+"""What the nodes that send HTTP requests share."""
