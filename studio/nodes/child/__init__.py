@@ -1,0 +1,1 @@
+"""The processes that run a Python node's code."""
