@@ -17,6 +17,8 @@ def is_owned(folder: PathLike[str]) -> bool:
 @final
 class Plan:
     def __new__(cls, teams: bytes) -> Self: ...
+    def most_rounds(self) -> list[list[int]]:
+        """For each team and each of its nodes, how often the loops around it can run it."""
 
 @final
 class Template:
@@ -31,6 +33,7 @@ class Trace:
     def refresh(self) -> None: ...
     def version(self) -> int: ...
     def summary(self) -> bytes: ...
+    def input(self) -> bytes: ...
     def steps(self, since: int) -> bytes: ...
     def log(self, start: int, count: int) -> bytes: ...
     def decider(self, id: str) -> str | None: ...
@@ -42,13 +45,22 @@ class Dispatcher:
     def socket(self) -> int:
         """A socket that becomes readable when there is something to `take`."""
 
-    def start(self, ticket: int, folder: PathLike[str], plan: Plan, start: bytes) -> Trace: ...
+    def start(
+        self,
+        ticket: int,
+        folder: PathLike[str],
+        plan: Plan,
+        start: bytes,
+        fork: tuple[PathLike[str], bytes] | None = None,
+    ) -> Trace:
+        """`fork` is the folder of the run to inherit from, and what to do anew."""
+
     def resume(self, ticket: int, folder: PathLike[str], plan: Plan) -> Trace | None:
         """None if the run has another owner."""
 
     def submit(self, ticket: int, input: bytes) -> None: ...
     def release(self, ticket: int) -> None:
-        """Lets go of a run, but only if it is waiting for a person."""
+        """Lets go of a run, but only if it is waiting for a person or paused."""
 
     def read_inbox(self) -> None:
         """Looks now, instead of within a tenth of a second."""

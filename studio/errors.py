@@ -26,3 +26,5 @@ class StepError(Exception):
         self.retryable = retryable
         self.retry_after = retry_after
         """Seconds that the server asked us to wait."""
+        self.before_work = False
+        """The request was never sent, or was turned away, so nothing was billed."""

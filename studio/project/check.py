@@ -7,13 +7,15 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from studio.project.catalogue import Catalogue, Declaration
+from studio.project.catalogue import Catalogue, Declaration, Settings, rows_of
+from studio.project.check_attached import attachment_problems
 from studio.project.check_models import model_problems, stored_key_problems
 from studio.project.check_wiring import wiring_problems
 from studio.project.file import explain
 from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team
-from studio.project.plan import references, settings_of, teams_used
+from studio.project.plan import as_template, references, settings_of, teams_used
 from studio.project.problem import Problem, suggest
+from studio.values import Json
 
 MAX_NODES = 10_000
 MAX_EDGES = 50_000
@@ -23,7 +25,11 @@ MAX_NESTING = 100
 def check(project: Project, catalogue: Catalogue, only: str | None = None) -> list[Problem]:
     """Errors come first. `only` leaves out the teams that a run of that team cannot reach."""
     teams = list(project.teams) if only is None else teams_used(project, catalogue, only)
-    problems = [*_strays(project, "The project"), *stored_key_problems(project)]
+    problems = [
+        *_strays(project, "The project"),
+        *_strays(project.limits, "The project's limits"),
+        *stored_key_problems(project, catalogue),
+    ]
     if (wanted := only or MAIN) not in project.teams:
         remedy = suggest(wanted, project.teams, "Add one, or give that name to the team that should run.")
         problems.append(Problem("error", "no_team", f"There is no team called '{wanted}'. {remedy}"))
@@ -41,6 +47,7 @@ def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterato
         return
     yield from _end_problems(team, catalogue)
     yield from _strays(team, f"The team '{name}'")
+    yield from _strays(team.policy, f"The policy of the team '{name}'")
     for node_id in team.nodes:
         for problem in _node_problems(project, team, node_id, catalogue):
             yield replace(problem, node=node_id)
@@ -75,17 +82,21 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
     yield from _strays(node.policy, f"The policy of {title}")
     settings = settings_of(node, catalogue)
     for _, model in settings.holding("model"):
-        yield from model_problems(project, model, title)
+        for name in dict.fromkeys((model, team.fallback_of(node) or model)):
+            yield from model_problems(project, name, title)
     for _, called in settings.holding("team"):
         if called not in project.teams:
             what = f"runs the team '{called}', which does not exist" if called else "has no team to run"
             yield Problem(
                 "error", "unknown_team", f"{title} {what}. {suggest(called, project.teams, 'Choose one.')}"
             )
+    for label, condition in settings.holding("condition"):
+        if as_template(condition).count("{{") > 1 and as_template(condition).count("}}") > 1:
+            message = f"{title}: {label} must be a single expression, such as 'refund' in input."
+            yield Problem("error", "bad_template", message)
     for flaw in settings.flaws(node):
         yield Problem("error", "bad_settings", f"{title} {flaw}")
-    if node.members and not kind.takes_members:
-        yield Problem("error", "members_not_allowed", f"{title} cannot have members. Remove them.")
+    yield from attachment_problems(team, node_id, catalogue)
     if node.extensions and not kind.takes_extensions:
         yield Problem(
             "error", "extensions_not_allowed", f"{title} cannot use extensions. Move them to an agent."
@@ -116,7 +127,16 @@ def _kind_problems(
         kind.settings.model_validate(part.settings)
     except ValidationError as error:
         yield Problem("error", "bad_settings", f"{subject} has a wrong setting: {explain(error)} Correct it.")
-    yield from _unknown_keys(part.settings, kind.settings.model_fields, subject)
+    yield from _unknown_settings(part.settings, kind.settings, subject)
+
+
+def _unknown_settings(values: Json, declared: type[Settings], subject: str) -> Iterator[Problem]:
+    if isinstance(values, dict):
+        yield from _unknown_keys(values, declared.model_fields, subject)
+        for key, field in declared.model_fields.items():
+            if isinstance(values.get(key), list) and (row := rows_of(field)):
+                for one in values[key]:
+                    yield from _unknown_settings(one, row, subject)
 
 
 def _strays(part: Part, subject: str) -> Iterator[Problem]:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from studio.project.catalogue import Catalogue
 from studio.project.format import Model, Project
+from studio.project.plan import settings_of
 from studio.project.problem import Problem, suggest
 
 OPENAI_COMPATIBLE = "openai-compatible"
@@ -25,12 +27,25 @@ def model_problems(project: Project, name: str, title: str) -> Iterator[Problem]
         )
     elif flaw := flaw_of(model):
         yield Problem("error", "bad_model", f"{title} uses the model '{name}', which {flaw}")
+    elif project.limits.max_cost is not None and prices_of(model) is None:
+        message = (
+            f"{title} uses the model '{name}', which has no price, so the run's highest cost cannot be kept "
+            "to. Enter its prices (input_price, output_price), or remove that limit."
+        )
+        yield Problem("error", "price_unknown", message)
     elif model.model_extra:
         keys = ", ".join(f"'{key}'" for key in model.model_extra)
         message = (
             f"{title} uses the model '{name}', in which {keys} has no effect. Remove it if it is a mistake."
         )
         yield Problem("warning", "unknown_key", message)
+
+
+def prices_of(model: Model) -> tuple[float, float] | None:
+    """Of a million tokens in, and out. Unknown is not zero."""
+    if model.input_price is not None and model.output_price is not None:
+        return model.input_price, model.output_price
+    return (0, 0) if model.provider in (BUILT_IN, REHEARSAL) else None
 
 
 def flaw_of(model: Model) -> str | None:
@@ -77,8 +92,8 @@ def holds_key(model: Model) -> bool:
     )
 
 
-def stored_key_problems(project: Project) -> Iterator[Problem]:
-    """An error even in an unused model, because a run stores a copy of the whole project."""
+def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Problem]:
+    """An error even in an unused model or team, because a run stores a copy of the whole project."""
     for name, model in project.models.items():
         if holds_key(model):
             message = (
@@ -87,3 +102,11 @@ def stored_key_problems(project: Project) -> Iterator[Problem]:
                 "environment variable in 'key_env'."
             )
             yield Problem("error", "key_in_file", message)
+    for name, team in project.teams.items():
+        for node_id, node in team.nodes.items():
+            if settings_of(node, catalogue).holds_key():
+                message = (
+                    f"{team.title_of(node_id)} seems to hold a key or password, which anybody who gets this "
+                    "file could use. Remove it, and enter it as the step's key instead."
+                )
+                yield Problem("error", "key_in_file", message, team=name, node=node_id)

@@ -34,8 +34,8 @@ def _edge_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
             continue
         source, target = (catalogue.nodes.get(team.nodes[end].kind) for end in (edge.source, edge.to))
         ports = source.all_ports(settings_of(team.nodes[edge.source], catalogue)) if source else ()
-        if source and not ports:
-            message = f"{subject} starts at the team's end, which nothing can follow. Delete it."
+        if source and not source.ports and edge.port not in ports:
+            message = f"{subject} starts at an end of the team, which nothing can follow. Delete it."
             yield Problem("error", "unknown_port", message, node=edge.source, edges=(at,))
         elif source and edge.port and edge.port not in ports:
             remedy = suggest(edge.port, ports, f"Use one of: {', '.join(ports)}.")
@@ -51,6 +51,7 @@ def _edge_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
 class _Wiring:
     def __init__(self, team: Team, catalogue: Catalogue) -> None:
         self.team = team
+        self.catalogue = catalogue
         self.kinds = {
             name: catalogue.nodes[node.kind]
             for name, node in team.nodes.items()
@@ -85,14 +86,18 @@ class _Wiring:
 
     def loose_ends(self) -> Iterator[Problem]:
         reachable = self.may_run(set())
+        attached = {one for node in self.team.nodes.values() for one in node.attached}
         for name, kind in self.kinds.items():
+            if name in attached:
+                continue
             title = self.team.title_of(name)
             if self.entries and name not in reachable:
                 message = f"{title} will never run: no path leads to it from the start. Draw an edge to it."
                 yield Problem("warning", "unreachable", message, node=name)
             wired = {self.ports[at] for at in self.outbound[name]}
-            for port in (port for port in kind.ports if port not in wired):
-                what = f"The result of {title}" if len(kind.ports) == 1 else f"The '{port}' port of {title}"
+            ports = kind.ports_with(settings_of(self.team.nodes[name], self.catalogue))
+            for port in (port for port in ports if port not in wired):
+                what = f"The result of {title}" if len(ports) == 1 else f"The '{port}' port of {title}"
                 yield Problem(
                     "warning",
                     "unwired_port",
@@ -100,7 +105,7 @@ class _Wiring:
                     node=name,
                 )
             loops = any(self.team.edges[at].max_rounds for at in self.outbound[name])
-            if loops and EXHAUSTED_PORT not in wired:
+            if loops and EXHAUSTED_PORT not in wired and not kind.own_rounds:
                 message = (
                     f"The run fails if the loop closed by {title} runs out of rounds. "
                     "Wire its 'exhausted' port."

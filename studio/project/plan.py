@@ -1,5 +1,7 @@
 """Reads a project against the catalogue, and describes its teams to the engine."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from pydantic import ValidationError
@@ -37,7 +39,10 @@ def teams_used(project: Project, catalogue: Catalogue, start: str = MAIN) -> lis
 
 
 def models_used(project: Project, catalogue: Catalogue, teams: Iterable[str]) -> list[str]:
-    named = {name for team in teams for _, name in references(project.teams[team], catalogue, "model")}
+    named = set()
+    for team in (project.teams[name] for name in teams):
+        for node, name in references(team, catalogue, "model"):
+            named |= {name, team.fallback_of(team.nodes[node])}
     return [name for name in project.models if name in named]
 
 
@@ -67,23 +72,44 @@ def upstream_of(team: Team, node: str, *, by_loops: bool = True) -> list[str]:
     return found[1:]
 
 
+def _node_spec(
+    team: Team, node_id: str, position: dict[str, int], wired: set[str], catalogue: Catalogue
+) -> Json:
+    node = team.nodes[node_id]
+    kind, settings = catalogue.nodes.get(node.kind), settings_of(node, catalogue)
+    timeout = node.policy.timeout or (None if kind and kind.takes_its_time else team.policy.timeout)
+    members = node.members if kind is None or kind.takes_members else ()
+    conditions = [(label, as_template(text)) for label, text in settings.holding("condition")]
+    return {
+        "id": node_id,
+        "title": team.title_of(node_id),
+        "role": kind.role if kind else "task",
+        "policy": {
+            "join": node.policy.join,
+            "optional": node.policy.optional,
+            "retries": team.retries_of(node),
+            "timeout": millis(timeout),
+        },
+        "templates": [*settings.holding("template"), *conditions],
+        "members": [position[member] for member in members if member in position],
+        "undo": position.get(node.policy.undo),
+        # The fields are those of its first port. Another port carries something else.
+        "fields": None if kind and wired & set(kind.ports[1:]) else settings.result_fields(),
+        "details": kind.details if kind else None,
+    }
+
+
+def millis(seconds: float | None) -> int | None:
+    return None if seconds is None else math.ceil(seconds * 1000)
+
+
 def team_spec(name: str, team: Team, catalogue: Catalogue) -> Json:
     """Its edges are those of `placed_edges`."""
     position = {node_id: at for at, node_id in enumerate(team.nodes)}
-    nodes = [
-        {
-            "id": node_id,
-            "title": team.title_of(node_id),
-            "role": catalogue.nodes[node.kind].role if node.kind in catalogue.nodes else "task",
-            "policy": {
-                "join": node.policy.join,
-                "optional": node.policy.optional,
-                "retries": team.retries_of(node),
-            },
-            "templates": list(settings_of(node, catalogue).holding("template")),
-        }
-        for node_id, node in team.nodes.items()
-    ]
+    wired: dict[str, set[str]] = defaultdict(set)
+    for edge in team.edges:
+        wired[edge.source].add(port_of(edge, team, catalogue))
+    nodes = [_node_spec(team, node, position, wired[node], catalogue) for node in team.nodes]
     edges = [
         {
             "source": position[edge.source],

@@ -7,6 +7,7 @@ from studio.errors import StepError
 from studio.extensions.kind import ToolError
 from studio.nodes.kind import Receipt
 from studio.project.check_models import BUILT_IN, REHEARSAL
+from studio.project.estimate import REPLY_TOKENS
 from studio.project.format import Model, Project
 from studio.providers import rehearsal
 from studio.providers.builtin.library import Library
@@ -31,14 +32,19 @@ class Handlers:
         self._local: LocalServers | None = None
 
     async def perform(
-        self, handler: str, request: Json, project: Project, title: str, on_fragment: OnFragment
+        self, command: Json, project: Project, title: str, on_fragment: OnFragment
     ) -> tuple[Json, Receipt]:
+        handler, request = command["handler"], command["request"]
         if handler in HANDLERS:
             return await HANDLERS[handler](request, self)
         if handler == "tool":
             return await self._use_tool(request, project)
-        model = project.models[request["model"]]
-        reply = await self._chat(model, request["chat"], on_fragment)
+        model, chat, allowance = project.models[command["way"]], request["chat"], command["allowance"]
+        reply = await self._chat(model, chat | {"max_tokens": allowance} if allowance else chat, on_fragment)
+        if reply["truncated"] and allowance and allowance < chat.get("max_tokens", REPLY_TOKENS):
+            raise StepError(
+                "budget_exceeded", "was cut off when the run's budget ran out. Raise the budget, then retry."
+            )
         return reply, _receipt(reply, model, title)
 
     def client(self) -> "httpx.AsyncClient":
@@ -56,6 +62,9 @@ class Handlers:
         try:
             text = await asyncio.to_thread(tool.run, request["arguments"])
         except ToolError as error:
+            if request.get("must_succeed"):
+                message = f'got an error from {tool.name}: "{error}" Check what it is given.'
+                raise StepError("tool_failed", message) from None
             text = f"Error: {error}"
         return text, {"note": f"got from {tool.name}: {text[:200]}"}
 

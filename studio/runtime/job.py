@@ -8,11 +8,12 @@ from studio.errors import StudioError
 from studio.project.check import check
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.file import dumps
-from studio.project.format import MAIN, Project
+from studio.project.format import MAIN, Project, Team
 from studio.project.plan import models_used, settings_of, team_spec, teams_used
 from studio.project.problem import Problem
 from studio.runtime.grants import wants_of
-from studio.runtime.kinds import CATALOGUE
+from studio.runtime.kinds import CATALOGUE, NODES
+from studio.runtime.terms import Terms
 from studio.values import encode, well_formed
 
 
@@ -31,6 +32,7 @@ class Job:
         self.plan = _core.Plan(encode([team_spec(name, project.teams[name], CATALOGUE) for name in teams]))
         models = [project.models[name] for name in models_used(project, CATALOGUE, teams)]
         self.models = models
+        self.terms = Terms(project)
         nodes = (node for name in teams for node in project.teams[name].nodes.values())
         of_nodes = (want for node in nodes for want in settings_of(node, CATALOGUE).wants())
         self.wants = list(dict.fromkeys([*wants_of(models), *of_nodes]))
@@ -50,6 +52,12 @@ class Job:
         job = cls(project, team)
         job.warnings = problems
         return job
+
+    def first_port(self, team: str, node: str) -> str:
+        """Where a value goes that stands in for a step which never finished."""
+        found = self.project.teams.get(team, Team()).nodes.get(node)
+        ports = NODES[found.kind].ports if found else ()
+        return next(iter(ports), "out")
 
     @cached_property
     def snapshot(self) -> tuple[str, bytes]:

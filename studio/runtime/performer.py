@@ -19,6 +19,7 @@ from studio.runtime.faults import record_fault
 from studio.runtime.handlers import Handlers
 from studio.runtime.home import Home
 from studio.runtime.kinds import EXTENSIONS, NODES
+from studio.runtime.terms import Terms
 from studio.values import Json, encode, well_formed
 
 
@@ -53,6 +54,7 @@ class Spell:
 
     ticket: int
     project: Project
+    terms: Terms
     trace: _core.Trace
     on_waiting: Callable[[], None]
     on_released: Callable[[str | None], None]
@@ -131,17 +133,20 @@ class Performer:
 
     async def _run_step(self, spell: Spell, live: _LiveStep, command: Json) -> None:
         number = command["step"]
+        team = spell.project.teams[command["team"]]
+        node = team.nodes[command["node"]]
 
         async def exchange(
             effects: Sequence[Json], *, at_once: int | None = None, all_or_nothing: bool = False
         ) -> list[Json]:
+            fallback = team.fallback_of(node)
+            effects = [spell.terms.applied_to(wanted, fallback) for wanted in effects]
             manner = {"at_once": at_once, "all_or_nothing": all_or_nothing}
             self._submit(spell, {"type": "request", "step": number, "effects": effects, **manner})
             live.outcomes = self._loop.create_future()
             return await live.outcomes
 
         try:
-            node = spell.project.teams[command["team"]].nodes[command["node"]]
             kind = NODES[node.kind]
             extensions = {name: EXTENSIONS[spell.project.extensions[name].kind] for name in node.extensions}
             step = Step(
@@ -149,9 +154,9 @@ class Performer:
                 command["sources"],
                 command["request"],
                 command["results"],
-                command.get("details", {}),
-                command.get("last_round", False),
-                spell.project.teams[command["team"]],
+                command["details"],
+                command["last_round"],
+                team,
                 command["node"],
                 extensions,
                 exchange,
@@ -171,18 +176,11 @@ class Performer:
             spell.trace.stream(live.key, well_formed(piece), thought=channel == "thought")
 
         try:
-            value, receipt = await self._handlers.perform(
-                command["handler"], command["request"], spell.project, live.title, on_fragment
-            )
+            value, receipt = await self._handlers.perform(command, spell.project, live.title, on_fragment)
             self._submit(spell, {"type": "performed", **effect, "value": value, "receipt": receipt})
         except Exception as error:
-            retry = None
-            if isinstance(error, StepError) and error.retryable:
-                retry = round(min(max(error.retry_after or 0, 0), 1e9) * 1000)
-            self._submit(
-                spell,
-                {"type": "not_performed", **effect, "error": live.failure(error, self._home), "retry": retry},
-            )
+            failure = live.failure(error, self._home)
+            self._submit(spell, {"type": "not_performed", **effect, "error": failure, **_setback(error)})
 
     def _submit(self, spell: Spell, message: Json) -> None:
         try:
@@ -191,3 +189,13 @@ class Performer:
             raise StepError(
                 "bad_value", "met a value that is too deeply nested, or is not JSON. Try it again."
             ) from None
+
+
+def _setback(error: Exception) -> Json:
+    if not isinstance(error, StepError):
+        return {}
+    return {
+        "retry": round(min(max(error.retry_after or 0, 0), 1e9) * 1000) if error.retryable else None,
+        "down": error.retryable and not error.code.endswith("_rate_limited"),
+        "free": error.before_work,
+    }

@@ -6,7 +6,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ from typing import Self
 from studio import _core
 from studio.errors import StudioError
 from studio.project.file import load
+from studio.project.plan import millis
 from studio.project.wants import Want
 from studio.providers.builtin.library import Library
 from studio.runtime.handlers import Handlers
@@ -25,6 +26,9 @@ from studio.runtime.playback import catch_up, stranded
 from studio.runtime.secrets import Secrets
 from studio.runtime.trace import ENDED, About, Line, StepView, Summary
 from studio.values import Json, encode
+
+Breakpoints = Collection[tuple[str, str]]
+"""Each is a team and a node."""
 
 
 class Runtime:
@@ -50,7 +54,53 @@ class Runtime:
         self.performer.close()
 
     def start(
-        self, job: Job, value: Json, *, file: Path | None = None, grants: Collection[Want] = ()
+        self,
+        job: Job,
+        value: Json,
+        *,
+        file: Path | None = None,
+        grants: Collection[Want] = (),
+        breakpoints: Breakpoints = (),
+    ) -> "Run":
+        return self._start(job, value, file, grants, breakpoints, None)
+
+    def fork(
+        self,
+        parent: "Run",
+        job: Job,
+        *,
+        again: Collection[str] = (),
+        values: Mapping[str, Json] | None = None,
+        input: Json = None,
+        file: Path | None = None,
+        grants: Collection[Want] = (),
+        breakpoints: Breakpoints = (),
+    ) -> "Run":
+        """A new run that reuses each effect of the parent whose request is unchanged.
+
+        The steps in `again` do their work anew, and those in `values` give that value instead of running.
+        With no change at all, it is a retry from the failure.
+        """
+        if parent.poll()["status"] == "running":
+            raise StudioError("run_busy", f"Run {parent.id} is still running. Wait for it, or stop it first.")
+        places = {step["step"]: step for step in parent.steps()} if values else {}
+        pins = [
+            {"step": key, "value": value, "port": job.first_port(places[key]["team"], places[key]["node"])}
+            for key, value in (values or {}).items()
+        ]
+        value = parent.input if input is None else input
+        return self._start(
+            job, value, file, grants, breakpoints, (parent, {"again": list(again), "pins": pins})
+        )
+
+    def _start(
+        self,
+        job: Job,
+        value: Json,
+        file: Path | None,
+        grants: Collection[Want],
+        breakpoints: Breakpoints,
+        forked: "tuple[Run, Json] | None",
     ) -> "Run":
         if wanted := [want for want in job.wants if want not in grants]:
             raise StudioError("not_trusted", f"The project wants to {wanted[0]}, which has not been allowed.")
@@ -65,10 +115,22 @@ class Runtime:
             "rehearsal": job.rehearsal,
             "grants": [list(want) for want in job.wants],
         }
-        start = encode({"type": "start", "team": job.team, "input": value, "about": about})
+        fork = None
+        if forked:
+            about["parent"], fork = forked[0].id, (forked[0].folder, encode(forked[1]))
+        limits = job.project.limits
+        start = encode(
+            {
+                "team": job.team,
+                "input": value,
+                "about": about,
+                "limits": limits.model_dump() | {"timeout": millis(limits.timeout)},
+                "breakpoints": list(breakpoints),
+            }
+        )
         run = Run(self, new_run_id())
         run.job = job
-        run.take_over(lambda ticket: self.dispatcher.start(ticket, run.folder, job.plan, start))
+        run.take_over(lambda ticket: self.dispatcher.start(ticket, run.folder, job.plan, start, fork))
         return run
 
     def open(self, run_id: str) -> "Run":
@@ -114,6 +176,10 @@ class Run:
             message = f"Run {self.id} cannot go on: its stored copy of the project is gone. Start a new run."
             raise StudioError("snapshot_missing", message) from None
         return Job(project, summary["team"])
+
+    @property
+    def input(self) -> Json:
+        return json.loads(self.trace.input())
 
     @property
     def is_owned(self) -> bool:
@@ -167,8 +233,21 @@ class Run:
     def cancel(self) -> None:
         self._send({"type": "cancel"})
 
+    def pause(self) -> None:
+        """Steps that are running finish, and each next one is held before it starts."""
+        self._send({"type": "pause"})
+
+    def proceed(self) -> None:
+        self._send({"type": "proceed"})
+
+    def single_step(self) -> None:
+        self._send({"type": "single_step"})
+
+    def set_breakpoints(self, breakpoints: Breakpoints) -> None:
+        self._send({"type": "breakpoints", "at": list(breakpoints)})
+
     def release(self) -> None:
-        """Lets go of the run if it is waiting, so that any process can answer it."""
+        """Lets go of the run if it is waiting or paused, so that any process can answer it."""
         if (ticket := self._ticket) is not None:
             self._runtime.dispatcher.release(ticket)
 
@@ -180,7 +259,7 @@ class Run:
             with self._lock:
                 self._ticket, self.trace, self._trouble = ticket, trace, None
                 self._runtime.owned[self.id] = self
-            return Spell(ticket, self.job.project, trace, self.stirred.set, self._released)
+            return Spell(ticket, self.job.project, self.job.terms, trace, self.stirred.set, self._released)
 
         try:
             return self._runtime.performer.enrol(begin) is not None

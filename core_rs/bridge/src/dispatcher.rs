@@ -10,11 +10,13 @@ use std::time::{Duration, Instant, SystemTime};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde_json::json;
-use studio_engine::machine::{Input, Phase};
+use studio_engine::gates::{Gates, Verdict};
+use studio_engine::journal::Fork;
+use studio_engine::machine::{Command, Input, Phase, Start, StepId};
 use studio_engine::value::{Millis, to_json};
 
 use crate::outbox::Outbox;
-use crate::run::Run;
+use crate::run::{self, Run};
 use crate::syncer::Syncer;
 use crate::view::Trace;
 use crate::{JournalError, Plan, inbox, lock, parse};
@@ -59,6 +61,7 @@ impl Dispatcher {
         self.outbox.socket()
     }
 
+    #[pyo3(signature = (ticket, folder, plan, start, fork = None))]
     fn start(
         &self,
         py: Python<'_>,
@@ -66,10 +69,16 @@ impl Dispatcher {
         folder: PathBuf,
         plan: &Plan,
         start: &[u8],
+        fork: Option<(PathBuf, Vec<u8>)>,
     ) -> PyResult<Trace> {
-        let start = parse(start)?;
+        let mut start: Start = parse(start)?;
+        if let Some((parent, fork)) = fork {
+            let fork: Fork = parse(&fork)?;
+            let inheritance = py.detach(|| run::read(&parent).map(|(_, entries)| fork.inheritance(&entries)));
+            start.inheritance = Some(inheritance.map_err(JournalError::new_err)?);
+        }
         let run = py.detach(|| Run::create(&folder, plan.0.clone())).map_err(JournalError::new_err)?;
-        Ok(self.adopt(ticket, run, start))
+        Ok(self.adopt(ticket, run, Input::Start(start)))
     }
 
     fn resume(
@@ -126,6 +135,7 @@ struct Driver {
     touched: BTreeSet<Ticket>,
     releasing: BTreeSet<Ticket>,
     deadlines: BTreeSet<(Millis, Ticket)>,
+    gates: Gates<(Ticket, StepId, usize)>,
     next_housekeeping: Millis,
     clock: Clock,
     inbox: PathBuf,
@@ -140,6 +150,7 @@ impl Driver {
             touched: BTreeSet::new(),
             releasing: BTreeSet::new(),
             deadlines: BTreeSet::new(),
+            gates: Gates::default(),
             next_housekeeping: 0,
             clock: Clock { since: Instant::now(), then: 0 },
             inbox,
@@ -181,6 +192,7 @@ impl Driver {
             if now >= self.next_housekeeping {
                 self.keep_house(now);
             }
+            self.open_gates(now);
             self.flush();
         }
         self.runs.into_values().for_each(|run| self.syncer.sync_soon(run.file));
@@ -191,14 +203,38 @@ impl Driver {
         if self.runs.is_empty() {
             return Duration::MAX;
         }
-        let due = self.deadlines.first().map_or(Millis::MAX, |(due, _)| *due).min(self.next_housekeeping);
+        let deadlines = self.deadlines.first().map(|(due, _)| *due).into_iter().chain(self.gates.deadline());
+        let due = deadlines.fold(self.next_housekeeping, Millis::min);
         Duration::from_millis(due.saturating_sub(self.clock.now()))
     }
 
     fn feed(&mut self, ticket: Ticket, input: Input, now: Millis) {
-        if let Some(run) = self.runs.get_mut(&ticket) {
-            run.feed(input, now);
-            self.touched.insert(ticket);
+        let Some(run) = self.runs.get_mut(&ticket) else { return };
+        run.feed(input, now);
+        self.touched.insert(ticket);
+        for command in run.for_gates.drain(..) {
+            match command {
+                Command::Admit { step, position, gate } => self.gates.enter((ticket, step, position), gate),
+                Command::Leave { step, position, health } => {
+                    self.gates.leave((ticket, step, position), health, now)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A refusal may bring a fallback to another gate, so this goes on until nothing moves.
+    fn open_gates(&mut self, now: Millis) {
+        while let verdicts = self.gates.poll(now)
+            && !verdicts.is_empty()
+        {
+            for ((ticket, step, position), verdict) in verdicts {
+                let input = match verdict {
+                    Verdict::Admitted => Input::Admitted { step, position },
+                    Verdict::Refused(closed_for) => Input::Refused { step, position, closed_for },
+                };
+                self.feed(ticket, input, now);
+            }
         }
     }
 
@@ -206,8 +242,9 @@ impl Driver {
         self.next_housekeeping = now + HOUSEKEEPING;
         for (id, path) in inbox::list(&self.inbox) {
             if let Some((&ticket, run)) = self.runs.iter_mut().find(|(_, run)| run.id == id) {
-                run.feed_message(path, now);
-                self.touched.insert(ticket);
+                let input = inbox::read(&path);
+                run.consume(path);
+                self.feed(ticket, input.unwrap_or(Input::Tick), now);
             }
         }
         for run in self.runs.values_mut() {
@@ -228,7 +265,11 @@ impl Driver {
             flushed.iter().flatten().for_each(|command| push(&mut batch, ticket, command));
             let phase = run.machine.phase();
             self.deadlines.extend(run.machine.deadline().map(|due| (due, ticket)));
-            if flushed.is_err() || phase == Phase::Ended || (releasing && phase == Phase::Waiting) {
+            if flushed.is_err() {
+                self.gates.forget(|(holder, ..)| *holder == ticket);
+            }
+            let stands_still = matches!(phase, Phase::Waiting | Phase::Paused);
+            if flushed.is_err() || phase == Phase::Ended || (releasing && stands_still) {
                 // The lock goes before the news does, so whoever hears it finds the run free.
                 if let Some(run) = self.runs.remove(&ticket) {
                     self.syncer.sync_soon(run.file);

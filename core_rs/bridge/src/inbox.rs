@@ -1,4 +1,4 @@
-//! Decisions and cancels that other processes leave for a run's owner.
+//! Decisions, cancels and pauses that other processes leave for a run's owner.
 //!
 //! A message is a file named `RUN.ANYTHING.json` that holds one input. All runs share the folder, so that
 //! one look serves any number of them.
@@ -23,5 +23,7 @@ pub fn list(folder: &Path) -> Vec<(String, PathBuf)> {
 
 pub fn read(path: &Path) -> Option<Input> {
     let input = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    matches!(input, Input::Decide { .. } | Input::Cancel).then_some(input)
+    let steers =
+        matches!(input, Input::Pause | Input::Proceed | Input::SingleStep | Input::Breakpoints { .. });
+    (steers || matches!(input, Input::Decide { .. } | Input::Cancel)).then_some(input)
 }

@@ -43,6 +43,10 @@ impl Plan {
             Err(problems) => Err(PyValueError::new_err(problems[0].message.clone())),
         }
     }
+
+    fn most_rounds(&self) -> Vec<Vec<u64>> {
+        self.0.most_rounds()
+    }
 }
 
 #[pyfunction]
@@ -66,11 +70,14 @@ impl Template {
             input: Value,
             request: Value,
             results: Map<String, Value>,
+            #[serde(default)]
+            details: Map<String, Value>,
         }
         py.detach(|| {
-            let Owned { input, request, results } = parse(context)?;
+            let Owned { input, request, results, details } = parse(context)?;
             let results = results.iter().map(|(name, value)| (name.as_str(), value)).collect();
-            let value = self.0.render(&Context { input: &input, request: &request, results });
+            let details = details.iter().map(|(name, value)| (name.as_str(), value)).collect();
+            let value = self.0.render(&Context { input: &input, request: &request, results, details });
             Ok(to_json(&value.map_err(PyValueError::new_err)?))
         })
     }

@@ -22,6 +22,8 @@ pub struct Run {
     pub file: Arc<JournalFile>,
     /// Written since the last sync.
     pub unsynced: bool,
+    /// The commands for the gates, which need not wait for the journal.
+    pub for_gates: Vec<Command>,
     encoder: Encoder,
     unwritten: Unwritten,
     _ownership: Ownership,
@@ -46,9 +48,7 @@ impl Run {
     /// `None` if another owner has it.
     pub fn reopen(folder: &Path, plan: Arc<Plan>) -> Result<Option<Self>, String> {
         let Some(ownership) = store::own(folder).map_err(cannot_write)? else { return Ok(None) };
-        let (mut decoder, mut entries) = (Decoder::default(), Vec::new());
-        let bytes = store::read_from(folder, 0).map_err(cannot_read)?;
-        decoder.decode(&bytes, &mut entries).map_err(|why| why.to_string())?;
+        let (decoder, entries) = read(folder)?;
         let file = JournalFile::open(folder, decoder.offset).map_err(cannot_write)?;
         let mut run = Self::new(folder, plan, file, decoder.into_encoder(), ownership);
         run.machine.replay(&entries).map_err(|why| why.to_string())?;
@@ -69,6 +69,7 @@ impl Run {
             trace: Arc::default(),
             file: Arc::new(file),
             unsynced: false,
+            for_gates: Vec::new(),
             encoder,
             unwritten: Unwritten::default(),
             _ownership: ownership,
@@ -88,14 +89,15 @@ impl Run {
         if !out.records.is_empty() {
             unwritten.entries.push(Entry { at: now, records: out.records });
         }
-        unwritten.commands.extend(out.commands);
+        for command in out.commands {
+            let for_gates = matches!(command, Command::Admit { .. } | Command::Leave { .. });
+            if for_gates { &mut self.for_gates } else { &mut unwritten.commands }.push(command);
+        }
         unwritten.sync |= out.sync;
     }
 
-    pub fn feed_message(&mut self, path: PathBuf, now: Millis) {
-        if let Some(input) = crate::inbox::read(&path) {
-            self.feed(input, now);
-        }
+    /// An inbox file has been fed, and may go once that is on disk.
+    pub fn consume(&mut self, path: PathBuf) {
         self.unwritten.sync = true;
         self.unwritten.messages.push(path);
     }
@@ -120,6 +122,13 @@ impl Run {
         messages.iter().for_each(|path| drop(fs::remove_file(path)));
         Ok(commands)
     }
+}
+
+pub fn read(folder: &Path) -> Result<(Decoder, Vec<Entry>), String> {
+    let (mut decoder, mut entries) = (Decoder::default(), Vec::new());
+    let bytes = store::read_from(folder, 0).map_err(cannot_read)?;
+    decoder.decode(&bytes, &mut entries).map_err(|why| why.to_string())?;
+    Ok((decoder, entries))
 }
 
 pub fn cannot_read(error: io::Error) -> String {

@@ -51,6 +51,10 @@ impl Trace {
         to_json(lock(&self.trace).summary())
     }
 
+    fn input(&self) -> Vec<u8> {
+        to_json(lock(&self.trace).input())
+    }
+
     fn steps(&self, since: u64) -> Vec<u8> {
         to_json(&lock(&self.trace).steps_since(since).collect::<Vec<_>>())
     }

@@ -20,6 +20,8 @@ MAX_RESPONSE_BYTES = 64 * 2**20
 _MAX_ERROR_BYTES = 2**16
 _CONNECT_SECONDS = 15
 _OLLAMA_WINDOW = 4096
+_GAVE_UP_WAITING = (504, 524)
+"""A gateway answers so while the model behind it may be working, and billing."""
 _KEPT_ALIVE = 3
 """Keep-alives show that a server is working, so they stretch the timeout, but only by this factor."""
 
@@ -80,10 +82,16 @@ async def _exchange(
             timeout=httpx.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
         ) as response:
             if not response.is_success:
-                raise failures.of_status(endpoint, response, await _read_up_to(response, _MAX_ERROR_BYTES))
+                refusal = failures.of_status(
+                    endpoint, response, await _read_up_to(response, _MAX_ERROR_BYTES)
+                )
+                refusal.before_work = response.status_code not in _GAVE_UP_WAITING
+                raise refusal
             yield response
     except httpx.RequestError as error:
-        raise failures.of_transport(endpoint, error) from None
+        failure = failures.of_transport(endpoint, error)
+        failure.before_work = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
+        raise failure from None
 
 
 async def _read_up_to(response: httpx.Response, limit: int) -> bytes:

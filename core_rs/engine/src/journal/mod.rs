@@ -3,6 +3,7 @@
 //! A line is eight hex digits of CRC-32, a space and JSON: an [`Entry`], or `{"value": …}`, which defines
 //! the next numbered value (see [`pack`]). Nothing here touches a file.
 
+mod fork;
 mod pack;
 mod record;
 
@@ -12,7 +13,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::value::to_json;
-pub use record::{Effect, Ending, Entry, FORMAT, Failure, Outcome, Place, Receipt, Record, StepKey, Usage};
+pub use fork::{Fork, Pin};
+pub use record::*;
 
 /// A shorter entry is written as it is, which spares most steps the cost of packing.
 const PACK_FROM: usize = 1024;
@@ -105,7 +107,8 @@ impl Decoder {
         let entry: Entry = if self.skimming || mentions_marker(json) {
             let mut packed: Value = serde_json::from_slice(json).ok()?;
             if self.skimming {
-                let of_the_run = |kind: &str| kind.starts_with("run_") || kind == "decided";
+                let of_the_run =
+                    |kind: &str| kind.starts_with("run_") || matches!(kind, "decided" | "step_released");
                 packed
                     .get_mut("records")?
                     .as_array_mut()?

@@ -1,5 +1,6 @@
 //! What a journal says. This is a stored format: add to it, and never change what is here.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -7,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use crate::value::{Millis, Shared};
 
 pub const FORMAT: u32 = 1;
+/// Who decided, if the time to answer ran out.
+pub const BY_TIME_LIMIT: &str = "time limit";
 
 /// Names a step within its run: its scope, its node and the rounds of the loops around it.
 ///
 /// `review@2#0/writer` is node `writer` in the team that `review`, in round 2, called as its effect 0.
+/// `charge!undo/refund` is node `refund`, undoing the step `charge`.
 pub type StepKey = Arc<str>;
 
 /// Everything that followed from one input. It is one line, so a crash never leaves half of it.
@@ -29,10 +33,26 @@ pub enum Record {
         team: Arc<str>,
         input: Shared,
         about: Shared,
+        #[serde(default, skip_serializing_if = "is_default")]
+        limits: Limits,
+    },
+    /// Comes before the start of a fork, so that a fork needs no other journal to resume.
+    Inherited {
+        inheritance: Inheritance,
     },
     RunResumed,
     /// Nothing can proceed until a person answers.
     RunWaiting,
+    /// Nothing can proceed until a held step is released.
+    RunPaused,
+    /// The run is past one of its limits. It ends once its finished steps are undone.
+    RunFailing {
+        error: Failure,
+    },
+    Steered {
+        pausing: bool,
+        breakpoints: Breakpoints,
+    },
     RunEnded {
         ending: Ending,
     },
@@ -46,10 +66,26 @@ pub enum Record {
         input: Shared,
         edges: Vec<usize>,
     },
+    StepHeld {
+        step: StepKey,
+    },
+    StepReleased {
+        step: StepKey,
+    },
     StepFinished {
         step: StepKey,
-        port: Arc<str>,
-        value: Shared,
+        #[serde(flatten)]
+        gave: Gave,
+    },
+    StepUndoing {
+        step: StepKey,
+    },
+    StepUndone {
+        step: StepKey,
+    },
+    Warned {
+        step: StepKey,
+        text: String,
     },
     StepFailed {
         step: StepKey,
@@ -67,10 +103,30 @@ pub enum Record {
         hash: String,
         label: String,
         effect: Effect,
+        /// What beside the request decides the outcome, such as which model a name stands for.
+        #[serde(default, skip_serializing_if = "is_default")]
+        basis: String,
+        /// A call that waits its turn, and begins with its attempt.
+        #[serde(default, skip_serializing_if = "is_default")]
+        queued: bool,
     },
+    /// What is `reserved` counts as spent, unless it is replaced by what is charged.
     AttemptStarted {
         step: StepKey,
         position: usize,
+        #[serde(default, skip_serializing_if = "is_default")]
+        reserved: Option<Spend>,
+    },
+    Charged {
+        step: StepKey,
+        position: usize,
+        spend: Spend,
+    },
+    FellBack {
+        step: StepKey,
+        position: usize,
+        error: Failure,
+        to: Arc<str>,
     },
     AttemptFailed {
         step: StepKey,
@@ -89,6 +145,8 @@ pub enum Record {
         position: usize,
         id: String,
         question: Shared,
+        #[serde(default, skip_serializing_if = "is_default")]
+        due: Option<Millis>,
     },
     /// `by` is the sender's mark, by which it can tell whether its own answer counted.
     Decided {
@@ -113,11 +171,125 @@ pub struct Place {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Effect {
     /// Work for one of the performer's handlers.
-    Perform { handler: Arc<str>, request: Shared, changes_world: bool },
+    Perform {
+        handler: Arc<str>,
+        request: Shared,
+        changes_world: bool,
+    },
     /// Runs a team in a child scope.
-    Call { team: Arc<str>, input: Shared },
+    Call {
+        team: Arc<str>,
+        input: Shared,
+    },
+    /// Runs one of the node's members in a child scope.
+    CallMember {
+        node: Arc<str>,
+        input: Shared,
+    },
     /// Puts a question to a person.
-    Ask { question: Shared },
+    Ask {
+        question: Shared,
+        #[serde(default, skip_serializing_if = "is_default")]
+        expiry: Option<Expiry>,
+    },
+    Wait {
+        millis: Millis,
+    },
+    /// Puts an event in the trace.
+    Note {
+        event: Arc<str>,
+        text: String,
+        data: Shared,
+        warning: bool,
+    },
+    /// Changes a value that all steps of the run share.
+    Remember {
+        name: Arc<str>,
+        value: Shared,
+        how: Change,
+    },
+    Recall {
+        name: Arc<str>,
+    },
+}
+
+/// The answer that counts if nobody gives one in time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Expiry {
+    pub after: Millis,
+    pub answer: Shared,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Set,
+    Append,
+    Add,
+}
+
+/// How a step finished.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Gave {
+    pub port: Arc<str>,
+    pub value: Shared,
+    /// What conditions and templates read as `details.NODE`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub details: Option<Shared>,
+    /// Further ports that carry the value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also: Vec<Arc<str>>,
+}
+
+impl Gave {
+    pub fn new(port: &str, value: Shared) -> Self {
+        Self { port: port.into(), value, details: None, also: Vec::new() }
+    }
+
+    pub fn takes(&self, port: &Arc<str>) -> bool {
+        self.port == *port || self.also.contains(port)
+    }
+}
+
+/// Each is a team and a node.
+pub type Breakpoints = BTreeSet<(Arc<str>, Arc<str>)>;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub timeout: Option<Millis>,
+    pub max_calls: Option<u64>,
+    pub max_tokens: Option<u64>,
+    pub max_cost: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spend {
+    pub calls: u64,
+    pub tokens: u64,
+    /// In billionths of the currency, so that sums are exact.
+    pub cost: u64,
+}
+
+/// What a fork takes over from the run before it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inheritance {
+    /// For each step, in the order in which it asked for them.
+    pub effects: BTreeMap<StepKey, Vec<Kept>>,
+    /// Steps that give this instead of running.
+    pub pins: BTreeMap<StepKey, Gave>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Kept {
+    pub hash: String,
+    pub basis: String,
+    /// `None` for a change to the world that may or may not have happened.
+    pub outcome: Option<Outcome>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -39,13 +39,29 @@ pub struct Context<'a> {
     pub input: &'a Value,
     pub request: &'a Value,
     pub results: Vec<(&'a str, &'a Value)>,
+    pub details: Vec<(&'a str, &'a Value)>,
 }
 
-/// The results that a program reads.
+/// A field that a program reads, such as `urgency` of `results.triage`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FieldUse {
+    pub of: Holder,
+    pub field: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    Input,
+    Request,
+    Result(String),
+    Details(String),
+}
+
+/// The nodes whose results, or details, a program reads.
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Mentions {
     pub nodes: BTreeSet<String>,
-    /// `results` is used whole, or with a computed name.
+    /// The table is used whole, or with a computed name.
     pub all: bool,
 }
 
@@ -56,6 +72,19 @@ pub struct Program {
     reads_input: bool,
     pub reads_request: bool,
     pub mentions: Mentions,
+    pub details: Mentions,
+    pub fields: BTreeSet<FieldUse>,
+}
+
+impl Holder {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Request => "request",
+            Self::Result(_) => "results",
+            Self::Details(_) => "details",
+        }
+    }
 }
 
 impl Program {
@@ -67,11 +96,13 @@ impl Program {
         refuse_unknown_filters(&written)?;
         let names = written.undeclared_variables(false);
         let known = |name: &str| {
-            matches!(name, "input" | "request" | "results")
+            matches!(name, "input" | "request" | "results" | "details")
                 || BASE.globals().any(|(global, _)| global == name)
         };
         if let Some(name) = names.iter().filter(|name| !known(name)).min() {
-            return Err(format!("it uses '{name}', but the only names are input, request and results"));
+            return Err(format!(
+                "it uses '{name}', but the only names are input, request, results and details"
+            ));
         }
         let scanned = scan::scan(&source).map_err(describe)?;
         let text = match &scanned.sole_expression {
@@ -86,6 +117,8 @@ impl Program {
             reads_input: names.contains("input"),
             reads_request: names.contains("request"),
             mentions: if names.contains("results") { scanned.mentions } else { Mentions::default() },
+            details: if names.contains("details") { scanned.details } else { Mentions::default() },
+            fields: scanned.fields.into_iter().filter(|used| names.contains(used.of.name())).collect(),
         })
     }
 
@@ -109,11 +142,14 @@ impl Program {
 
     fn evaluate(&self, context: &Context) -> Result<Jinja, Error> {
         let wanted = |wanted: bool, value| if wanted { json::to_jinja(value) } else { Jinja::UNDEFINED };
-        let results = context.results.iter().map(|(name, value)| (*name, json::to_jinja(value)));
+        let table = |rows: &[(&str, &Value)]| {
+            Jinja::from_pairs(rows.iter().map(|(name, value)| (*name, json::to_jinja(value))))
+        };
         let root = Jinja::from_pairs([
             ("input", wanted(self.reads_input, context.input)),
             ("request", wanted(self.reads_request, context.request)),
-            ("results", Jinja::from_pairs(results)),
+            ("results", table(&context.results)),
+            ("details", table(&context.details)),
         ]);
         let template = self.env.get_template(NAME)?;
         if self.typed {

@@ -6,13 +6,15 @@ use std::ops::Range;
 use minijinja::Error;
 use minijinja::machinery::{Token, tokenize};
 
-use super::{Mentions, compare, syntax};
+use super::{FieldUse, Holder, Mentions, compare, syntax};
 
 pub struct Scanned {
     pub rewritten: String,
     /// The rewritten expression, if the template is one `{{ expression }}` and nothing else.
     pub sole_expression: Option<String>,
     pub mentions: Mentions,
+    pub details: Mentions,
+    pub fields: Vec<FieldUse>,
 }
 
 const MAX_TOKENS_IN_A_TAG: usize = 2000;
@@ -84,7 +86,9 @@ pub fn scan(source: &str) -> Result<Scanned, Error> {
     Ok(Scanned {
         rewritten: apply(source, 0..source.len(), &edits),
         sole_expression,
-        mentions: mentions(&tokens),
+        mentions: mentions(&tokens, "results"),
+        details: mentions(&tokens, "details"),
+        fields: (0..tokens.len()).filter_map(|at| field_use(&tokens, at)).collect(),
     })
 }
 
@@ -99,20 +103,38 @@ fn apply(source: &str, within: Range<usize>, edits: &[Edit]) -> String {
     text + &source[copied..within.end]
 }
 
-fn mentions(tokens: &Tokens) -> Mentions {
+fn mentions(tokens: &Tokens, table: &str) -> Mentions {
     let mut found = Mentions::default();
-    for at in (0..tokens.len()).filter(|&at| keyword(tokens, at) == Some("results")) {
-        let name = match &tokens[at + 1..] {
-            [(Token::Dot, _), (Token::Ident(name), _), ..]
-            | [(Token::BracketOpen, _), (Token::Str(name), _), (Token::BracketClose, _), ..] => Some(*name),
-            _ => None,
-        };
-        match name {
-            Some(name) => drop(found.nodes.insert(name.to_owned())),
+    for at in (0..tokens.len()).filter(|&at| keyword(tokens, at) == Some(table)) {
+        match lookup(&tokens[at + 1..]) {
+            Some((name, _)) => drop(found.nodes.insert(name)),
             None => found.all = true,
         }
     }
     found
+}
+
+fn field_use(tokens: &Tokens, at: usize) -> Option<FieldUse> {
+    let rest = &tokens[at + 1..];
+    let (of, rest) = match keyword(tokens, at)? {
+        "input" => (Holder::Input, rest),
+        "request" => (Holder::Request, rest),
+        "results" => lookup(rest).map(|(node, rest)| (Holder::Result(node), rest))?,
+        "details" => lookup(rest).map(|(node, rest)| (Holder::Details(node), rest))?,
+        _ => return None,
+    };
+    Some(FieldUse { of, field: lookup(rest)?.0 })
+}
+
+/// The name in a leading `.name` or `['name']`, and the tokens after it.
+fn lookup<'a, 'b>(tokens: &'b Tokens<'a>) -> Option<(String, &'b Tokens<'a>)> {
+    match tokens {
+        [(Token::Dot, _), (Token::Ident(name), _), rest @ ..]
+        | [(Token::BracketOpen, _), (Token::Str(name), _), (Token::BracketClose, _), rest @ ..] => {
+            Some(((*name).to_owned(), rest))
+        }
+        _ => None,
+    }
 }
 
 /// The word at a position, unless it is the name of a field, a filter or a test.

@@ -6,22 +6,28 @@ use serde_json::json;
 
 use super::state::{EffectId, Progress};
 use super::{Phase, Turn};
-use crate::journal::{Effect, Outcome, Receipt, Record};
-use crate::value::{Shared, digest};
+use crate::journal::{BY_TIME_LIMIT, Effect, Outcome, Receipt, Record};
+use crate::value::{Millis, Shared, digest};
 
 impl Turn<'_> {
     /// `id` is given when a journal is replayed, so that it never depends on how this build hashes.
-    pub(super) fn ask(&mut self, at: EffectId, id: Option<String>, question: Shared) {
+    pub(super) fn ask(&mut self, at: EffectId, id: Option<String>, question: Shared, due: Option<Millis>) {
+        let excused = self.timed_callers(at.0);
         let Some((step, run)) = self.effect(at) else { return };
         let id =
             id.unwrap_or_else(|| digest(&(&step, at.1, run.attempts, &question)).to_hex()[..12].to_owned());
-        if let Progress::Asking { id: earlier } =
-            std::mem::replace(&mut run.progress, Progress::Asking { id: id.clone() })
+        self.set_progress(at, Progress::Asking { id: id.clone(), due, excused });
+        self.record(Record::Asked { step, position: at.1, id, question, due });
+    }
+
+    pub(super) fn expire(&mut self, at: EffectId) {
+        if let Some((_, run)) = self.effect(at)
+            && let (Progress::Asking { id, .. }, Some(Effect::Ask { expiry: Some(expiry), .. })) =
+                (&run.progress, &run.effect)
         {
-            self.state.asks.remove(&earlier);
+            let (id, answer) = (id.clone(), expiry.answer.clone());
+            self.decide(id, answer, BY_TIME_LIMIT.into());
         }
-        self.state.asks.insert(id.clone(), at);
-        self.record(Record::Asked { step, position: at.1, id, question });
     }
 
     /// The process died between the intent to change the world and its result.
@@ -37,11 +43,11 @@ impl Turn<'_> {
             "value": request,
             "schema": {"type": "object", "properties": {"approved": {"type": "boolean"}}, "required": ["approved"]},
         });
-        self.ask(at, None, Arc::new(question));
+        self.ask(at, None, Arc::new(question), None);
     }
 
     pub(super) fn decide(&mut self, id: String, answer: Shared, by: String) {
-        let Some(at) = self.state.asks.remove(&id) else { return };
+        let Some(&at) = self.state.asks.get(&id) else { return };
         self.state.phase = Phase::Running;
         self.out.sync = true;
         if let Some(error) = self.too_large(at.0, "was answered with", &answer) {
@@ -57,7 +63,7 @@ impl Turn<'_> {
             if self.state.steps[&at.0]
                 .awaiting
                 .as_ref()
-                .is_some_and(|(positions, _)| positions.contains(&at.1))
+                .is_some_and(|awaiting| awaiting.positions.contains(&at.1))
             {
                 self.pursue(at);
             }

@@ -1,14 +1,9 @@
-//! Carries a step's requests through to their outcomes: reuse on resume, attempts, retries and calls.
+//! Carries a step's requests through to their outcomes, reusing those that a resume or a fork knows.
 
-use super::state::{EffectId, EffectRun, Progress};
-use super::{Command, StepId, Turn, Wanted};
-use crate::journal::{Effect, Ending, Failure, Outcome, Receipt, Record, StepKey};
-use crate::value::{Millis, Shared, digest};
-
-const FIRST_BACKOFF: Millis = 500;
-const LONGEST_BACKOFF: Millis = 8_000;
-/// A server that asks for a longer wait is not coming back soon, and the user should hear of it.
-const LONGEST_ASKED_WAIT: Millis = 120_000;
+use super::state::{Awaiting, EffectId, EffectRun, Progress};
+use super::{Chore, Command, Manner, StepId, Turn, Wanted};
+use crate::journal::{Effect, Ending, Outcome, Receipt, Record, StepKey};
+use crate::value::{Shared, digest};
 
 impl Turn<'_> {
     pub(super) fn effect(&mut self, (step, position): EffectId) -> Option<(StepKey, &mut EffectRun)> {
@@ -16,163 +11,177 @@ impl Turn<'_> {
         Some((step.key.clone(), step.effects.get_mut(position)?))
     }
 
-    pub(super) fn request(&mut self, id: StepId, wanted: Vec<Wanted>) {
+    pub(super) fn request(&mut self, id: StepId, wanted: Vec<Wanted>, manner: Manner) {
         let Some(step) = self.state.steps.get(&id).filter(|step| step.awaiting.is_none()) else { return };
         let positions = step.requested..step.requested + wanted.len();
         if let Some(error) =
-            wanted.iter().find_map(|one| self.too_large(id, "tried to send", payload(&one.effect)))
+            wanted.iter().find_map(|one| self.too_large(id, "tried to send", payload(&one.effect)?))
         {
             return self.abort_step(id, error);
         }
-        let hashes: Vec<_> = wanted.iter().map(|one| digest(&one.effect).to_hex()[..32].to_owned()).collect();
-        if step
-            .effects
-            .iter()
-            .skip(positions.start)
-            .zip(&hashes)
-            .any(|(recorded, hash)| recorded.hash != *hash)
-        {
-            let message = "now asks for something other than it did before the run stopped, so the run cannot safely go on. Start a new run.";
+        let hashes: Vec<_> = wanted.iter().map(|one| hash_of(&one.effect)).collect();
+        let recorded = &step.effects[positions.start..];
+        if recorded.iter().zip(&hashes).any(|(recorded, hash)| recorded.hash != *hash) {
+            let message = "now asks for something other than it did before the run stopped, so the run cannot safely go on. Retry it: that reuses all that is unchanged.";
             return self.end_run(Ending::Failed { error: self.blame(id, "request_changed", message) });
         }
-        let recorded = step.effects.len() - positions.start;
-        for (one, hash) in wanted.into_iter().zip(hashes).skip(recorded) {
-            self.add_effect(id, hash, one.label, one.effect);
+        for ((one, hash), position) in wanted.into_iter().zip(hashes).zip(positions.clone()) {
+            match self.effect((id, position)) {
+                Some((_, run)) => run.ways = one.ways,
+                None => self.add_effect(id, hash, one, manner.at_once.is_some()),
+            }
         }
+
         let Some(step) = self.state.steps.get_mut(&id) else { return };
-        let unfinished =
-            step.effects[positions.clone()].iter().filter(|run| !matches!(run.progress, Progress::Done(_)));
-        (step.requested, step.awaiting) = (positions.end, Some((positions.clone(), unfinished.count())));
-        for position in positions {
-            self.pursue((id, position));
+        let (mut unfinished, mut calling) = (0, 0);
+        for run in &step.effects[positions.clone()] {
+            match &run.progress {
+                Progress::Done(Outcome::Failed { error }) if manner.all_or_nothing => {
+                    let error = error.clone();
+                    return self.abort_step(id, error);
+                }
+                Progress::Done(_) => continue,
+                Progress::Calling(_) => calling += 1,
+                _ => {}
+            }
+            unfinished += 1;
         }
+        step.requested = positions.end;
+        let next = positions.start;
+        step.awaiting = Some(Awaiting { positions: positions.clone(), unfinished, manner, calling, next });
+        positions.for_each(|position| self.pursue((id, position)));
+        self.next_calls(id);
         self.deliver(id);
     }
 
-    pub(super) fn add_effect(&mut self, id: StepId, hash: String, label: String, effect: Effect) {
+    pub(super) fn add_effect(&mut self, id: StepId, hash: String, wanted: Wanted, queued: bool) {
+        let Wanted { effect, label, basis, ways } = wanted;
         let Some(step) = self.state.steps.get_mut(&id) else { return };
         let at = (id, step.effects.len());
-        let record = Record::EffectRequested {
-            step: step.key.clone(),
-            position: at.1,
+        let inherited = self.state.inheritance.take(&step.key, &hash, &basis);
+        step.effects.push(EffectRun {
             hash: hash.clone(),
             label: label.clone(),
-            effect: effect.clone(),
-        };
-        step.effects.push(EffectRun {
-            hash,
-            label,
             attempts: 0,
             failures: 0,
             progress: Progress::Due,
             effect: Some(effect.clone()),
+            ways,
+            way: 0,
+            gated: false,
+            reserved: None,
         });
-        self.record(record);
-        match effect {
-            Effect::Perform { .. } => {}
-            Effect::Ask { question } => self.ask(at, None, question),
-            Effect::Call { team, input } => match self.open_frame(&team, input, Some(at)) {
-                Ok(frame) => self.set_progress(at, Progress::Calling(frame)),
-                Err(error) => self.settle_effect(at, Outcome::Failed { error }, Receipt::default()),
-            },
+        let step = step.key.clone();
+        self.record(Record::EffectRequested {
+            step,
+            position: at.1,
+            hash,
+            label,
+            effect: effect.clone(),
+            basis,
+            queued,
+        });
+        match inherited.map(|kept| kept.outcome) {
+            Some(Some(outcome)) => {
+                let note = Some("reuses the result of the earlier run".into());
+                return self.settle_effect(at, outcome, Receipt { note, ..Receipt::default() });
+            }
+            Some(None) => return self.set_progress(at, Progress::InFlight),
+            None => {}
         }
+        let outcome = match effect {
+            Effect::Perform { .. } => return self.set_progress(at, Progress::Queued),
+            Effect::Call { .. } | Effect::CallMember { .. } if queued => return,
+            Effect::Call { .. } | Effect::CallMember { .. } => return self.call(at),
+            Effect::Ask { question, expiry } => {
+                return self.ask(
+                    at,
+                    None,
+                    question,
+                    expiry.map(|expiry| self.now.saturating_add(expiry.after)),
+                );
+            }
+            Effect::Wait { millis } => {
+                return self.set_progress(at, Progress::Sleeping { until: self.now.saturating_add(millis) });
+            }
+            Effect::Note { .. } => Outcome::Value { value: Shared::default() },
+            Effect::Remember { name, value, how } => self.remember(id, name, value, how),
+            Effect::Recall { name } => self.recall(id, &name),
+        };
+        self.settle_effect(at, outcome, Receipt::default());
     }
 
+    /// The one place where an effect takes up, and gives back, a timer, a question or a hold on a clock.
     pub(super) fn set_progress(&mut self, at: EffectId, progress: Progress) {
-        if let Some((_, run)) = self.effect(at) {
-            run.progress = progress;
+        let Some((_, run)) = self.effect(at) else { return };
+        match std::mem::replace(&mut run.progress, progress.clone()) {
+            Progress::Queued => self.release_clock(at.0),
+            Progress::Sleeping { until } | Progress::BackingOff { until } => {
+                self.state.timers.remove(&(until, at));
+            }
+            Progress::Calling(frame) => self.discard_frame(frame),
+            Progress::Asking { id, due, excused } => {
+                self.state.asks.remove(&id);
+                due.map(|due| self.state.timers.remove(&(due, at)));
+                excused.into_iter().for_each(|step| self.release_clock(step));
+            }
+            Progress::Due | Progress::InFlight | Progress::Done(_) => {}
+        }
+        match progress {
+            Progress::Queued => self.hold_clock(at.0),
+            Progress::Sleeping { until } => drop(self.state.timers.insert((until, at))),
+            Progress::Asking { id, due, excused } => {
+                self.state.asks.insert(id, at);
+                self.state.timers.extend(due.map(|due| (due, at)));
+                excused.into_iter().for_each(|step| self.hold_clock(step));
+            }
+            // A back-off gets its timer from `pursue`, once a step is there to wait for the attempt.
+            Progress::BackingOff { .. } => {}
+            Progress::Due | Progress::InFlight | Progress::Calling(_) | Progress::Done(_) => {}
         }
     }
 
-    /// Gets an effect moving now that its step waits for it. Only a resumed run meets one in flight.
+    /// Gets an attempt going now that its step waits for it. Only a resume or a fork meets one in flight.
     pub(super) fn pursue(&mut self, at: EffectId) {
         let Some((_, run)) = self.effect(at) else { return };
-        match (&run.progress, &run.effect) {
-            (Progress::InFlight, Some(Effect::Perform { changes_world: true, .. })) => self.ask_to_repeat(at),
-            (Progress::Due | Progress::InFlight, _) => self.attempt(at),
-            (&Progress::BackingOff { until }, _) => drop(self.state.timers.insert((until, at))),
-            (Progress::Calling(_) | Progress::Asking { .. } | Progress::Done(_), _) => {}
+        let Some(Effect::Perform { changes_world, .. }) = run.effect else { return };
+        match run.progress {
+            Progress::InFlight if changes_world => self.ask_to_repeat(at),
+            Progress::Due | Progress::Queued | Progress::InFlight => self.attempt(at),
+            Progress::BackingOff { until } => drop(self.state.timers.insert((until, at))),
+            Progress::Sleeping { .. }
+            | Progress::Calling(_)
+            | Progress::Asking { .. }
+            | Progress::Done(_) => {}
         }
     }
 
-    pub(super) fn attempt(&mut self, at: EffectId) {
-        let Some((step, run)) = self.effect(at) else { return };
-        let Some(Effect::Perform { handler, request, changes_world }) = run.effect.clone() else { return };
-        run.progress = Progress::InFlight;
-        run.attempts += 1;
-        self.record(Record::AttemptStarted { step, position: at.1 });
-        self.out.sync |= changes_world;
-        self.out.commands.push(Command::Perform { step: at.0, position: at.1, handler, request });
-    }
+    pub(super) fn settle_effect(&mut self, at: EffectId, outcome: Outcome, receipt: Receipt) {
+        let Some((key, run)) = self.effect(at) else { return };
+        let was_calling = matches!(run.progress, Progress::Calling(_));
+        (run.effect, run.ways) = (None, Vec::new());
+        self.set_progress(at, Progress::Done(outcome.clone()));
+        self.record(Record::EffectFinished { step: key, position: at.1, outcome: outcome.clone(), receipt });
 
-    pub(super) fn performed(&mut self, at: EffectId, value: Shared, receipt: Receipt) {
-        if self.in_flight(at) {
-            let refusal = self.too_large(at.0, "received", &value);
-            self.settle_effect(
-                at,
-                refusal.map_or(Outcome::Value { value }, |error| Outcome::Failed { error }),
-                receipt,
-            );
-        }
-    }
-
-    pub(super) fn not_performed(&mut self, at: EffectId, mut error: Failure, retry: Option<Millis>) {
-        if !self.in_flight(at) {
+        let Some(step) = self.state.steps.get_mut(&at.0) else { return };
+        let Some(awaiting) = step.awaiting.as_mut().filter(|one| one.positions.contains(&at.1)) else {
             return;
+        };
+        awaiting.unfinished -= 1;
+        awaiting.calling -= usize::from(was_calling);
+        if let (Outcome::Failed { error }, true) = (outcome, awaiting.manner.all_or_nothing) {
+            return self.abort_step(at.0, error);
         }
-        let (retries, seed) = (self.node_of(at.0).map_or(0, |node| node.policy.retries), self.state.seed);
-        let Some((step, run)) = self.effect(at) else { return };
-        let failures = run.failures;
-        if let Some(asked) = retry.filter(|&asked| failures < retries && asked <= LONGEST_ASKED_WAIT) {
-            let backoff = (FIRST_BACKOFF << failures.min(16)).min(LONGEST_BACKOFF);
-            let chance = u64::from(digest(&(seed, &step, at.1, failures)).as_bytes()[0]);
-            let until = self.now + asked.max(backoff - backoff * chance / 1024);
-            self.back_off(at, error, until);
-            self.state.timers.insert((until, at));
-        } else {
-            if failures > 0 {
-                error.message += &format!(" (Tried {} times.)", failures + 1);
-            }
-            self.settle_effect(at, Outcome::Failed { error }, Receipt::default());
+        if awaiting.manner.at_once.is_some() {
+            self.chores.push_back((step.frame, Chore::NextCalls(at.0)));
         }
-    }
-
-    pub(super) fn back_off(&mut self, at: EffectId, error: Failure, until: Millis) {
-        let Some((step, run)) = self.effect(at) else { return };
-        run.failures += 1;
-        run.progress = Progress::BackingOff { until };
-        self.record(Record::AttemptFailed { step, position: at.1, error, retry_at: until });
-    }
-
-    pub(super) fn tick(&mut self) {
-        while let Some(&(_, at)) = self.state.timers.first().filter(|(due, _)| *due <= self.now) {
-            self.state.timers.pop_first();
-            self.attempt(at);
-        }
-    }
-
-    pub(super) fn in_flight(&mut self, at: EffectId) -> bool {
-        self.effect(at).is_some_and(|(_, run)| matches!(run.progress, Progress::InFlight))
-    }
-
-    pub(super) fn settle_effect(&mut self, (id, position): EffectId, outcome: Outcome, receipt: Receipt) {
-        let Some(step) = self.state.steps.get_mut(&id) else { return };
-        let run = &mut step.effects[position];
-        (run.progress, run.effect) = (Progress::Done(outcome.clone()), None);
-        if let Some((_, unfinished)) =
-            step.awaiting.as_mut().filter(|(positions, _)| positions.contains(&position))
-        {
-            *unfinished -= 1;
-        }
-        let step = step.key.clone();
-        self.record(Record::EffectFinished { step, position, outcome, receipt });
-        self.deliver(id);
+        self.deliver(at.0);
     }
 
     fn deliver(&mut self, id: StepId) {
         let Some(step) = self.state.steps.get_mut(&id) else { return };
-        let Some((positions, _)) = step.awaiting.take_if(|(_, unfinished)| *unfinished == 0) else { return };
-        let outcomes = step.effects[positions].iter().filter_map(|run| match &run.progress {
+        let Some(awaiting) = step.awaiting.take_if(|awaiting| awaiting.unfinished == 0) else { return };
+        let outcomes = step.effects[awaiting.positions].iter().filter_map(|run| match &run.progress {
             Progress::Done(outcome) => Some(outcome.clone()),
             _ => None,
         });
@@ -180,10 +189,20 @@ impl Turn<'_> {
     }
 }
 
-fn payload(effect: &Effect) -> &Shared {
+/// A note is known by its event alone, so that rewording one strands no stored run.
+fn hash_of(effect: &Effect) -> String {
+    let hash = if let Effect::Note { event, .. } = effect { digest(event) } else { digest(effect) };
+    hash.to_hex()[..32].to_owned()
+}
+
+fn payload(effect: &Effect) -> Option<&Shared> {
     match effect {
         Effect::Perform { request: value, .. }
         | Effect::Call { input: value, .. }
-        | Effect::Ask { question: value } => value,
+        | Effect::CallMember { input: value, .. }
+        | Effect::Ask { question: value, .. }
+        | Effect::Note { data: value, .. }
+        | Effect::Remember { value, .. } => Some(value),
+        Effect::Wait { .. } | Effect::Recall { .. } => None,
     }
 }

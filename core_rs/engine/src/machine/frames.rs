@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::state::{Awaited, Carried, EdgeRun, EffectId, Frame, FrameId, LoopRun, NodeRun};
-use super::{Chore, Command, Turn, skipped};
-use crate::journal::{Ending, Failure, Outcome, Place, Receipt, Record};
-use crate::plan::{Loop, Need, NodeIx, Team};
+use super::state::{Awaited, Caller, Carried, EdgeRun, Failed, Frame, FrameId, LoopRun, NodeRun};
+use super::{Chore, Command, Given, Turn, skipped};
+use crate::journal::{Ending, Failure, Gave, Outcome, Place, Receipt, Record};
+use crate::plan::{Loop, Need, NodeIx, Team, TeamIx};
 use crate::value::Shared;
-
-const MAX_CALL_DEPTH: usize = 100;
 
 impl<'a> Turn<'a> {
     pub(super) fn frame(&mut self, id: FrameId) -> (&'a Team, &mut Frame) {
@@ -18,30 +16,36 @@ impl<'a> Turn<'a> {
         (&self.plan.teams[frame.team], frame)
     }
 
-    pub(super) fn open_frame(
+    pub(super) fn open_team(
         &mut self,
         name: &str,
         request: Shared,
-        caller: Option<EffectId>,
+        scope: String,
+        caller: Caller,
     ) -> Result<FrameId, Failure> {
-        let scope = caller
-            .map(|(step, position)| format!("{}#{position}/", self.state.steps[&step].key))
-            .unwrap_or_default();
-        let refuse = |code: &str, message| Failure { code: code.into(), node: None, message };
-        let Some(at) = self.plan.team_named(name) else {
-            return Err(refuse("unknown_team", format!("There is no team called '{name}'. Choose another.")));
-        };
-        if scope.matches('/').count() > MAX_CALL_DEPTH {
-            let message =
-                format!("Teams are nested more than {MAX_CALL_DEPTH} deep at '{name}'. Nest fewer.");
-            return Err(refuse("nested_too_deep", message));
-        }
+        let at = self.plan.team_named(name).ok_or_else(|| Failure {
+            code: "unknown_team".into(),
+            node: None,
+            message: format!("There is no team called '{name}'. Choose another."),
+        })?;
+        Ok(self.open_frame(at, request, None, scope, caller))
+    }
+
+    pub(super) fn open_frame(
+        &mut self,
+        at: TeamIx,
+        request: Shared,
+        handed: Option<Given>,
+        scope: String,
+        caller: Caller,
+    ) -> FrameId {
         let team = &self.plan.teams[at];
         let mut frame = Frame {
             team: at,
             scope,
             caller,
             request,
+            handed,
             nodes: Vec::new(),
             edges: vec![EdgeRun::Open; team.edges.len()],
             loops: team.loops.iter().map(LoopRun::first).collect(),
@@ -52,41 +56,55 @@ impl<'a> Turn<'a> {
         frame.nodes = nodes.clone().map(|node| frame.pending(team, node)).collect();
         let id = FrameId(self.next_id());
         self.state.frames.insert(id, frame);
-        self.chores.extend(
-            nodes.filter(|&node| team.nodes[node].inbound.is_empty()).map(|node| (id, Chore::Examine(node))),
-        );
+        let starts = nodes.filter(|&node| team.nodes[node].inbound.is_empty() && !team.nodes[node].attached);
+        self.chores.extend(starts.map(|node| (id, Chore::Examine(node))));
         if team.members == 0 {
             self.chores.push_back((id, Chore::EndFrame));
         }
-        Ok(id)
+        id
     }
 
     /// Every node has settled, not only Output: a side branch that sends something is never cut off.
     pub(super) fn finish_frame(&mut self, id: FrameId) {
         let (team, frame) = self.frame(id);
         let outcome = match team.exit.and_then(|exit| frame.result(exit)) {
-            Some(value) => Outcome::Value { value: value.clone() },
+            Some(gave) => Outcome::Value { value: gave.value.clone() },
+            None if team.home.is_some() => {
+                Outcome::Skipped { why: format!("{} gave no result.", team.nodes[0].title) }
+            }
             None => Outcome::Skipped { why: skipped::explain(team, frame) },
         };
         self.close_frame(id, outcome);
     }
 
     pub(super) fn close_frame(&mut self, id: FrameId, outcome: Outcome) {
-        let caller = self.frame(id).1.caller;
+        let (_, frame) = self.frame(id);
+        let (caller, scope) = (frame.caller, std::mem::take(&mut frame.scope));
         self.discard_frame(id);
+        match outcome {
+            Outcome::Failed { error } => self.unwind(&scope, Failed::Frame(caller), error),
+            outcome => self.answer(caller, outcome),
+        }
+    }
+
+    pub(super) fn answer(&mut self, caller: Caller, outcome: Outcome) {
         match (caller, outcome) {
-            (Some(effect), outcome) => self.settle_effect(effect, outcome, Receipt::default()),
-            (None, Outcome::Value { value }) => self.end_run(Ending::Completed { output: value, note: None }),
-            (None, Outcome::Skipped { why }) => {
+            (Caller::Effect(at), outcome) => self.settle_effect(at, outcome, Receipt::default()),
+            (Caller::Undoing, outcome) => self.undone(outcome),
+            (Caller::Run, Outcome::Value { value }) => {
+                self.end_run(Ending::Completed { output: value, note: None })
+            }
+            (Caller::Run, Outcome::Skipped { why }) => {
                 self.end_run(Ending::Completed { output: Shared::default(), note: Some(why) })
             }
-            (None, Outcome::Failed { error }) => self.end_run(Ending::Failed { error }),
+            (Caller::Run, Outcome::Failed { error }) => self.end_run(Ending::Failed { error }),
         }
     }
 
     /// Stops all that still runs in a frame, at any depth.
     pub(super) fn discard_frame(&mut self, id: FrameId) {
-        for node in self.state.frames.remove(&id).map(|frame| frame.nodes).unwrap_or_default() {
+        let Some(frame) = self.state.frames.get_mut(&id) else { return };
+        for node in std::mem::take(&mut frame.nodes) {
             if let NodeRun::Running(id) = node
                 && let Some(step) = self.remove_step(id)
             {
@@ -94,6 +112,7 @@ impl<'a> Turn<'a> {
                 self.record(Record::StepCancelled { step: step.key });
             }
         }
+        self.state.frames.remove(&id);
     }
 }
 
@@ -118,25 +137,26 @@ impl Frame {
         NodeRun::Pending(awaited)
     }
 
-    pub fn result(&self, node: NodeIx) -> Option<&Shared> {
+    pub fn result(&self, node: NodeIx) -> Option<&Gave> {
         match &self.nodes[node] {
-            NodeRun::Finished { value, .. } => Some(value),
+            NodeRun::Finished(gave) => Some(gave),
             _ => None,
         }
     }
 
-    /// Those of the needed results that exist.
+    /// Those of the needed results, or details, that exist.
     pub fn results<'a>(
         &'a self,
         team: &'a Team,
         needs: &'a [Need],
+        details: bool,
     ) -> impl Iterator<Item = (&'a Arc<str>, &'a Shared)> {
-        needs.iter().filter_map(|need| {
-            let value = match need.round_before {
+        needs.iter().filter(move |need| need.details == details).filter_map(|need| {
+            let gave = match need.round_before {
                 Some(at) => self.loops[at].round_before.get(&need.node),
                 None => self.result(need.node),
-            };
-            Some((&team.nodes[need.node].id, value?))
+            }?;
+            Some((&team.nodes[need.node].id, if need.details { gave.details.as_ref()? } else { &gave.value }))
         })
     }
 

@@ -1,15 +1,22 @@
 //! The state machine of one run: `step(input, now) -> commands`, with no clock, thread or I/O.
 
 mod asks;
+mod attempts;
+mod budget;
+mod calls;
+mod clocks;
 mod effects;
 mod frames;
+mod memory;
 mod protocol;
 mod replay;
 mod rounds;
 mod routing;
 mod skipped;
 mod state;
+mod steering;
 mod steps;
+mod undo;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -17,9 +24,9 @@ use std::sync::Arc;
 use crate::journal::{Ending, FORMAT, Failure, Outcome, Record};
 use crate::plan::{LoopIx, NodeIx, Plan};
 use crate::value::{Millis, Shared, past_limit};
-pub use protocol::{Command, Given, Input, Output, StepId, Wanted};
+pub use protocol::{Command, Given, Input, Manner, Meter, Output, Setback, Start, StepId, Wanted, Way};
 pub use replay::Mismatch;
-use state::{FrameId, Progress};
+use state::{Caller, FrameId};
 pub use state::{Phase, State};
 use steps::StepEnd;
 
@@ -34,6 +41,7 @@ enum Chore {
     Examine(NodeIx),
     EndRound(LoopIx),
     EndFrame,
+    NextCalls(StepId),
 }
 
 /// One transition in progress.
@@ -41,6 +49,7 @@ struct Turn<'a> {
     plan: &'a Plan,
     state: &'a mut State,
     now: Millis,
+    replaying: bool,
     chores: VecDeque<(FrameId, Chore)>,
     out: Output,
 }
@@ -65,14 +74,19 @@ impl Machine {
 
     /// When an [`Input::Tick`] is next wanted.
     pub fn deadline(&self) -> Option<Millis> {
-        self.state.timers.first().map(|(at, _)| *at)
+        let State { timers, clocks, phase, .. } = &self.state;
+        let limit = clocks.due.first().filter(|_| *phase == Phase::Running);
+        let limit = limit.map(|(due, _)| clocks.as_of + due.saturating_sub(clocks.worked));
+        timers.first().map(|(at, _)| *at).into_iter().chain(limit).min()
     }
 
     pub fn step(&mut self, input: Input, now: Millis) -> Output {
         let mut turn = self.turn(now);
         if turn.state.phase != Phase::Ended {
+            turn.count_time(matches!(input, Input::Resume));
             turn.accept(input);
             turn.do_chores();
+            turn.fund_queue();
             turn.notice_waiting();
         }
         turn.out
@@ -83,6 +97,7 @@ impl Machine {
             plan: &self.plan,
             state: &mut self.state,
             now,
+            replaying: false,
             chores: VecDeque::new(),
             out: Output::default(),
         }
@@ -92,28 +107,38 @@ impl Machine {
 impl Turn<'_> {
     fn accept(&mut self, input: Input) {
         match input {
-            Input::Start { team, input, about } => self.start(team, input, about),
+            Input::Start(start) => self.start(start),
             Input::Resume => self.resume(),
-            Input::Request { step, effects } => self.request(step, effects),
+            Input::Request { step, effects, manner } => self.request(step, effects, manner),
+            Input::Admitted { step, position } => self.admitted((step, position)),
+            Input::Refused { step, position, closed_for } => self.refused((step, position), closed_for),
             Input::Performed { step, position, value, receipt } => {
                 self.performed((step, position), value, receipt)
             }
-            Input::NotPerformed { step, position, error, retry } => {
-                self.not_performed((step, position), error, retry)
+            Input::NotPerformed { step, position, error, setback } => {
+                self.not_performed((step, position), error, setback)
             }
-            Input::Finish { step, port, value } => match self.too_large(step, "made", &value) {
-                None => self.end_step(step, StepEnd::Finished { port, value }),
+            Input::Finish { step, gave } => match self.too_large(step, "made", &gave.value) {
+                None => self.finish_step(step, gave),
                 Some(error) => self.end_step(step, StepEnd::Failed(error)),
             },
             Input::Skip { step } => self.end_step(step, StepEnd::Skipped),
             Input::Fail { step, error } => self.end_step(step, StepEnd::Failed(error)),
-            Input::Decide { id, answer, by } => self.decide(id, answer, by),
+            Input::Decide { id, answer, by } => {
+                // An answer that comes after its time limit must not beat the default.
+                self.tick();
+                self.decide(id, answer, by);
+            }
+            Input::Pause => self.steer(true, None),
+            Input::Proceed => self.proceed(),
+            Input::SingleStep => self.single_step(),
+            Input::Breakpoints { at } => self.steer(self.state.steering.pausing, Some(at)),
             Input::Cancel => self.end_run(Ending::Cancelled),
             Input::Tick => self.tick(),
         }
     }
 
-    fn start(&mut self, team: Arc<str>, input: Shared, about: Shared) {
+    fn start(&mut self, Start { team, input, about, limits, breakpoints, inheritance }: Start) {
         if self.state.phase != Phase::New {
             return;
         }
@@ -124,18 +149,36 @@ impl Turn<'_> {
             message: format!("The input is {limit}. Split it into smaller parts."),
         });
         let input = if refusal.is_some() { Shared::default() } else { input };
-        self.record(Record::RunStarted { format: FORMAT, team: team.clone(), input: input.clone(), about });
-        let opened = refusal.map_or_else(|| self.open_frame(&team, input, None), Err);
-        if let Err(error) = opened {
-            self.end_run(Ending::Failed { error });
+        if let Some(inheritance) = inheritance {
+            self.state.inheritance = inheritance.clone();
+            self.record(Record::Inherited { inheritance });
+        }
+        self.record(Record::RunStarted {
+            format: FORMAT,
+            team: team.clone(),
+            input: input.clone(),
+            about,
+            limits,
+        });
+        if !breakpoints.is_empty() {
+            self.steer(false, Some(breakpoints));
+        }
+        self.state.limits = limits;
+        self.state.clocks.due.extend(limits.timeout.map(|due| (due, None)));
+        match refusal.map_or_else(|| self.open_team(&team, input, String::new(), Caller::Run), Err) {
+            Ok(root) => self.state.root = Some(root),
+            Err(error) => self.end_run(Ending::Failed { error }),
         }
     }
 
     fn resume(&mut self) {
         self.state.phase = Phase::Running;
         self.record(Record::RunResumed);
+        self.write_off_reservations();
         for id in self.state.steps.keys().copied().collect::<Vec<_>>() {
-            self.launch(id);
+            if !self.state.steering.held.contains(&id) {
+                self.launch(id);
+            }
         }
     }
 
@@ -151,6 +194,10 @@ impl Turn<'_> {
                     self.finish_frame(frame);
                     Ok(())
                 }
+                Chore::NextCalls(step) => {
+                    self.next_calls(step);
+                    Ok(())
+                }
             };
             if let Err(error) = done {
                 self.close_frame(frame, Outcome::Failed { error });
@@ -158,33 +205,22 @@ impl Turn<'_> {
         }
     }
 
-    fn notice_waiting(&mut self) {
-        let blocked = |step: &state::Step| {
-            step.awaiting.as_ref().is_some_and(|(positions, _)| {
-                step.effects[positions.clone()].iter().all(|effect| {
-                    matches!(
-                        effect.progress,
-                        Progress::Asking { .. } | Progress::Calling(_) | Progress::Done(_)
-                    )
-                })
-            })
+    /// Ends the run for a reason that no error port can catch. False if it is failing already.
+    fn fail_run(&mut self, error: &Failure) -> bool {
+        let Some(root) = self.state.root.filter(|root| self.state.frames.contains_key(root)) else {
+            return false;
         };
-        if self.state.phase == Phase::Running
-            && !self.state.asks.is_empty()
-            && self.state.steps.values().rev().all(blocked)
-        {
-            self.state.phase = Phase::Waiting;
-            self.record(Record::RunWaiting);
-            self.out.commands.push(Command::Waiting);
-            self.out.sync = true;
-        }
+        self.record(Record::RunFailing { error: error.clone() });
+        self.close_frame(root, Outcome::Failed { error: error.clone() });
+        true
     }
 
     fn end_run(&mut self, ending: Ending) {
-        // The root frame is the oldest, and takes the others with it.
-        if let Some(&root) = self.state.frames.keys().next() {
-            self.discard_frame(root);
+        // The oldest frame takes those that it called with it.
+        while let Some(&oldest) = self.state.frames.keys().next() {
+            self.discard_frame(oldest);
         }
+        self.state.clocks.due.clear();
         self.state.phase = Phase::Ended;
         self.record(Record::RunEnded { ending });
         self.out.commands.push(Command::Ended);

@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::journal::{Effect, Failure, Outcome, Receipt, Record, StepKey};
+use crate::gates::{Gate, Health};
+use crate::journal::{
+    Breakpoints, Effect, Failure, Gave, Inheritance, Limits, Outcome, Receipt, Record, StepKey,
+};
 use crate::value::{Millis, Shared};
 
 /// A live step's number in one machine. Unlike its key, it is never stored.
@@ -16,17 +19,25 @@ pub struct StepId(pub u64);
 #[derive(Debug, Clone, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Input {
-    Start {
-        team: Arc<str>,
-        input: Shared,
-        about: Shared,
-    },
+    Start(Start),
     /// After [`super::Machine::replay`]: starts each unfinished step again.
     Resume,
     /// A step wants these effects, in parallel, and waits for all of them.
     Request {
         step: StepId,
         effects: Vec<Wanted>,
+        #[serde(flatten)]
+        manner: Manner,
+    },
+    /// The answers to [`Command::Admit`].
+    Admitted {
+        step: StepId,
+        position: usize,
+    },
+    Refused {
+        step: StepId,
+        position: usize,
+        closed_for: Millis,
     },
     Performed {
         step: StepId,
@@ -35,17 +46,17 @@ pub enum Input {
         #[serde(default)]
         receipt: Receipt,
     },
-    /// `retry` is given if a later attempt may succeed: the least wait, which is usually 0.
     NotPerformed {
         step: StepId,
         position: usize,
         error: Failure,
-        retry: Option<Millis>,
+        #[serde(flatten)]
+        setback: Setback,
     },
     Finish {
         step: StepId,
-        port: Arc<str>,
-        value: Shared,
+        #[serde(flatten)]
+        gave: Gave,
     },
     Skip {
         step: StepId,
@@ -61,16 +72,82 @@ pub enum Input {
         by: String,
     },
     Cancel,
+    /// Steps that are running finish, and each next one is held before it starts.
+    Pause,
+    Proceed,
+    /// Lets the oldest held step run, and stays paused.
+    SingleStep,
+    /// A step of one of these nodes pauses the run.
+    Breakpoints {
+        at: Breakpoints,
+    },
     /// Time has passed: see [`super::Machine::deadline`].
     Tick,
 }
 
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Start {
+    pub team: Arc<str>,
+    pub input: Shared,
+    pub about: Shared,
+    pub limits: Limits,
+    pub breakpoints: Breakpoints,
+    pub inheritance: Option<Inheritance>,
+}
+
+/// All but the effect may differ on resume.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Wanted {
-    /// What the log says the step is doing. Unlike the effect, it may differ on resume.
+    pub effect: Effect,
+    /// What the log says the step is doing.
     #[serde(default)]
     pub label: String,
-    pub effect: Effect,
+    #[serde(default)]
+    pub basis: String,
+    /// The ways to have it performed. Each is the fallback of the one before.
+    #[serde(default)]
+    pub ways: Vec<Way>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Way {
+    /// For the handler, and for the log.
+    pub name: Option<Arc<str>>,
+    pub gate: Option<Gate>,
+    /// Given if an attempt counts against the run's budget.
+    pub meter: Option<Meter>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Meter {
+    /// Upper bounds. The handler is told if it must keep to less output.
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// Of a million tokens in, and out.
+    pub prices: Option<(f64, f64)>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manner {
+    /// How many of the calls may run at a time.
+    pub at_once: Option<usize>,
+    /// The first effect that fails is the step's failure, and the others are stopped.
+    pub all_or_nothing: bool,
+}
+
+/// What is known of a failed attempt.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+pub struct Setback {
+    /// Given if a later attempt may succeed: the least wait, which is usually 0.
+    pub retry: Option<Millis>,
+    /// The endpoint is out of order, not merely busy or displeased with the request.
+    pub down: bool,
+    /// No work was begun, so no tokens are charged.
+    pub free: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -89,6 +166,20 @@ pub enum Command {
         position: usize,
         handler: Arc<str>,
         request: Shared,
+        way: Option<Arc<str>>,
+        /// The most tokens that the budget allows the reply.
+        allowance: Option<u64>,
+    },
+    /// These two are for [`crate::gates::Gates`]. Each `Admit` that is not refused has its `Leave`.
+    Admit {
+        step: StepId,
+        position: usize,
+        gate: Gate,
+    },
+    Leave {
+        step: StepId,
+        position: usize,
+        health: Health,
     },
     /// The outcomes of a step's last request, in its order.
     Deliver {
@@ -99,7 +190,7 @@ pub enum Command {
     Abort {
         step: StepId,
     },
-    /// The run can go no further without a person.
+    /// The run can go no further until a person answers or releases it.
     Waiting,
     Ended,
 }
@@ -114,6 +205,9 @@ pub struct Given {
     pub request: Shared,
     /// Those that the step's templates name, if they exist.
     pub results: BTreeMap<Arc<str>, Shared>,
+    pub details: BTreeMap<Arc<str>, Shared>,
+    /// A loop edge from its node has used up its rounds.
+    pub last_round: bool,
 }
 
 /// The records must reach the journal before any of the commands is carried out.

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::steps::StepEnd;
-use super::{Command, Machine, Phase, StepId, Turn};
-use crate::journal::{Entry, Record, StepKey};
+use super::{Machine, Phase, Start, StepId, Turn, Wanted};
+use crate::journal::{Effect, Entry, Record, StepKey};
 
 /// The journal speaks of a step that this plan does not reach.
 #[derive(Debug, PartialEq)]
@@ -23,20 +23,18 @@ impl fmt::Display for Mismatch {
 impl Machine {
     /// Runs nothing. Follow it with [`super::Input::Resume`].
     pub fn replay(&mut self, entries: &[Entry]) -> Result<(), Mismatch> {
-        let mut started = HashMap::new();
+        let (mut started, mut unseen) = (HashMap::new(), StepId(0));
         for entry in entries {
-            let mut turn = self.turn(entry.at);
+            let mut turn = Turn { replaying: true, ..self.turn(entry.at) };
+            turn.count_time(entry.records.first() == Some(&Record::RunResumed));
             for record in &entry.records {
                 if turn.state.phase == Phase::Ended {
                     return Ok(());
                 }
                 turn.replay(record.clone(), &started)?;
                 turn.do_chores();
-                for command in turn.out.commands.drain(..) {
-                    if let Command::Run { key, step, .. } = command {
-                        started.insert(key, step);
-                    }
-                }
+                started.extend(turn.state.steps.range(unseen..).map(|(&id, step)| (step.key.clone(), id)));
+                unseen = StepId(turn.state.next_id + 1);
             }
         }
         Ok(())
@@ -49,33 +47,51 @@ impl Turn<'_> {
         // Entries, exits and nodes that were never reached end without having been started.
         let mut end = |key: StepKey, how| started.get(&key).map(|&step| self.end_step(step, how));
         match record {
-            Record::StepFinished { step, port, value } => drop(end(step, StepEnd::Finished { port, value })),
+            Record::StepFinished { step, gave } => drop(end(step, StepEnd::Finished(gave))),
             Record::StepSkipped { place } => drop(end(place.step, StepEnd::Skipped)),
             Record::StepFailed { step, error } => self.end_step(known(step)?, StepEnd::Failed(error)),
-            Record::RunStarted { team, input, about, .. } => self.start(team, input, about),
-            Record::RunEnded { ending } => self.end_run(ending),
-            Record::EffectRequested { step, hash, label, effect, .. } => {
-                self.add_effect(known(step)?, hash, label, effect)
+            Record::Inherited { inheritance } => self.state.inheritance = inheritance,
+            Record::RunStarted { team, input, about, limits, .. } => {
+                self.start(Start { team, input, about, limits, ..Start::default() })
             }
-            Record::AttemptStarted { step, position } => self.attempt((known(step)?, position)),
+            Record::RunResumed => self.state.phase = Phase::Running,
+            Record::RunWaiting => self.state.phase = Phase::Waiting,
+            Record::RunPaused => self.state.phase = Phase::Paused,
+            Record::RunFailing { error } => drop(self.fail_run(&error)),
+            Record::RunEnded { ending } => self.end_run(ending),
+            Record::Steered { pausing, breakpoints } => self.steer(pausing, Some(breakpoints)),
+            Record::StepHeld { step } => self.hold_step(known(step)?),
+            Record::StepReleased { step } => self.release_step(known(step)?),
+            Record::EffectRequested { step, hash, label, effect, basis, queued, .. } => {
+                self.add_effect(known(step)?, hash, Wanted { effect, label, basis, ways: Vec::new() }, queued)
+            }
+            Record::AttemptStarted { step, position, reserved } => {
+                self.begin((known(step)?, position), reserved, None)
+            }
+            Record::Charged { step, position, spend } => self.charge((known(step)?, position), Some(spend)),
             Record::AttemptFailed { step, position, error, retry_at } => {
                 self.back_off((known(step)?, position), error, retry_at)
             }
+            Record::FellBack { step, position, .. } => self.take_next_way((known(step)?, position)),
             Record::EffectFinished { step, position, outcome, receipt } => {
                 let at = (known(step)?, position);
-                if self.in_flight(at) {
+                // The outcomes of the other effects follow from what has been fed back already.
+                let from_outside =
+                    |effect: &Effect| matches!(effect, Effect::Perform { .. } | Effect::Wait { .. });
+                if self.effect(at).is_some_and(|(_, run)| run.effect.as_ref().is_some_and(from_outside)) {
                     self.settle_effect(at, outcome, receipt);
                 }
             }
-            Record::Asked { step, position, id, question } => {
-                self.ask((known(step)?, position), Some(id), question)
+            Record::Asked { step, position, id, question, due } => {
+                self.ask((known(step)?, position), Some(id), question, due)
             }
             Record::Decided { id, answer, by, .. } => self.decide(id, answer, by),
-            Record::RunResumed
-            | Record::RunWaiting
-            | Record::RoundStarted { .. }
+            Record::RoundStarted { .. }
             | Record::StepStarted { .. }
-            | Record::StepCancelled { .. } => {}
+            | Record::StepCancelled { .. }
+            | Record::StepUndoing { .. }
+            | Record::StepUndone { .. }
+            | Record::Warned { .. } => {}
         }
         Ok(())
     }

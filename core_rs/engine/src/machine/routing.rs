@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::state::{Carried, EdgeRun, Frame, FrameId, NodeRun};
 use super::{Chore, Turn};
-use crate::journal::{Failure, Record};
+use crate::journal::{Failure, Gave, Record};
 use crate::language::Context;
 use crate::plan::{ERROR_PORT, EdgeIx, Join, LoopIx, NodeIx, Role, Team};
 use crate::value::{Shared, past_limit};
@@ -24,14 +24,15 @@ impl Turn<'_> {
         }
         let place = frame.place(team, at);
         let arrived = frame.arrived(team, at);
-        let input = match &arrived[..] {
+        let input = match (&arrived[..], &frame.handed) {
+            (_, Some(handed)) => handed.input.clone(),
             _ if node.role == Role::Entry => frame.request.clone(),
-            [] => {
+            ([], _) => {
                 self.record(Record::StepSkipped { place });
                 return self.settle(id, at, NodeRun::Skipped { why: None });
             }
-            [(_, only)] => only.clone(),
-            several => {
+            ([(_, only)], _) => only.clone(),
+            (several, _) => {
                 let values = several.iter().map(|(_, value)| &**value);
                 if let Some(limit) = past_limit(values.clone()) {
                     let message = format!(
@@ -55,8 +56,9 @@ impl Turn<'_> {
             self.start_step(id, at, step, input, sources.collect());
             return Ok(());
         }
-        self.record(Record::StepFinished { step, port: PLAIN_PORT.into(), value: input.clone() });
-        self.settle(id, at, NodeRun::Finished { port: PLAIN_PORT.into(), value: input })
+        let gave = Gave::new(PLAIN_PORT, input);
+        self.record(Record::StepFinished { step, gave: gave.clone() });
+        self.settle(id, at, NodeRun::Finished(gave))
     }
 
     /// Notes how a node ended, and resolves those of its edges that wait for no loop.
@@ -109,7 +111,7 @@ impl Frame {
         match (&self.edges[at], &self.nodes[edge.source]) {
             (EdgeRun::Overridden(Carried::Value(value)), _) => Some(value),
             (EdgeRun::Overridden(Carried::Skipped), _) => None,
-            (_, NodeRun::Finished { port, value }) if *port == edge.port => Some(value),
+            (_, NodeRun::Finished(gave)) if gave.takes(&edge.port) => Some(&gave.value),
             (_, NodeRun::Failed { error }) if &*edge.port == ERROR_PORT => error.as_ref(),
             _ => None,
         }
@@ -118,8 +120,12 @@ impl Frame {
     pub(super) fn carried(&self, team: &Team, at: EdgeIx) -> Result<Carried, Failure> {
         let Some(value) = self.offered(team, at) else { return Ok(Carried::Skipped) };
         let Some(condition) = &team.edges[at].condition else { return Ok(Carried::Value(value.clone())) };
-        let results = self.results(team, &condition.needs).map(|(name, value)| (&**name, &**value)).collect();
-        match condition.program.holds(&Context { input: value, request: &self.request, results }) {
+        let table = |details| {
+            self.results(team, &condition.needs, details).map(|(name, value)| (&**name, &**value)).collect()
+        };
+        let context =
+            Context { input: value, request: &self.request, results: table(false), details: table(true) };
+        match condition.program.holds(&context) {
             Ok(true) => Ok(Carried::Value(value.clone())),
             Ok(false) => Ok(Carried::Skipped),
             Err(why) => Err(Failure {

@@ -26,8 +26,8 @@ pub fn explain(team: &Team, frame: &Frame) -> String {
             }
             (NodeRun::Failed { .. }, _) if frame.offered(team, edge).is_none() => format!("{title} failed"),
             _ if &*planned.port == EXHAUSTED_PORT => format!("{title} did not run out of rounds"),
-            (NodeRun::Finished { port, .. }, _) if *port != planned.port => {
-                format!("{title} ended with '{port}'")
+            (NodeRun::Finished(gave), _) if !gave.takes(&planned.port) => {
+                format!("{title} ended with '{}'", gave.port)
             }
             (_, Some(condition)) if planned.held_by.is_none() || is_false(team, frame, edge) => {
                 format!("the condition on {} ({}) was false", team.describe_edge(edge), condition.text)

@@ -1,13 +1,13 @@
 //! Everything that a machine knows about its run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::protocol::{Given, StepId};
-use crate::journal::{Effect, Outcome, StepKey};
+use super::protocol::{Given, Manner, StepId, Way};
+use crate::journal::{Breakpoints, Effect, Failure, Gave, Inheritance, Limits, Outcome, Spend, StepKey};
 use crate::plan::{EdgeIx, NodeIx, TeamIx};
 use crate::value::{Millis, Shared};
 
@@ -26,7 +26,90 @@ pub struct State {
     pub(super) frames: BTreeMap<FrameId, Frame>,
     pub(super) steps: BTreeMap<StepId, Step>,
     pub(super) asks: BTreeMap<String, EffectId>,
+    /// By the wall clock: back-offs, waits and the time limits of questions.
     pub(super) timers: BTreeSet<(Millis, EffectId)>,
+    pub(super) root: Option<FrameId>,
+    pub(super) limits: Limits,
+    pub(super) clocks: Clocks,
+    pub(super) purse: Purse,
+    pub(super) undoing: Undoing,
+    pub(super) steering: Steering,
+    pub(super) inheritance: Inheritance,
+    pub(super) remembered: BTreeMap<Arc<str>, Shared>,
+}
+
+/// Time limits go by the time that the run has worked, which stands still while it waits or is stopped.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Clocks {
+    pub worked: Millis,
+    /// The wall clock when `worked` was last brought up to date.
+    pub as_of: Millis,
+    /// No step stands for the run itself.
+    pub due: BTreeSet<(Millis, Option<StepId>)>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Clock {
+    Ticking { due: Millis },
+    Held { left: Millis, holds: u32 },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Purse {
+    /// Reservations included.
+    pub spent: Spend,
+    /// How many reservations may yet shrink.
+    pub open: usize,
+    pub queue: VecDeque<EffectId>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Undoing {
+    /// The finished steps that have an undo node. One stays here until that has run.
+    pub steps: BTreeMap<StepKey, Undoable>,
+    /// The first is the one in hand.
+    pub failures: VecDeque<Unwinding>,
+    pub busy: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Undoable {
+    pub order: u64,
+    pub title: Arc<str>,
+    pub by: TeamIx,
+    pub given: Given,
+}
+
+/// A failure that waits for steps to be undone.
+#[derive(Serialize, Deserialize)]
+pub struct Unwinding {
+    pub error: Failure,
+    pub of: Failed,
+    /// The last to finish comes last.
+    pub steps: Vec<StepKey>,
+    pub undone: Vec<Arc<str>>,
+    pub not_undone: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Failed {
+    Frame(Caller),
+    /// One whose failure its team carries on from.
+    Node(FrameId, NodeIx),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Caller {
+    Run,
+    Effect(EffectId),
+    Undoing,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Steering {
+    pub pausing: bool,
+    pub breakpoints: Breakpoints,
+    pub held: BTreeSet<StepId>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +118,7 @@ pub enum Phase {
     New,
     Running,
     Waiting,
+    Paused,
     Ended,
 }
 
@@ -44,8 +128,10 @@ pub struct Frame {
     pub team: TeamIx,
     /// What the keys of its steps start with.
     pub scope: String,
-    pub caller: Option<EffectId>,
+    pub caller: Caller,
     pub request: Shared,
+    /// What its one step gets, if this is the call of an attached node.
+    pub handed: Option<Given>,
     pub nodes: Vec<NodeRun>,
     pub edges: Vec<EdgeRun>,
     pub loops: Vec<LoopRun>,
@@ -58,10 +144,7 @@ pub struct Frame {
 pub enum NodeRun {
     Pending(Awaited),
     Running(StepId),
-    Finished {
-        port: Arc<str>,
-        value: Shared,
-    },
+    Finished(Gave),
     /// `error` is what its error port carries, if that is wired.
     Failed {
         error: Option<Shared>,
@@ -103,7 +186,7 @@ pub struct LoopRun {
     pub unsettled: usize,
     /// What came back along the loop edges to start this round.
     pub entering: Vec<(EdgeIx, Shared)>,
-    pub round_before: BTreeMap<NodeIx, Shared>,
+    pub round_before: BTreeMap<NodeIx, Gave>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -115,8 +198,19 @@ pub struct Step {
     pub effects: Vec<EffectRun>,
     /// How many effects the step has asked for since it was last started.
     pub requested: usize,
-    /// The positions it is waiting for, and how many of them are unfinished. `None` while its code runs.
-    pub awaiting: Option<(Range<usize>, usize)>,
+    /// `None` while its code runs.
+    pub awaiting: Option<Awaiting>,
+    pub clock: Option<Clock>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Awaiting {
+    pub positions: Range<usize>,
+    pub unfinished: usize,
+    pub manner: Manner,
+    /// How many of its calls are running, and from which position more may be queued.
+    pub calling: usize,
+    pub next: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -128,12 +222,23 @@ pub struct EffectRun {
     pub progress: Progress,
     /// Dropped once finished: a long conversation need not be held once per turn.
     pub effect: Option<Effect>,
+    pub ways: Vec<Way>,
+    pub way: usize,
+    /// It has a place at a gate, or in the queue for one.
+    pub gated: bool,
+    pub reserved: Option<Spend>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Progress {
+    /// Its next attempt has not been asked for yet.
     Due,
+    /// For a gate, or for the budget.
+    Queued,
     InFlight,
+    Sleeping {
+        until: Millis,
+    },
     BackingOff {
         until: Millis,
     },
@@ -141,6 +246,9 @@ pub enum Progress {
     /// Either the effect's own question, or whether to repeat an effect whose outcome is unknown.
     Asking {
         id: String,
+        due: Option<Millis>,
+        /// The steps whose clocks stand still meanwhile.
+        excused: Vec<StepId>,
     },
     Done(Outcome),
 }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::state::{FrameId, NodeRun, Progress, Step};
+use super::state::{Failed, FrameId, NodeRun, Progress, Step};
 use super::{Command, Given, StepId, Turn};
-use crate::journal::{Failure, Outcome, Record, StepKey};
-use crate::plan::{ERROR_PORT, Node, NodeIx};
+use crate::gates::Health;
+use crate::journal::{Effect, Failure, Gave, Outcome, Record, StepKey};
+use crate::plan::{ERROR_PORT, LoopIx, Node, NodeIx, Team};
 use crate::value::{Shared, past_limit};
 
 pub enum StepEnd {
-    Finished { port: Arc<str>, value: Shared },
+    Finished(Gave),
     Skipped,
     Failed(Failure),
 }
@@ -29,20 +30,35 @@ impl<'a> Turn<'a> {
         let (team, frame) = self.frame(id);
         frame.nodes[node] = NodeRun::Running(step);
         let planned = &team.nodes[node];
-        let given = Given {
-            input,
-            sources,
-            request: if planned.reads_request { frame.request.clone() } else { Shared::default() },
-            results: frame
-                .results(team, &planned.needs)
-                .map(|(name, value)| (name.clone(), value.clone()))
-                .collect(),
-        };
-        self.state.steps.insert(
-            step,
-            Step { key, frame: id, node, given, effects: Vec::new(), requested: 0, awaiting: None },
-        );
-        self.launch(step);
+        let given = frame.handed.take().unwrap_or_else(|| {
+            let table = |details| {
+                let found = frame.results(team, &planned.needs, details);
+                found.map(|(name, value)| (name.clone(), value.clone())).collect()
+            };
+            let used_up = |&around: &LoopIx| {
+                let mut caps =
+                    team.loops[around].back_edges.iter().filter_map(|&edge| team.edges[edge].max_rounds);
+                team.loops[around].source == node && caps.any(|cap| frame.loops[around].round >= cap)
+            };
+            Given {
+                input,
+                sources,
+                request: if planned.reads_request { frame.request.clone() } else { Shared::default() },
+                results: table(false),
+                details: table(true),
+                last_round: planned.loops.iter().any(used_up),
+            }
+        });
+        let pinned = self.state.inheritance.pins.get(&key).cloned();
+        let (effects, clock) = (Vec::new(), self.wind_clock(step, planned.policy.timeout));
+        self.state
+            .steps
+            .insert(step, Step { key, frame: id, node, given, effects, requested: 0, awaiting: None, clock });
+        match pinned {
+            Some(gave) => self.end_step(step, StepEnd::Finished(gave)),
+            None if self.must_hold(&team.name, &planned.id) => self.hold_step(step),
+            None => self.launch(step),
+        }
     }
 
     /// Has a step's code run from its beginning. What it already asked for is fed back to it.
@@ -59,18 +75,27 @@ impl<'a> Turn<'a> {
         });
     }
 
+    /// Details that are past the limits of a value are dropped, since the result can do without them.
+    pub(super) fn finish_step(&mut self, id: StepId, mut gave: Gave) {
+        if let Some(step) = self.state.steps.get(&id)
+            && let Some(error) =
+                gave.details.as_ref().and_then(|details| self.too_large(id, "has, as its details,", details))
+        {
+            gave.details = None;
+            self.record(Record::Warned { step: step.key.clone(), text: error.message });
+        }
+        self.end_step(id, StepEnd::Finished(gave));
+    }
+
     pub(super) fn end_step(&mut self, id: StepId, end: StepEnd) {
         let Some(step) = self.remove_step(id) else { return };
-        let (team, frame) = self.frame(step.frame);
-        let node = &team.nodes[step.node];
+        let (at, node) = (step.frame, step.node);
+        let (team, frame) = self.frame(at);
         let how = match end {
-            StepEnd::Finished { port, value } => {
-                self.record(Record::StepFinished {
-                    step: step.key,
-                    port: port.clone(),
-                    value: value.clone(),
-                });
-                Ok(NodeRun::Finished { port, value })
+            StepEnd::Finished(gave) => {
+                self.record(Record::StepFinished { step: step.key.clone(), gave: gave.clone() });
+                self.note_undoable(step, &gave);
+                NodeRun::Finished(gave)
             }
             StepEnd::Skipped => {
                 let place = frame.place(team, step.node);
@@ -79,21 +104,31 @@ impl<'a> Turn<'a> {
                     Progress::Done(Outcome::Skipped { why }) => Some(why),
                     _ => None,
                 });
-                Ok(NodeRun::Skipped { why: Some(why.unwrap_or_default()) })
+                NodeRun::Skipped { why: Some(why.unwrap_or_default()) }
             }
             StepEnd::Failed(error) => {
-                self.record(Record::StepFailed { step: step.key, error: error.clone() });
-                if node.outbound.iter().any(|&edge| &*team.edges[edge].port == ERROR_PORT) {
-                    Ok(NodeRun::Failed { error: Some(Arc::new(json!(error))) })
-                } else if node.policy.optional {
-                    Ok(NodeRun::Failed { error: None })
+                self.record(Record::StepFailed { step: step.key.clone(), error: error.clone() });
+                return if team.nodes[node].policy.optional || has_error_edge(team, node) {
+                    self.unwind(&format!("{}#", step.key), Failed::Node(at, node), error)
                 } else {
-                    Err(error)
-                }
+                    self.close_frame(at, Outcome::Failed { error })
+                };
             }
         };
-        if let Err(error) = how.and_then(|how| self.settle(step.frame, step.node, how)) {
-            self.close_frame(step.frame, Outcome::Failed { error });
+        self.settle_or_fail(at, node, how);
+    }
+
+    /// After the failure of a node that is optional, or has its error port wired.
+    pub(super) fn carry_on(&mut self, at: FrameId, node: NodeIx, error: &Failure) {
+        if self.state.frames.contains_key(&at) {
+            let error = has_error_edge(self.frame(at).0, node).then(|| Arc::new(json!(error)));
+            self.settle_or_fail(at, node, NodeRun::Failed { error });
+        }
+    }
+
+    fn settle_or_fail(&mut self, at: FrameId, node: NodeIx, how: NodeRun) {
+        if let Err(error) = self.settle(at, node, how) {
+            self.close_frame(at, Outcome::Failed { error });
         }
     }
 
@@ -105,16 +140,27 @@ impl<'a> Turn<'a> {
 
     /// Forgets a step, and withdraws its questions, timers and calls.
     pub(super) fn remove_step(&mut self, id: StepId) -> Option<Step> {
-        let step = self.state.steps.remove(&id)?;
-        for (position, effect) in step.effects.iter().enumerate() {
-            match &effect.progress {
-                Progress::Asking { id } => drop(self.state.asks.remove(id)),
-                Progress::BackingOff { until } => drop(self.state.timers.remove(&(*until, (id, position)))),
-                Progress::Calling(frame) => self.discard_frame(*frame),
-                Progress::Due | Progress::InFlight | Progress::Done(_) => {}
+        let title = &self.node_of(id)?.title;
+        for at in (0..self.state.steps[&id].effects.len()).map(|position| (id, position)) {
+            let (step, run) = self.effect(at)?;
+            match (&run.progress, &run.effect) {
+                (Progress::Done(_), _) => continue,
+                (Progress::InFlight, Some(Effect::Perform { changes_world: true, .. })) => {
+                    let text = format!(
+                        "{title} was stopped during this ({}), so it may or may not have happened. Check it yourself.",
+                        run.label
+                    );
+                    self.record(Record::Warned { step, text });
+                }
+                _ => {}
             }
+            self.leave_gate(at, Health::Unknown);
+            self.charge(at, None);
+            self.set_progress(at, Progress::Due);
         }
-        Some(step)
+        self.hold_clock(id);
+        self.state.steering.held.remove(&id);
+        self.state.steps.remove(&id)
     }
 
     pub(super) fn node_of(&self, id: StepId) -> Option<&'a Node> {
@@ -141,4 +187,8 @@ impl<'a> Turn<'a> {
             &format!("{verb} a value {limit}. Split the work into smaller parts."),
         ))
     }
+}
+
+fn has_error_edge(team: &Team, node: NodeIx) -> bool {
+    team.nodes[node].outbound.iter().any(|&edge| &*team.edges[edge].port == ERROR_PORT)
 }

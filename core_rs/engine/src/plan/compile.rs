@@ -1,11 +1,15 @@
 //! Turns one team's spec into its plan, or into problems.
 
 use super::needs::Resolver;
-use super::{Condition, Edge, EdgeIx, Node, NodeIx, Problem, Role, Team, TeamSpec, graph, loops};
+use super::{
+    Condition, ERROR_PORT, Edge, EdgeIx, Node, NodeIx, Problem, Role, Team, TeamSpec, attached, fields,
+    graph, loops,
+};
 use crate::language::Program;
 
 pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
     let mut team = wire(spec).map_err(|problem| problems.push(*problem)).ok()?;
+    attached::mark(&mut team).map_err(|problem| problems.push(*problem)).ok()?;
     let forward: Vec<_> =
         (0..team.edges.len()).map(EdgeIx).filter(|&at| team.edges[at].max_rounds.is_none()).collect();
     let arcs: Vec<_> = forward.iter().map(|&at| (team.edges[at].source.0, team.edges[at].target.0)).collect();
@@ -19,24 +23,30 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
     loops::find(&mut team, &ancestry).map_err(|problem| problems.push(*problem)).ok()?;
 
     let mut resolver = Resolver::new(&team, &ancestry);
-    let mut node_needs = Vec::new();
+    let mut complain = |at: NodeIx, label: &str, flaw: Flaw| {
+        let (code, why) =
+            flaw.explain(" To keep braces as text, put them between {% raw %} and {% endraw %}.");
+        problems.push(team.problem(code, at, &[], format!("{}: {label} {why}", team.nodes[at].title)));
+    };
+    let mut programs = Vec::new();
     for (at, node) in spec.nodes.iter().enumerate() {
+        let compiled = node.templates.iter().filter_map(|(label, source)| {
+            let program = Program::template(source).map_err(Flaw::Syntax).and_then(|program| {
+                fields::judge(&program, spec, &resolver, None).map_err(Flaw::Field).map(|()| program)
+            });
+            program.map(|program| (label, program)).map_err(|flaw| complain(NodeIx(at), label, flaw)).ok()
+        });
+        programs.push(compiled.collect::<Vec<_>>());
+    }
+    let mut node_needs = Vec::new();
+    for reader in (0..team.nodes.len()).map(NodeIx) {
         let (mut needs, mut reads_request) = (Vec::new(), false);
-        for (label, source) in &node.templates {
-            match Program::template(source).map_err(Flaw::Syntax).and_then(|program| {
+        for (at, undone) in attached::served_by(&team, reader) {
+            for (label, program) in &programs[at] {
                 reads_request |= program.reads_request;
-                resolver.resolve(&program.mentions, NodeIx(at), false).map_err(Flaw::Name)
-            }) {
-                Ok(found) => needs.extend(found),
-                Err(flaw) => {
-                    let (code, why) =
-                        flaw.explain(" To keep braces as text, put them between {% raw %} and {% endraw %}.");
-                    problems.push(team.problem(
-                        code,
-                        NodeIx(at),
-                        &[],
-                        format!("{}: {label} {why}", node.title),
-                    ));
+                match resolver.resolve(program, reader, false, &undone) {
+                    Ok(found) => needs.extend(found),
+                    Err(why) => complain(at, label, Flaw::Name(why)),
                 }
             }
         }
@@ -48,7 +58,9 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
     for (at, edge) in spec.edges.iter().enumerate() {
         let Some(text) = edge.when.clone().filter(|text| !text.trim().is_empty()) else { continue };
         match Program::condition(&text).map_err(Flaw::Syntax).and_then(|program| {
-            let needs = resolver.resolve(&program.mentions, NodeIx(edge.source), true).map_err(Flaw::Name)?;
+            let needs = resolver.resolve(&program, NodeIx(edge.source), true, &[]).map_err(Flaw::Name)?;
+            let carries = (edge.port != ERROR_PORT).then_some(NodeIx(edge.source));
+            fields::judge(&program, spec, &resolver, carries).map_err(Flaw::Field)?;
             Ok(Condition { text, program, needs })
         }) {
             Ok(condition) => conditions.push((at, condition)),
@@ -75,6 +87,7 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
 enum Flaw {
     Syntax(String),
     Name(String),
+    Field(String),
 }
 
 impl Flaw {
@@ -82,12 +95,14 @@ impl Flaw {
         match self {
             Flaw::Syntax(why) => ("bad_template", format!("cannot be read: {why}.{syntax_remedy}")),
             Flaw::Name(why) => ("not_upstream", why),
+            Flaw::Field(why) => ("unknown_field", why),
         }
     }
 }
 
 /// The nodes and edges, with no loops or needs yet.
 fn wire(spec: &TeamSpec) -> Result<Team, Box<Problem>> {
+    let exists = |at: &usize| *at < spec.nodes.len();
     let node = |spec: &super::NodeSpec| Node {
         id: spec.id.as_str().into(),
         title: spec.title.as_str().into(),
@@ -98,6 +113,9 @@ fn wire(spec: &TeamSpec) -> Result<Team, Box<Problem>> {
         loops: Vec::new(),
         needs: Vec::new(),
         reads_request: false,
+        members: spec.members.iter().copied().filter(exists).map(NodeIx).collect(),
+        undo: spec.undo.filter(exists).map(NodeIx),
+        attached: false,
     };
     let mut nodes: Vec<_> = spec.nodes.iter().map(node).collect();
     let mut edges = Vec::new();
@@ -128,7 +146,15 @@ fn wire(spec: &TeamSpec) -> Result<Team, Box<Problem>> {
         });
     }
     let exit = nodes.iter().position(|node| node.role == Role::Exit).map(NodeIx);
-    Ok(Team { name: spec.name.as_str().into(), members: 0, nodes, edges, loops: Vec::new(), exit })
+    Ok(Team {
+        name: spec.name.as_str().into(),
+        members: 0,
+        nodes,
+        edges,
+        loops: Vec::new(),
+        exit,
+        home: None,
+    })
 }
 
 fn endless(team: &Team, mut cycle: Vec<EdgeIx>) -> Problem {

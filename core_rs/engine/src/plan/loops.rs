@@ -56,7 +56,7 @@ fn nest(team: &mut Team) -> Result<(), Box<Problem>> {
             team.nodes[node].loops.push(outer);
         }
     }
-    team.members = team.nodes.iter().filter(|node| node.loops.is_empty()).count()
+    team.members = team.nodes.iter().filter(|node| node.loops.is_empty() && !node.attached).count()
         + team.loops.iter().filter(|found| found.parent.is_none()).count();
     Ok(())
 }

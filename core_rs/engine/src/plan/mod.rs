@@ -1,6 +1,8 @@
 //! Teams compiled for running: checked once, then shared by every run.
 
+mod attached;
 mod compile;
+mod fields;
 mod graph;
 mod loops;
 mod needs;
@@ -22,7 +24,7 @@ pub const EXHAUSTED_PORT: &str = "exhausted";
 
 macro_rules! positions {
     ($($name:ident),*) => {$(
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub usize);
 
         impl<T> Index<$name> for Vec<T> {
@@ -44,14 +46,38 @@ positions!(TeamIx, NodeIx, EdgeIx, LoopIx);
 pub struct Plan {
     pub(crate) teams: Vec<Team>,
     by_name: HashMap<String, TeamIx>,
+    /// For each attached node, the team of one in which it runs.
+    solos: HashMap<(TeamIx, NodeIx), TeamIx>,
 }
 
 impl Plan {
     pub fn compile(specs: &[TeamSpec]) -> Result<Self, Vec<Problem>> {
         let mut problems = Vec::new();
-        let teams: Vec<_> = specs.iter().filter_map(|spec| compile::team(spec, &mut problems)).collect();
+        let mut teams: Vec<_> = specs.iter().filter_map(|spec| compile::team(spec, &mut problems)).collect();
         let by_name = specs.iter().enumerate().map(|(at, spec)| (spec.name.clone(), TeamIx(at))).collect();
-        if problems.is_empty() { Ok(Self { teams, by_name }) } else { Err(problems) }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        let solos = attached::add_solos(&mut teams);
+        Ok(Self { teams, by_name, solos })
+    }
+
+    /// For each team and each of its nodes, how often the loops around it can run it.
+    pub fn most_rounds(&self) -> Vec<Vec<u64>> {
+        let of_team = |team: &Team| {
+            let cap = |&at: &LoopIx| {
+                team.loops[at].back_edges.iter().filter_map(|&edge| team.edges[edge].max_rounds).max()
+            };
+            let rounds =
+                |node: &Node| node.loops.iter().filter_map(cap).map(u64::from).fold(1, u64::saturating_mul);
+            team.nodes.iter().map(rounds).collect()
+        };
+        self.teams[..self.by_name.len()].iter().map(of_team).collect()
+    }
+
+    /// Where a node that is attached to one in `team` runs.
+    pub(crate) fn solo(&self, team: TeamIx, node: NodeIx) -> TeamIx {
+        self.solos[&(self.teams[team].home.unwrap_or(team), node)]
     }
 
     pub(crate) fn team_named(&self, name: &str) -> Option<TeamIx> {
@@ -68,8 +94,11 @@ pub(crate) struct Team {
     pub exit: Option<NodeIx>,
     /// How many nodes and loops lie in no loop.
     pub members: usize,
+    /// For a team of one attached node: the team in which that was drawn.
+    pub home: Option<TeamIx>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Node {
     pub id: Arc<str>,
     pub title: Arc<str>,
@@ -80,8 +109,13 @@ pub(crate) struct Node {
     pub outbound: Vec<EdgeIx>,
     /// The loops around it, innermost first.
     pub loops: Vec<LoopIx>,
+    /// Its own, and those of all that is attached to it.
     pub needs: Vec<Need>,
     pub reads_request: bool,
+    pub members: Vec<NodeIx>,
+    pub undo: Option<NodeIx>,
+    /// It runs only when another node calls it, and is no part of the flow.
+    pub attached: bool,
 }
 
 pub(crate) struct Edge {
@@ -121,6 +155,8 @@ pub(crate) struct Need {
     pub node: NodeIx,
     /// The loop whose previous round supplies it, if the node is upstream only by a loop edge.
     pub round_before: Option<LoopIx>,
+    /// Its details are read, not its value.
+    pub details: bool,
 }
 
 impl Team {

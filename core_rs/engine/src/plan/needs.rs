@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use fixedbitset::FixedBitSet;
 
 use super::{LoopIx, Need, NodeIx, Team};
-use crate::language::Mentions;
+use crate::language::Program;
 
 pub struct Resolver<'a> {
     team: &'a Team,
@@ -22,41 +22,56 @@ impl<'a> Resolver<'a> {
     }
 
     /// `finished` is true for a condition, which is read after its source and so may name it.
+    /// `handed` are nodes whose results are given to the program some other way.
     pub fn resolve(
         &mut self,
-        mentions: &Mentions,
+        program: &Program,
         reader: NodeIx,
         finished: bool,
+        handed: &[NodeIx],
     ) -> Result<Vec<Need>, String> {
         let mut needs = BTreeSet::new();
-        for name in &mentions.nodes {
-            let Some(&node) = self.by_id.get(name.as_str()) else {
-                return Err(format!(
-                    "names results.{name}, but no node has that id.{}",
-                    self.choices(reader, finished)
-                ));
-            };
-            let Some(need) = self.need(reader, finished, node) else {
+        for (table, mentions) in [("results", &program.mentions), ("details", &program.details)] {
+            let of_table = |need| Need { details: table == "details", ..need };
+            for name in &mentions.nodes {
+                let Some(&node) = self.by_id.get(name.as_str()) else {
+                    let remedy = self.choices(reader, finished);
+                    return Err(format!("names {table}.{name}, but no node has that id.{remedy}"));
+                };
                 let title = &self.team.nodes[node].title;
-                return Err(format!(
-                    "names results.{name}, but {title} does not come before it. Draw an edge from {title}, or name another node."
-                ));
-            };
-            needs.insert(need);
-        }
-        if mentions.all {
-            needs.extend(
-                (0..self.team.nodes.len()).filter_map(|node| self.need(reader, finished, NodeIx(node))),
-            );
+                match self.need(reader, finished, node) {
+                    _ if handed.contains(&node) => {}
+                    Some(need) => drop(needs.insert(of_table(need))),
+                    None if self.team.nodes[node].attached => {
+                        return Err(format!(
+                            "names {table}.{name}, but {title} runs only when another node calls it. Name that node instead."
+                        ));
+                    }
+                    None => {
+                        return Err(format!(
+                            "names {table}.{name}, but {title} does not come before it. Draw an edge from {title}, or name another node."
+                        ));
+                    }
+                }
+            }
+            if mentions.all {
+                let all =
+                    (0..self.team.nodes.len()).filter_map(|node| self.need(reader, finished, NodeIx(node)));
+                needs.extend(all.map(of_table));
+            }
         }
         self.remembered.extend(needs.iter().filter_map(|need| Some((need.round_before?, need.node))));
         Ok(needs.into_iter().collect())
     }
 
+    pub fn node_named(&self, id: &str) -> Option<NodeIx> {
+        self.by_id.get(id).copied()
+    }
+
     fn need(&self, reader: NodeIx, finished: bool, node: NodeIx) -> Option<Need> {
         let leads_to = |from: NodeIx, to: NodeIx| self.ancestry[to.0][from.0];
         if leads_to(node, reader) && (finished || node != reader) {
-            return Some(Need { node, round_before: None });
+            return Some(Need { node, round_before: None, details: false });
         }
         // Breadth first over the loop edges that lead to the reader, innermost first. Each entry is a
         // loop, and the loop next to the reader through which it is reached.
@@ -69,7 +84,7 @@ impl<'a> Resolver<'a> {
         while let Some(&(at, through)) = queue.get(next) {
             next += 1;
             if leads_to(node, loops[at].source) {
-                return Some(Need { node, round_before: Some(through) });
+                return Some(Need { node, round_before: Some(through), details: false });
             }
             queue.extend(
                 entering(loops[at].source)

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::value::Millis;
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct TeamSpec {
     pub name: String,
@@ -18,6 +20,13 @@ pub struct NodeSpec {
     pub policy: Policy,
     /// The templates among the node's settings, each with its label. A step gets the results they name.
     pub templates: Vec<(String, String)>,
+    /// The positions of the nodes that it may call.
+    pub members: Vec<usize>,
+    /// The position of the node that undoes it.
+    pub undo: Option<usize>,
+    /// The fields of its result, and of its details, where these are known.
+    pub fields: Option<Vec<String>>,
+    pub details: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
@@ -39,6 +48,8 @@ pub struct Policy {
     pub optional: bool,
     /// Further attempts at an effect after a failure that may pass.
     pub retries: u32,
+    /// For a step's work. Time spent waiting for a person, or for its turn at a server, is not work.
+    pub timeout: Option<Millis>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]

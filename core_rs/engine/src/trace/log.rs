@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::StepView;
-use crate::journal::{Effect, Ending, Record, StepKey};
-use crate::value::Millis;
+use crate::journal::{BY_TIME_LIMIT, Effect, Ending, Record, StepKey};
+use crate::value::{Millis, Shared};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Line {
@@ -17,6 +17,11 @@ pub struct Line {
     pub step: Option<StepKey>,
     pub title: Option<Arc<str>>,
     pub text: String,
+    /// What a step reports of itself, such as `routing`, with its data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Shared>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -31,13 +36,27 @@ const LINE_CHARS: usize = 160;
 
 pub fn step_of(record: &Record) -> Option<&StepKey> {
     match record {
-        Record::RunStarted { .. } | Record::RunResumed | Record::RunWaiting | Record::RunEnded { .. } => None,
+        Record::RunStarted { .. }
+        | Record::RunResumed
+        | Record::RunWaiting
+        | Record::RunEnded { .. }
+        | Record::RunPaused
+        | Record::RunFailing { .. }
+        | Record::Inherited { .. }
+        | Record::Steered { .. } => None,
         Record::RoundStarted { head: place, .. }
         | Record::StepStarted { place, .. }
         | Record::StepSkipped { place } => Some(&place.step),
         Record::StepFinished { step, .. }
         | Record::StepFailed { step, .. }
         | Record::StepCancelled { step }
+        | Record::StepHeld { step }
+        | Record::StepReleased { step }
+        | Record::StepUndoing { step }
+        | Record::StepUndone { step }
+        | Record::Warned { step, .. }
+        | Record::Charged { step, .. }
+        | Record::FellBack { step, .. }
         | Record::EffectRequested { step, .. }
         | Record::AttemptStarted { step, .. }
         | Record::AttemptFailed { step, .. }
@@ -50,6 +69,9 @@ pub fn step_of(record: &Record) -> Option<&StepKey> {
 pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> {
     let title = match record {
         Record::RoundStarted { head, .. } => Some(head.title.clone()),
+        // A warning names its node itself.
+        Record::Warned { .. }
+        | Record::EffectRequested { effect: Effect::Note { warning: true, .. }, .. } => None,
         _ => step.map(|step| step.place.title.clone()),
     };
     let line = |level, text: &str| Line {
@@ -58,12 +80,15 @@ pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> 
         step: step_of(record).cloned(),
         title: title.clone(),
         text: one_line(text),
+        event: None,
+        data: None,
     };
     let info = |text: &str| vec![line(Level::Info, text)];
     match record {
         Record::RunStarted { .. } => info("Run started"),
         Record::RunResumed => info("Run resumed"),
         Record::RunWaiting => info("Run is waiting for a person"),
+        Record::RunPaused => info("Run is paused"),
         Record::RunEnded { ending: Ending::Completed { note: None, .. } } => info("Run completed"),
         Record::RunEnded { ending: Ending::Completed { note: Some(why), .. } } => {
             vec![line(Level::Warning, &format!("Run completed without an answer. {why}"))]
@@ -74,14 +99,35 @@ pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> 
         Record::RunEnded { ending: Ending::Cancelled } => info("Run cancelled"),
         Record::RoundStarted { round, .. } => info(&format!("begins round {round}")),
         Record::StepStarted { .. } => info("started"),
-        Record::StepFinished { value, .. } => info(&format!("finished: {}", excerpt(value, LINE_CHARS))),
+        Record::StepFinished { gave, .. } => info(&format!("finished: {}", excerpt(&gave.value, LINE_CHARS))),
         Record::StepFailed { error, .. } => vec![line(Level::Error, &format!("failed: {}", error.message))],
         Record::StepSkipped { .. } => info("skipped"),
         Record::StepCancelled { .. } => info("stopped"),
-        Record::EffectRequested { effect: Effect::Ask { .. }, .. } | Record::AttemptStarted { .. } => {
-            Vec::new()
+        Record::StepHeld { .. } => info("is held before it starts"),
+        Record::StepReleased { .. } => info("goes on"),
+        Record::StepUndoing { .. } => info("is being undone"),
+        Record::StepUndone { .. } => info("was undone"),
+        Record::Warned { text, .. } => vec![line(Level::Warning, text)],
+        Record::EffectRequested { effect: Effect::Note { event, text, data, warning }, .. } => {
+            let level = if *warning { Level::Warning } else { Level::Info };
+            vec![Line {
+                event: Some(event.clone()),
+                data: Some(data.clone()),
+                ..line(level, &cut(text, 4 * LINE_CHARS))
+            }]
         }
-        Record::EffectRequested { label, .. } => info(&cut(label, LINE_CHARS)),
+        Record::EffectRequested { label, queued: false, .. } if !label.is_empty() => {
+            info(&cut(label, LINE_CHARS))
+        }
+        Record::EffectRequested { .. }
+        | Record::AttemptStarted { .. }
+        | Record::Charged { .. }
+        | Record::Inherited { .. }
+        | Record::RunFailing { .. }
+        | Record::Steered { .. } => Vec::new(),
+        Record::FellBack { error, to, .. } => {
+            vec![line(Level::Warning, &format!("falls back on '{to}': {}", error.message))]
+        }
         Record::AttemptFailed { error, retry_at, .. } => {
             let wait = retry_at.saturating_sub(at) as f64 / 1000.0;
             vec![line(Level::Warning, &format!("tries again in {wait:.1} s: {}", error.message))]
@@ -91,7 +137,11 @@ pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> 
             note.chain(receipt.warning.iter().map(|warning| line(Level::Warning, warning))).collect()
         }
         Record::Asked { .. } => info("waits for a person"),
+        Record::Decided { by, .. } if by == BY_TIME_LIMIT => {
+            info("got no answer in time, and takes its default")
+        }
         Record::Decided { answer, .. } => info(match answer["approved"].as_bool() {
+            Some(true) if step.is_some_and(|step| step.wants_answer) => "was answered",
             Some(true) if answer.get("value").is_some() => "was edited and approved",
             Some(true) => "was approved",
             Some(false) => "was rejected",

@@ -8,13 +8,14 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::journal::{Ending, Entry, Failure, Place, Record, StepKey, Usage};
+use crate::journal::{Effect, Ending, Entry, Failure, Place, Record, StepKey, Usage};
 use crate::value::{Millis, Shared};
 pub use log::{Level, Line};
 
 #[derive(Default)]
 pub struct Trace {
     summary: Summary,
+    input: Shared,
     steps: Vec<StepView>,
     by_key: HashMap<StepKey, usize>,
     log: Vec<Line>,
@@ -49,6 +50,7 @@ pub enum Status {
     #[default]
     Running,
     Waiting,
+    Paused,
     Completed,
     Failed,
     Cancelled,
@@ -60,6 +62,7 @@ pub struct OpenAsk {
     #[serde(flatten)]
     pub place: Place,
     pub question: Shared,
+    pub due: Option<Millis>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -75,6 +78,9 @@ pub struct StepView {
     pub text: String,
     pub thought: String,
     pub usage: Option<Usage>,
+    /// Its latest question has fields, and is not one to approve.
+    #[serde(skip)]
+    wants_answer: bool,
     #[serde(skip)]
     version: u64,
 }
@@ -84,6 +90,7 @@ pub struct StepView {
 pub enum StepState {
     Running,
     Waiting,
+    Paused,
     Done,
     Failed,
     Skipped,
@@ -98,6 +105,7 @@ pub enum Channel {
 
 /// More than anybody reads on screen. The journal keeps the whole value.
 const SHOWN_CHARS: usize = 100_000;
+const MOST_WARNINGS: usize = 20;
 
 impl Trace {
     pub fn summary(&self) -> &Summary {
@@ -107,6 +115,10 @@ impl Trace {
     /// The steps that changed after a version of the summary, in the order they started.
     pub fn steps_since(&self, version: u64) -> impl Iterator<Item = &StepView> {
         self.steps.iter().filter(move |step| step.version > version)
+    }
+
+    pub fn input(&self) -> &Shared {
+        &self.input
     }
 
     pub fn log(&self) -> &[Line] {
@@ -146,12 +158,28 @@ impl Trace {
     fn fold(&mut self, record: &Record, at: Millis) {
         match record {
             Record::RunStarted { team, about, input, .. } => {
+                self.input = input.clone();
                 self.summary.question = log::excerpt(input, 200);
                 (self.summary.started, self.summary.team, self.summary.about) =
                     (at, Some(team.clone()), about.clone());
             }
             Record::RunResumed => self.summary.status = Status::Running,
             Record::RunWaiting => self.summary.status = Status::Waiting,
+            Record::RunPaused => self.summary.status = Status::Paused,
+            Record::StepHeld { step } => drop(self.step(step).map(|step| step.state = StepState::Paused)),
+            Record::StepReleased { step } => {
+                self.summary.status = Status::Running;
+                if let Some(step) = self.step(step) {
+                    (step.state, step.started) = (StepState::Running, at);
+                }
+            }
+            Record::Warned { text, .. }
+            | Record::EffectRequested { effect: Effect::Note { text, warning: true, .. }, .. } => {
+                self.warn(text)
+            }
+            Record::FellBack { error, to, .. } => {
+                self.warn(&format!("The fallback '{to}' took over: {}", error.message))
+            }
             Record::RunEnded { ending } => self.end_run(ending),
             Record::StepStarted { place, edges, .. } => self.add_step(place, edges, at),
             Record::StepSkipped { place } => {
@@ -160,8 +188,8 @@ impl Trace {
                 }
                 self.end_step(&place.step, StepState::Skipped, Some(String::new()), at);
             }
-            Record::StepFinished { step, value, .. } => {
-                self.end_step(step, StepState::Done, Some(log::excerpt(value, SHOWN_CHARS)), at)
+            Record::StepFinished { step, gave } => {
+                self.end_step(step, StepState::Done, Some(log::excerpt(&gave.value, SHOWN_CHARS)), at)
             }
             Record::StepFailed { step, error } => {
                 self.end_step(step, StepState::Failed, Some(error.message.clone()), at)
@@ -174,17 +202,24 @@ impl Trace {
             }
             Record::EffectFinished { step, receipt, .. } => {
                 add_usage(&mut self.summary.usage, receipt.usage);
-                self.summary.warnings.extend(receipt.warning.clone());
+                receipt.warning.iter().for_each(|text| self.warn(text));
                 if let Some(step) = self.step(step) {
                     add_usage(&mut step.usage, receipt.usage);
-                    step.thought = receipt.thought.clone().unwrap_or_default();
+                    if let Some(thought) = &receipt.thought {
+                        step.thought.clone_from(thought);
+                    }
                 }
             }
-            Record::Asked { step, id, question, .. } => {
+            Record::Asked { step, id, question, due, .. } => {
                 let Some(step) = self.step(step) else { return };
-                step.state = StepState::Waiting;
+                (step.state, step.wants_answer) = (StepState::Waiting, question.get("fields").is_some());
                 let place = step.place.clone();
-                self.summary.asks.push(OpenAsk { id: id.clone(), place, question: question.clone() });
+                self.summary.asks.push(OpenAsk {
+                    id: id.clone(),
+                    place,
+                    question: question.clone(),
+                    due: *due,
+                });
             }
             Record::Decided { step, id, by, .. } => {
                 self.deciders.insert(id.clone(), by.clone());
@@ -195,7 +230,26 @@ impl Trace {
                     step.state = StepState::Running;
                 }
             }
-            Record::RoundStarted { .. } | Record::EffectRequested { .. } | Record::AttemptFailed { .. } => {}
+            Record::RoundStarted { .. }
+            | Record::EffectRequested { .. }
+            | Record::AttemptFailed { .. }
+            | Record::Inherited { .. }
+            | Record::RunFailing { .. }
+            | Record::Steered { .. }
+            | Record::StepUndoing { .. }
+            | Record::StepUndone { .. }
+            | Record::Charged { .. } => {}
+        }
+    }
+
+    /// The summary is pulled many times a second, so it holds only the first few. The log has them all.
+    fn warn(&mut self, text: &str) {
+        let warnings = &mut self.summary.warnings;
+        match warnings.len() {
+            _ if warnings.iter().any(|known| known == text) => {}
+            0..MOST_WARNINGS => warnings.push(text.into()),
+            MOST_WARNINGS => warnings.push("The log has more warnings.".into()),
+            _ => {}
         }
     }
 
@@ -221,6 +275,7 @@ impl Trace {
             text: String::new(),
             thought: String::new(),
             usage: None,
+            wants_answer: false,
             version: self.summary.version,
         });
     }

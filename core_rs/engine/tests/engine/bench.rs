@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use studio_engine::journal::{Effect, Ending, Entry, Failure, Outcome, Receipt, Record};
-use studio_engine::machine::{Command, Given, Input, Machine, StepId, Wanted};
+use studio_engine::journal::{Effect, Ending, Entry, Failure, Gave, Outcome, Receipt, Record};
+use studio_engine::machine::{Command, Given, Input, Machine, Manner, Start, StepId, Wanted};
 use studio_engine::plan::{EdgeSpec, Join, NodeSpec, Plan, Role, TeamSpec};
 
 /// Edges such as `"a.port > b !required *3 ?input > 2"`, where `*3` is `max_rounds`. `in` and `out` are the ends.
@@ -88,11 +88,11 @@ pub struct Run {
 impl Run {
     pub fn start(teams: &[TeamSpec], input: Value) -> Self {
         let mut run = Self::blank(Arc::new(Plan::compile(teams).unwrap()));
-        run.feed(Input::Start {
+        run.feed(Input::Start(Start {
             team: teams[0].name.as_str().into(),
             input: input.into(),
-            about: Arc::default(),
-        });
+            ..Start::default()
+        }));
         run
     }
 
@@ -163,7 +163,7 @@ impl Run {
     }
 
     pub fn finish_by(&mut self, key: &str, port: &str, value: Value) {
-        self.feed(Input::Finish { step: self.id(key), port: port.into(), value: value.into() });
+        self.feed(Input::Finish { step: self.id(key), gave: Gave::new(port, value.into()) });
     }
 
     pub fn fail(&mut self, key: &str) {
@@ -172,9 +172,16 @@ impl Run {
 
     /// Returns the commands that followed.
     pub fn request(&mut self, key: &str, effects: &[Effect]) -> Vec<Command> {
-        let effects =
-            effects.iter().map(|effect| Wanted { label: "works".into(), effect: effect.clone() }).collect();
-        self.then(Input::Request { step: self.id(key), effects })
+        let effects = effects
+            .iter()
+            .map(|effect| Wanted {
+                label: "works".into(),
+                effect: effect.clone(),
+                basis: String::new(),
+                ways: Vec::new(),
+            })
+            .collect();
+        self.then(Input::Request { step: self.id(key), effects, manner: Manner::default() })
     }
 
     pub fn performed(&mut self, key: &str, position: usize, value: Value) -> Vec<Command> {

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use studio_engine::journal::{Effect, Outcome};
-use studio_engine::machine::{Command, Input, Phase};
+use studio_engine::machine::{Command, Input, Phase, Setback};
 
 use crate::bench::{Run, failure, team, value, work};
 
@@ -23,7 +23,7 @@ fn delivered(commands: Vec<Command>) -> Vec<Outcome> {
 }
 
 fn ask(question: Value) -> Effect {
-    Effect::Ask { question: question.into() }
+    Effect::Ask { question: question.into(), expiry: None }
 }
 
 fn decide(id: &str, answer: Value) -> Input {
@@ -31,7 +31,12 @@ fn decide(id: &str, answer: Value) -> Input {
 }
 
 fn refuse(run: &mut Run, retry: Option<u64>) -> Vec<Command> {
-    run.then(Input::NotPerformed { step: run.id("a"), position: 0, error: failure("Busy."), retry })
+    run.then(Input::NotPerformed {
+        step: run.id("a"),
+        position: 0,
+        error: failure("Busy."),
+        setback: Setback { retry, ..Setback::default() },
+    })
 }
 
 #[test]

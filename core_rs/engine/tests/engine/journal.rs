@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use studio_engine::journal::{Decoder, Encoder, Entry, Receipt, Record, Unreadable, Usage};
+use studio_engine::journal::{Decoder, Encoder, Entry, Gave, Limits, Receipt, Record, Unreadable, Usage};
 use studio_engine::machine::Input;
 use studio_engine::trace::{Channel, Status, Trace};
 
@@ -8,7 +8,7 @@ use crate::bench::{Run, team, work};
 fn holding(value: Value) -> Entry {
     Entry {
         at: 1,
-        records: vec![Record::StepFinished { step: "a".into(), port: "out".into(), value: value.into() }],
+        records: vec![Record::StepFinished { step: "a".into(), gave: Gave::new("out", value.into()) }],
     }
 }
 
@@ -68,6 +68,7 @@ fn damage_before_the_last_line_is_reported() {
 #[test]
 fn a_newer_format_is_refused() {
     let start = Record::RunStarted {
+        limits: Limits::default(),
         format: 2,
         team: "main".into(),
         input: Default::default(),

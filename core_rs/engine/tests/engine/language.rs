@@ -3,7 +3,12 @@ use studio_engine::language::{Context, Program};
 
 fn with_context<T>(then: impl FnOnce(&Context) -> T) -> T {
     let record = json!({"n": 2, "word": "b", "seven": " 7\n", "none": null, "list": [1, "x"], "in": true});
-    then(&Context { input: &json!("hi"), request: &json!(5), results: vec![("a", &record)] })
+    then(&Context {
+        input: &json!("hi"),
+        request: &json!(5),
+        results: vec![("a", &record)],
+        details: Vec::new(),
+    })
 }
 
 fn render(source: &str) -> Result<Value, String> {
@@ -90,7 +95,7 @@ fn named_results_are_found_in_both_spellings() {
 fn mistakes_and_runaways_are_refused() {
     assert_eq!(
         render("{{ inptu }}").unwrap_err(),
-        "it uses 'inptu', but the only names are input, request and results"
+        "it uses 'inptu', but the only names are input, request, results and details"
     );
     assert!(render("one\n{{ input ").unwrap_err().ends_with("(line 2)"));
     assert!(Program::condition("input }} {{ input").is_err());

@@ -1,0 +1,166 @@
+//! What runs share: limits on calls to a server, and a circuit breaker for each endpoint.
+//!
+//! Like a machine, this has no clock. `K` names one attempt of one run.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::value::Millis;
+
+const MINUTE: Millis = 60_000;
+
+/// The terms on which an attempt may go out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gate {
+    /// Attempts that name the same server count against each other's limits.
+    pub server: Arc<str>,
+    pub at_once: Option<usize>,
+    pub per_minute: Option<usize>,
+    /// Attempts that name the same endpoint share a breaker. Messages show it.
+    pub endpoint: Arc<str>,
+    /// So many calls in a row that find the endpoint down open the breaker, for `rest`.
+    pub failures: u32,
+    pub rest: Millis,
+}
+
+/// What an attempt learnt of its endpoint.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub enum Health {
+    Up,
+    /// Down, but the call will be tried again. Only a probe counts this, or one bad second would end a map.
+    Faltering,
+    Down,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Admitted,
+    /// The breaker is open for this much longer.
+    Refused(Millis),
+}
+
+pub struct Gates<K> {
+    holders: BTreeMap<K, Holder>,
+    servers: BTreeMap<Arc<str>, Server<K>>,
+    breakers: BTreeMap<Arc<str>, Breaker<K>>,
+}
+
+struct Holder {
+    gate: Gate,
+    admitted: bool,
+}
+
+struct Server<K> {
+    active: usize,
+    /// When each attempt of the last minute went out.
+    starts: VecDeque<Millis>,
+    queue: VecDeque<K>,
+    /// When the rate limit lets the first in the queue go.
+    next_start: Option<Millis>,
+}
+
+struct Breaker<K> {
+    failures: u32,
+    open_until: Option<Millis>,
+    probe: Option<K>,
+    /// Those that wait to hear how the probe fares.
+    parked: Vec<K>,
+}
+
+impl<K> Default for Gates<K> {
+    fn default() -> Self {
+        Self { holders: BTreeMap::new(), servers: BTreeMap::new(), breakers: BTreeMap::new() }
+    }
+}
+
+impl<K: Ord + Copy> Gates<K> {
+    /// The answer comes from [`Self::poll`].
+    pub fn enter(&mut self, who: K, gate: Gate) {
+        let blank =
+            || Server { active: 0, starts: VecDeque::new(), queue: VecDeque::new(), next_start: None };
+        self.servers.entry(gate.server.clone()).or_insert_with(blank).queue.push_back(who);
+        self.holders.insert(who, Holder { gate, admitted: false });
+    }
+
+    pub fn leave(&mut self, who: K, health: Health, now: Millis) {
+        let Some(Holder { gate, admitted: true }) = self.holders.remove(&who) else { return };
+        let Some(server) = self.servers.get_mut(&gate.server) else { return };
+        server.active -= 1;
+        let blank = || Breaker { failures: 0, open_until: None, probe: None, parked: Vec::new() };
+        let breaker = self.breakers.entry(gate.endpoint).or_insert_with(blank);
+        let probed = breaker.probe.take_if(|probe| *probe == who).is_some();
+        match health {
+            Health::Up => (breaker.failures, breaker.open_until, breaker.probe) = (0, None, None),
+            Health::Down | Health::Faltering if probed => breaker.open_until = Some(now + gate.rest),
+            Health::Down => {
+                breaker.failures += 1;
+                if breaker.failures >= gate.failures && breaker.open_until.is_none() {
+                    breaker.open_until = Some(now + gate.rest);
+                }
+            }
+            Health::Faltering | Health::Unknown => {}
+        }
+        if breaker.probe.is_none() {
+            breaker.parked.drain(..).rev().for_each(|parked| server.queue.push_front(parked));
+        }
+    }
+
+    /// For a run that was dropped without its attempts having left.
+    pub fn forget(&mut self, gone: impl Fn(&K) -> bool) {
+        for who in self.holders.keys().copied().filter(gone).collect::<Vec<_>>() {
+            self.leave(who, Health::Unknown, 0);
+        }
+    }
+
+    /// Those that can be answered now. At each server it is first come, first served.
+    pub fn poll(&mut self, now: Millis) -> Vec<(K, Verdict)> {
+        let mut verdicts = Vec::new();
+        for server in self.servers.values_mut() {
+            server.next_start = None;
+            server.starts.drain(..server.starts.partition_point(|start| start + MINUTE <= now));
+            while let Some(who) = server.queue.pop_front() {
+                let Some(holder) = self.holders.get_mut(&who) else { continue };
+                let mut open =
+                    self.breakers.get_mut(&holder.gate.endpoint).filter(|one| one.open_until.is_some());
+                match &mut open {
+                    Some(Breaker { open_until: Some(until), .. }) if *until > now => {
+                        verdicts.push((who, Verdict::Refused(*until - now)));
+                        self.holders.remove(&who);
+                        continue;
+                    }
+                    Some(Breaker { probe: Some(_), parked, .. }) => {
+                        parked.push(who);
+                        continue;
+                    }
+                    _ => {}
+                }
+                let oldest_counted =
+                    holder.gate.per_minute.and_then(|most| server.starts.len().checked_sub(most));
+                server.next_start = oldest_counted.and_then(|at| Some(server.starts.get(at)? + MINUTE));
+                if server.next_start.is_some()
+                    || holder.gate.at_once.is_some_and(|most| server.active >= most)
+                {
+                    server.queue.push_front(who);
+                    break;
+                }
+                if let Some(breaker) = open {
+                    breaker.probe = Some(who);
+                }
+                holder.admitted = true;
+                server.active += 1;
+                server.starts.push_back(now);
+                verdicts.push((who, Verdict::Admitted));
+            }
+        }
+        verdicts
+    }
+
+    /// When [`Self::poll`] is next worth calling, if nobody enters or leaves.
+    pub fn deadline(&self) -> Option<Millis> {
+        self.servers.values().filter_map(|server| server.next_start).min()
+    }
+}

@@ -1,0 +1,140 @@
+//! The attempts at work for a handler: through its gate, within the budget, again, and by a fallback.
+
+use super::state::{EffectId, EffectRun, Progress};
+use super::{Command, Setback, Turn, Way};
+use crate::gates::Health;
+use crate::journal::{Effect, Failure, Outcome, Receipt, Record, Spend, Usage};
+use crate::value::{Millis, Shared, digest};
+
+const FIRST_BACKOFF: Millis = 500;
+const LONGEST_BACKOFF: Millis = 8_000;
+/// A server that asks for a longer wait is not coming back soon, and the user should hear of it.
+const LONGEST_ASKED_WAIT: Millis = 120_000;
+
+impl EffectRun {
+    pub fn way(&self) -> Option<&Way> {
+        self.ways.get(self.way)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn attempt(&mut self, at: EffectId) {
+        self.set_progress(at, Progress::Queued);
+        let Some((_, run)) = self.effect(at) else { return };
+        let Some(gate) = run.way().and_then(|way| way.gate.clone()) else { return self.fund(at) };
+        run.gated = true;
+        self.out.commands.push(Command::Admit { step: at.0, position: at.1, gate });
+    }
+
+    pub(super) fn admitted(&mut self, at: EffectId) {
+        if self.effect(at).is_some_and(|(_, run)| matches!(run.progress, Progress::Queued)) {
+            self.fund(at);
+        }
+    }
+
+    pub(super) fn refused(&mut self, at: EffectId, closed_for: Millis) {
+        let Some((_, run)) = self.effect(at).filter(|(_, run)| run.gated) else { return };
+        run.gated = false;
+        let endpoint =
+            run.way().and_then(|way| way.gate.as_ref()).map_or("its server", |gate| &gate.endpoint);
+        let message = format!(
+            "did not try {endpoint}, because it has failed again and again. See that it works; it is tried again in {} s.",
+            closed_for.div_ceil(1000)
+        );
+        self.give_up(at, self.blame(at.0, "circuit_open", &message));
+    }
+
+    /// Also starts a call that has waited its turn.
+    pub(super) fn begin(&mut self, at: EffectId, reserved: Option<Spend>, allowance: Option<u64>) {
+        let Some((step, run)) = self.effect(at) else { return };
+        run.attempts += 1;
+        let (effect, way) = (run.effect.clone(), run.way().and_then(|way| way.name.clone()));
+        self.record(Record::AttemptStarted { step, position: at.1, reserved });
+        let Some(Effect::Perform { handler, request, changes_world }) = effect else { return self.call(at) };
+        self.set_progress(at, Progress::InFlight);
+        self.reserve(at, reserved);
+        self.out.sync |= changes_world;
+        self.out.commands.push(Command::Perform {
+            step: at.0,
+            position: at.1,
+            handler,
+            request,
+            way,
+            allowance,
+        });
+    }
+
+    pub(super) fn performed(&mut self, at: EffectId, value: Shared, receipt: Receipt) {
+        if self.in_flight(at) {
+            self.leave_gate(at, Health::Up);
+            self.charge_for(at, receipt.usage);
+            let refusal = self.too_large(at.0, "received", &value);
+            self.settle_effect(
+                at,
+                refusal.map_or(Outcome::Value { value }, |error| Outcome::Failed { error }),
+                receipt,
+            );
+        }
+    }
+
+    pub(super) fn not_performed(&mut self, at: EffectId, mut error: Failure, setback: Setback) {
+        if !self.in_flight(at) {
+            return;
+        }
+        self.charge_for(at, setback.free.then(Usage::default));
+        let (retries, seed) = (self.node_of(at.0).map_or(0, |node| node.policy.retries), self.state.seed);
+        let Some((step, run)) = self.effect(at) else { return };
+        let failures = run.failures;
+        let retry = setback.retry.filter(|&asked| failures < retries && asked <= LONGEST_ASKED_WAIT);
+        let health = match (setback.down, retry) {
+            (false, _) => Health::Up,
+            (true, Some(_)) => Health::Faltering,
+            (true, None) => Health::Down,
+        };
+        self.leave_gate(at, health);
+        if let Some(asked) = retry {
+            let backoff = (FIRST_BACKOFF << failures.min(16)).min(LONGEST_BACKOFF);
+            let chance = u64::from(digest(&(seed, &step, at.1, failures)).as_bytes()[0]);
+            self.back_off(at, error, self.now + asked.max(backoff - backoff * chance / 1024));
+            return self.pursue(at);
+        }
+        if failures > 0 {
+            error.message += &format!(" (Tried {} times.)", failures + 1);
+        }
+        self.give_up(at, error);
+    }
+
+    pub(super) fn back_off(&mut self, at: EffectId, error: Failure, until: Millis) {
+        let Some((step, run)) = self.effect(at) else { return };
+        run.failures += 1;
+        self.set_progress(at, Progress::BackingOff { until });
+        self.record(Record::AttemptFailed { step, position: at.1, error, retry_at: until });
+    }
+
+    fn give_up(&mut self, at: EffectId, error: Failure) {
+        let Some((step, run)) = self.effect(at) else { return };
+        let Some(to) = run.ways.get(run.way + 1).map(|way| way.name.clone().unwrap_or_default()) else {
+            return self.settle_effect(at, Outcome::Failed { error }, Receipt::default());
+        };
+        self.record(Record::FellBack { step, position: at.1, error, to });
+        self.take_next_way(at);
+        self.attempt(at);
+    }
+
+    pub(super) fn take_next_way(&mut self, at: EffectId) {
+        if let Some((_, run)) = self.effect(at) {
+            (run.way, run.failures) = (run.way + 1, 0);
+            self.set_progress(at, Progress::Queued);
+        }
+    }
+
+    pub(super) fn leave_gate(&mut self, at: EffectId, health: Health) {
+        if self.effect(at).is_some_and(|(_, run)| std::mem::take(&mut run.gated)) {
+            self.out.commands.push(Command::Leave { step: at.0, position: at.1, health });
+        }
+    }
+
+    fn in_flight(&mut self, at: EffectId) -> bool {
+        self.effect(at).is_some_and(|(_, run)| matches!(run.progress, Progress::InFlight))
+    }
+}

@@ -1,0 +1,81 @@
+"""Tells the engine on what terms an effect is performed: its limits, breaker, price and fallback."""
+
+import hashlib
+
+from studio.project.check_models import BUILT_IN, OPENAI_COMPATIBLE, origin_of, prices_of
+from studio.project.estimate import REPLY_TOKENS
+from studio.project.format import Model, Project
+from studio.values import Json, encode
+
+_FRAMING_TOKENS = 200
+"""What a server's chat template may add to a request."""
+_ANY_ENDPOINT = Model()
+
+
+class Terms:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._gates = {name: self._gate(name) for name in project.models}
+        self._counts_tokens = project.limits.max_tokens is not None or project.limits.max_cost is not None
+
+    def applied_to(self, wanted: Json, fallback_model: str) -> Json:
+        effect = wanted["effect"]
+        match effect.get("handler"):
+            case "model":
+                name = effect["request"]["model"]
+                model = self._project.models[name]
+                ways = [
+                    self._way(one, effect["request"]) for one in dict.fromkeys((name, fallback_model)) if one
+                ]
+                return wanted | {
+                    "ways": ways,
+                    "basis": _digest([model.provider, model.base_url, model.model]),
+                }
+            case "tool":
+                extension = self._project.extensions[effect["request"]["extension"]]
+                return wanted | {"basis": _digest([extension.kind, extension.settings])}
+        if endpoint := wanted.get("endpoint"):
+            return wanted | {"ways": [{"gate": {"server": endpoint, **_breaker(endpoint, _ANY_ENDPOINT)}}]}
+        return wanted
+
+    def _way(self, name: str, request: Json) -> Json:
+        meter = {
+            # No token is shorter than a byte, so this bound holds for any tokenizer.
+            "input_tokens": len(encode(request["chat"])) + _FRAMING_TOKENS if self._counts_tokens else 0,
+            "output_tokens": request["chat"].get("max_tokens", REPLY_TOKENS),
+            "prices": prices_of(self._project.models[name]),
+        }
+        return {"name": name, "gate": self._gates[name], "meter": meter}
+
+    def _gate(self, name: str) -> Json:
+        """The limits are the server's, so the tightest that any of its models names holds for them all."""
+        model = self._project.models[name]
+        server = _server_of(model)
+        sharing = [other for other in self._project.models.values() if _server_of(other) == server]
+        at_once = [other.max_concurrent for other in sharing if other.max_concurrent]
+        per_minute = [other.max_per_minute for other in sharing if other.max_per_minute]
+        endpoint = f"'{model.model}' at {server}" if model.model else server
+        return {
+            "server": server,
+            # The built-in model answers one request at a time, and the queue must not count as its work.
+            "at_once": 1 if model.provider == BUILT_IN else min(at_once, default=None),
+            "per_minute": min(per_minute, default=None),
+            **_breaker(endpoint, model),
+        }
+
+
+def _server_of(model: Model) -> str:
+    origin = origin_of(model.base_url) if model.provider == OPENAI_COMPATIBLE else None
+    return origin or f"the {model.provider} model"
+
+
+def _breaker(endpoint: str, model: Model) -> Json:
+    return {
+        "endpoint": endpoint,
+        "failures": model.breaker_failures,
+        "rest": round(model.breaker_seconds * 1000),
+    }
+
+
+def _digest(value: Json) -> str:
+    return hashlib.sha256(encode(value)).hexdigest()[:12]
