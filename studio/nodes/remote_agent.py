@@ -43,7 +43,7 @@ async def run(step: Step, settings: RemoteAgentSettings) -> Result:
     }
     body = ("application/json", encode(message).decode())
     status, reply = await call(step, settings, "POST", body, changes_world=settings.changes_world)
-    if isinstance(reply, dict) and reply.get("status") in ("failed", "cancelled"):
+    if isinstance(reply, dict) and _is_not_done(reply):
         raise StepError(
             "remote_agent_failed",
             f"was told by the remote agent that the task was not done.{_why(reply)} "
@@ -51,6 +51,11 @@ async def run(step: Step, settings: RemoteAgentSettings) -> Result:
         )
     output = reply.get("output", reply) if isinstance(reply, dict) else reply
     return Result(output, details={"status": status})
+
+
+def _is_not_done(reply: dict[str, Json]) -> bool:
+    """A served team also reports runs that have no output yet. Elsewhere, "cancelled" may be an answer."""
+    return reply.get("status") in (("failed", "cancelled", "waiting") if "run_id" in reply else ("failed",))
 
 
 def _why(reply: dict[str, Json]) -> str:

@@ -47,3 +47,20 @@ def test_only_one_that_changes_nothing_is_asked_again(runtime, web, changes_worl
     web.answers = [Answer("", 500), Answer()]
     data = one_step("remote_agent", address=web.origin, changes_world=changes_world, retries=1)
     assert (outcome(runtime, data)["status"], len(web.seen)) == (status, requests)
+
+
+def test_only_a_run_that_is_cancelled_counts_as_not_done(runtime, web):
+    order = {"order": 17, "status": "cancelled"}
+    web.answers = [Answer(order), Answer({"run_id": "r", "status": "cancelled", "output": None})]
+    data = one_step("remote_agent", address=web.origin)
+    assert output(outcome(runtime, data)) == order
+    assert failure(outcome(runtime, data))[0] == "remote_agent_failed"
+
+
+def test_it_can_be_a_member_of_a_supervisor(runtime, web):
+    nodes = {
+        "boss": {"kind": "supervisor", "members": ["far"]},
+        "far": {"kind": "remote_agent", "description": "Checks orders", "settings": {"address": web.origin}},
+    }
+    output(outcome(runtime, project(team(nodes, "ask > boss > answer"))))
+    assert [json.loads(seen.body)["request"] for seen in web.seen] == ["q"]
