@@ -1,7 +1,7 @@
 """Gives a place to each node that has none."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean
 
@@ -63,7 +63,10 @@ def _ports(team: Team, catalogue: Catalogue) -> dict[str, list[str]]:
 def _height(team: Team, node_id: str, ports: list[str], catalogue: Catalogue) -> int:
     """The most that its card takes, which is when it is selected."""
     node = team.nodes[node_id]
-    has_text = node.kind not in catalogue.nodes or any(settings_of(node, catalogue).holding("template"))
+    settings = settings_of(node, catalogue)
+    has_text = node.kind not in catalogue.nodes or any(
+        (*settings.holding("template"), *settings.holding("code"))
+    )
     rows = 1 + sum(port != "out" for port in ports)
     return HEADER + TEXT * has_text + (CHIP + 3) * len(node.extensions) + PORT_ROW * rows + 8
 
@@ -109,7 +112,7 @@ def _clusters(team: Team, heights: Mapping[str, int]) -> dict[str, _Cluster]:
 def _arrange(
     team: Team, ports: Mapping[str, list[str]], heights: Mapping[str, int], catalogue: Catalogue
 ) -> dict[str, Position]:
-    """Columns from left to right, with each node near the height of the ports that feed it."""
+    """Columns from left to right, each in the order of the ports that feed it."""
     import networkx as nx
 
     clusters = _clusters(team, heights)
@@ -126,22 +129,31 @@ def _arrange(
             [(a, b) for a, b in graph.out_edges(knot) if b in knot and order[a] >= order[b]]
         )
 
+    columns = list(nx.topological_generations(graph))
+    column_of = {node: at for at, nodes in enumerate(columns) for node in nodes}
+    rooted: nx.DiGraph[str | tuple[()]] = nx.DiGraph([*graph.edges, *(((), node) for node in columns[0])])
+    # A node stands level with the last one that every path to it passes, so a join returns to its fork.
+    level_with = nx.immediate_dominators(rooted, ())
+
     positions: dict[str, Position] = {}
     # For each band of heights, the first x that is free.
     skyline: dict[int, float] = defaultdict(lambda: -1e9)
-    passing, x = 0, -COLUMN
-    for nodes in nx.topological_generations(graph):
-        passing -= sum(len(graph.pred[node]) for node in nodes)
+    # The heights of the edges that go straight past columns, and the column in which each ends.
+    lanes: dict[float, int] = {}
+    x = -COLUMN
+    for at, nodes in enumerate(columns):
         pull = {
             node: fmean([positions[one][1] + edge["down"] for one, edge in graph.pred[node].items()] or [0])
             for node in nodes
         }
-        column = [clusters[node] for node in sorted(nodes, key=lambda node: (pull[node], order[node]))]
-        pitches = [_pitch(max(y + heights[one] for one, (_, y) in cluster.items())) for cluster in column]
+        nodes = sorted(nodes, key=lambda node: (pull[node], order[node]))
+        wanted = [positions[lead][1] if isinstance(lead := level_with[node], str) else 0 for node in nodes]
+        pitches = [_pitch(max(y + heights[one] for one, (_, y) in clusters[node].items())) for node in nodes]
+        lanes = {y: end for y, end in lanes.items() if end > at}
         cards = {
             one: (dx, top + dy)
-            for cluster, top in zip(column, _tops(pitches, parted=bool(passing)), strict=True)
-            for one, (dx, dy) in cluster.items()
+            for node, top in zip(nodes, _tops(wanted, pitches, sorted(lanes)), strict=True)
+            for one, (dx, dy) in clusters[node].items()
         }
         # What hangs below a node may reach under the columns beside it, as long as it meets nothing there.
         bands = [(dx, band) for one, (dx, y) in cards.items() for band in _bands(y, heights[one])]
@@ -149,18 +161,31 @@ def _arrange(
         for dx, band in bands:
             skyline[band] = max(skyline[band], x + dx + COLUMN)
         positions |= {one: (x + dx, y) for one, (dx, y) in cards.items()}
-        passing += sum(len(graph.succ[node]) for node in nodes)
+        for node in (node for node in nodes if ports[node] in ([], ["out"])):
+            y = positions[node][1]
+            lanes[y] = max([lanes.get(y, 0), *(column_of[one] for one in graph.succ[node])])
     return positions
 
 
-def _tops(pitches: list[int], *, parted: bool) -> list[int]:
-    """Centres a column. Edges that pass over a parted one get the middle to themselves."""
-    tops = list(accumulate(pitches[:-1], initial=-_on_grid(sum(pitches[:-1]) / 2)))
-    if not parted:
-        return tops
-    half = len(tops) // 2
-    rise, fall = max(0, tops[half] - ROW // 2), ROW - min(0, tops[half])
-    return [top - rise for top in tops[:half]] + [top + fall for top in tops[half:]]
+def _tops(wanted: Sequence[float], pitches: Sequence[int], lanes: Sequence[float]) -> Iterator[int]:
+    """As near the wanted heights as they can be in this order, without covering each other or a lane."""
+    offsets = list(accumulate(pitches[:-1], initial=0))
+    # Neighbours that would collide are pooled, and centred together. Each pool is a sum and a count.
+    pools: list[tuple[float, int]] = []
+    for wish, offset in zip(wanted, offsets, strict=True):
+        total, count = wish - offset, 1
+        while pools and pools[-1][0] / pools[-1][1] >= total / count:
+            total, count = total + pools[-1][0], count + pools.pop()[1]
+        pools.append((total, count))
+    starts = [total / count for total, count in pools for _ in range(count)]
+    floor = starts[0]
+    for start, offset, pitch in zip(starts, offsets, pitches, strict=True):
+        top = max(start + offset, floor)
+        for lane in lanes:
+            if top - HEADER < lane < top + pitch - HEADER:
+                top = lane + ROW
+        yield _on_grid(top)
+        floor = _on_grid(top) + pitch
 
 
 def _bands(top: int, height: int) -> range:
