@@ -8,6 +8,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from studio.project import edits
 from studio.project.check import check
+from studio.project.edits import Attachment
 from studio.project.format import MAIN, Node, Position, Project, Team
 from studio.project.layout import laid_out
 from studio.project.problem import Problem
@@ -19,6 +20,7 @@ from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 class Selection:
     nodes: frozenset[str] = frozenset()
     edges: frozenset[int] = frozenset()
+    attachments: frozenset[Attachment] = frozenset()
 
     @classmethod
     def node(cls, node: str) -> "Selection":
@@ -28,8 +30,22 @@ class Selection:
     def edge(cls, at: int) -> "Selection":
         return cls(edges=frozenset([at]))
 
+    @classmethod
+    def attachment(cls, attachment: Attachment) -> "Selection":
+        return cls(attachments=frozenset([attachment]))
+
     def __len__(self) -> int:
-        return len(self.nodes) + len(self.edges)
+        return len(self.nodes) + len(self.edges) + len(self.attachments)
+
+    def __or__(self, other: "Selection") -> "Selection":
+        return Selection(
+            self.nodes | other.nodes, self.edges | other.edges, self.attachments | other.attachments
+        )
+
+    def __xor__(self, other: "Selection") -> "Selection":
+        return Selection(
+            self.nodes ^ other.nodes, self.edges ^ other.edges, self.attachments ^ other.attachments
+        )
 
 
 @dataclass(frozen=True)
@@ -70,6 +86,7 @@ class Document(QObject):
     checked = Signal()
     """`problems` is up to date."""
     opened = Signal()
+    breakpoints_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -77,6 +94,8 @@ class Document(QObject):
         self.path: Path | None = None
         self.grants: set[Want] = set()
         self.problems: list[Problem] = []
+        self._checked: Project | None = None
+        self._breakpoints: set[tuple[str, str]] = set()
         self._state = _State(edits.new_project(), MAIN, Selection())
         self._checking = QTimer(self, singleShot=True, interval=150)
         self._checking.timeout.connect(self.check_now)
@@ -103,8 +122,9 @@ class Document(QObject):
 
     def open(self, project: Project, path: Path | None, grants: set[Want]) -> None:
         self.path, self.grants, self.problems = path, grants, []
+        self._breakpoints.clear()
         self.history.clear()
-        self.become(_State(laid_out(project), MAIN, Selection()))
+        self.become(_State(laid_out(project, CATALOGUE), MAIN, Selection()))
         self.opened.emit()
         self.check_now()
 
@@ -132,10 +152,30 @@ class Document(QObject):
         if (selection, team or self.team_name) != (self.selection, self.team_name):
             self.become(_State(self.project, team or self.team_name, selection))
 
+    @property
+    def is_checked(self) -> bool:
+        return self._checked is self.project
+
     def check_now(self) -> None:
         self._checking.stop()
-        self.problems = check(self.project, CATALOGUE)
+        self.problems, self._checked = check(self.project, CATALOGUE), self.project
         self.checked.emit()
+
+    @property
+    def breakpoints(self) -> set[tuple[str, str]]:
+        """Teams and nodes. They are no part of the project, so they are neither saved nor undone."""
+        teams = self.project.teams
+        return {
+            (team, node) for team, node in self._breakpoints if team in teams and node in teams[team].nodes
+        }
+
+    def has_breakpoint(self, node_id: str) -> bool:
+        return (self.team_name, node_id) in self._breakpoints
+
+    def set_breakpoint(self, node_id: str, wanted: bool) -> None:
+        if wanted != self.has_breakpoint(node_id):
+            self._breakpoints ^= {(self.team_name, node_id)}
+            self.breakpoints_changed.emit()
 
     def refusal_to_add(self, kind: str) -> str | None:
         if NODES[kind].role != "task" and any(node.kind == kind for node in self.team.nodes.values()):
@@ -146,6 +186,7 @@ class Document(QObject):
         node_id = edits.fresh_id(kind, self.team.nodes)
         node = Node(kind=kind, title=NODES[kind].title + node_id.removeprefix(kind).replace("_", " "))
         added = edits.add_node(self.project, self.team_name, node_id, node, position)
+        self.set_breakpoint(node_id, False)
         self.edit(f"add {NODES[kind].title}", added, select=Selection.node(node_id))
 
     def takes_extensions(self, node_id: str) -> bool:
@@ -157,8 +198,10 @@ class Document(QObject):
         self.edit(f"attach {EXTENSIONS[kind].title}", attached, select=Selection.node(node_id))
 
     def delete_selection(self) -> None:
-        if self.selection:
-            remaining = edits.remove(self.project, self.team_name, self.selection.nodes, self.selection.edges)
+        if chosen := self.selection:
+            remaining = edits.remove(
+                self.project, self.team_name, chosen.nodes, chosen.edges, chosen.attachments
+            )
             self.edit("delete", remaining, select=Selection())
 
     def fix(self, problem: Problem) -> None:

@@ -73,6 +73,15 @@ def build_menus(window: "Window") -> tuple[QAction, QAction]:
     command(menu, "Run", window.run_panel.run, "Ctrl+R")
     command(menu, "Rehearse", lambda: window.run_panel.run(rehearse=True), "Ctrl+Shift+R")
     command(menu, "Stop", window.control.stop, "Ctrl+.")
+    steering = window.commands
+    on_node = [steering.breakpoint, steering.run_again]
+    for group in ([steering.pause, steering.step, steering.proceed, steering.retry], on_node):
+        menu.addSeparator()
+        menu.addActions(group)
+
+    canvas.menu.addActions(on_node)
+    canvas.menu.addSeparator()
+    add_entry(canvas.menu, "Delete", document.delete_selection)
     return undo, redo
 
 
@@ -114,6 +123,8 @@ def fill_models(window: "Window", menu: QMenu) -> None:
     menu.addSeparator()
     add_entry(menu, "Add a model…", lambda: edit(None if DEFAULT_MODEL in models else DEFAULT_MODEL), "plus")
     used = {DEFAULT_MODEL, *models_used(document.project, CATALOGUE, document.project.teams)}
+    for team in document.project.teams.values():
+        used |= {team.policy.fallback_model, *map(team.fallback_of, team.nodes.values())}
     if models.keys() - used:
         kept = edits.changed(
             document.project, models={name: model for name, model in models.items() if name in used}

@@ -1,10 +1,13 @@
 """The list of what can be put on the canvas."""
 
+from itertools import pairwise
+from typing import get_args
+
 from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
-from studio.project.catalogue import Declaration
+from studio.project.catalogue import Declaration, Shelf
 from studio.runtime.kinds import EXTENSIONS, NODES
 from studio.ui import theme
 from studio.ui.canvas.view import Canvas
@@ -22,7 +25,7 @@ class Entry(QWidget):
         self.setAccessibleName(kind.title)
         self.setAccessibleDescription(kind.summary)
         self.setToolTip(tip(kind.summary))
-        self.setFixedHeight(40)
+        self.setFixedHeight(22)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -33,12 +36,12 @@ class Entry(QWidget):
             if self.underMouse() or self.hasFocus():
                 painter.setPen(theme.colour("accent" if self.hasFocus() else "hover"))
                 painter.setBrush(theme.colour("hover"))
-                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 9, 9)
-            theme.draw_tile(painter, self._kind.name, QRectF(6, 5, 30, 30))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+            theme.draw_tile(painter, self._kind.name, QRectF(5, 1, 20, 20))
             painter.setPen(theme.colour("text"))
-            painter.setFont(theme.font(13, QFont.Weight.Medium))
+            painter.setFont(theme.font(12, QFont.Weight.Medium))
             painter.drawText(
-                self.rect().adjusted(46, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self._kind.title
+                self.rect().adjusted(34, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self._kind.title
             )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -86,11 +89,18 @@ class Palette(QScrollArea):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumWidth(150)
+        self.setMinimumWidth(160)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.entries = {kind.name: Entry(kind, canvas) for kind in (*NODES.values(), *EXTENSIONS.values())}
         items: list[QWidget] = []
-        for title, kinds in (("NODES", NODES), ("EXTENSIONS", EXTENSIONS)):
+        shelves = {
+            shelf: [kind.name for kind in NODES.values() if kind.shelf == shelf] for shelf in get_args(Shelf)
+        }
+        for title, names in (shelves | {"Extensions": list(EXTENSIONS)}).items():
             heading = label(title, "section")
-            heading.setContentsMargins(6, 12, 0, 6)
-            items += [heading, *(self.entries[name] for name in kinds)]
-        self.setWidget(frame(column(*items, None, gap=0, margins=(8, 2, 8, 8))))
+            heading.setContentsMargins(3, 6, 0, 2)
+            items += [heading, *(self.entries[name] for name in names)]
+        self.setWidget(frame(column(*items, None, gap=0, margins=(8, 0, 6, 4))))
+        # Tab follows the order of creation, which is not that of the shelves.
+        for before, after in pairwise(item for item in items if isinstance(item, Entry)):
+            self.setTabOrder(before, after)

@@ -69,6 +69,14 @@ def font(pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
 
 
 @cache
+def fixed_font(pixels: int) -> QFont:
+    chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    chosen.setStyleHint(QFont.StyleHint.Monospace)
+    chosen.setPixelSize(pixels)
+    return chosen
+
+
+@cache
 def _drawing(name: str, ink: str) -> QSvgRenderer:
     path = bundled.RESOURCES / "icons" / f"{name}.svg"
     text = (path if path.is_file() else path.with_stem("unknown")).read_text(encoding="utf-8")
@@ -83,8 +91,9 @@ def draw_tile(painter: QPainter, kind: str, area: QRectF) -> None:
     """A kind's icon on a square of its own colour."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour(kind, 0.14))
-    painter.drawRoundedRect(area, 8, 8)
-    inset = area.width() * 0.19
+    radius = min(8, area.width() * 0.27)
+    painter.drawRoundedRect(area, radius, radius)
+    inset = area.width() * (0.19 if area.width() > 24 else 0.14)
     draw_icon(painter, kind, kind, area.adjusted(inset, inset, -inset, -inset))
 
 

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QListView,
     QMenu,
     QPushButton,
+    QScrollArea,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -70,10 +71,11 @@ def button(
     return made
 
 
-def icon_button(icon: str, name: str, action: Callable[[], object]) -> QToolButton:
+def icon_button(icon: str, name: str, action: Callable[[], object], *, small: bool = False) -> QToolButton:
     made = QToolButton()
     made.setIcon(theme.icon(icon))
-    made.setIconSize(QSize(17, 17))
+    made.setIconSize(QSize(14, 14) if small else QSize(17, 17))
+    made.setProperty("role", "small" if small else "")
     made.setToolTip(tip(name))
     made.setAccessibleName(name)
     made.clicked.connect(lambda: action())
@@ -93,6 +95,8 @@ def menu_button(text: str, fill: Callable[[QMenu], None], role: str = "quiet", i
     menu = QMenu(made)
 
     def show() -> None:
+        for submenu in menu.findChildren(QMenu):
+            submenu.deleteLater()
         menu.clear()
         fill(menu)
         menu.popup(made.mapToGlobal(made.rect().bottomLeft()))
@@ -167,10 +171,45 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 def labelled(title: str, field: QWidget, hint: str = "", *beside: QWidget) -> QVBoxLayout:
     """A field under its title. `beside` stands at the end of the title's line."""
     field.setAccessibleName(title)
-    box = column(row(label(title, "strong"), None, *beside), field, gap=5)
+    heading = row(label(title, "strong", wrap=True), *beside)
+    heading.setStretch(0, 1)
+    box = column(heading, field, gap=5)
     if hint:
         box.addWidget(label(hint, "hint", wrap=True))
     return box
+
+
+class Fold(QFrame):
+    """Content that is folded away behind its title. `beside` stands at the end of the title's line."""
+
+    def __init__(self, title: str, content: QLayout, *beside: Item) -> None:
+        super().__init__()
+        self.switch = button(title, lambda: self.set_open(not self.is_open), "quiet")
+        self._content = frame(content)
+        self.setLayout(column(row(self.switch, None, *beside, gap=0), self._content))
+        self.set_open(False)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._content.isHidden()
+
+    def set_open(self, wanted: bool) -> None:
+        self._content.setVisible(wanted)
+        self.switch.setIcon(theme.icon("down" if wanted else "right"))
+        self.switch.setAccessibleDescription("Open" if wanted else "Folded")
+
+    def set_title(self, title: str) -> None:
+        self.switch.setText(literal(title))
+
+
+def scroll_to(widget: QWidget) -> None:
+    """For a widget that may have no place yet. Each level of layouts above it takes one pass."""
+    area: QWidget | None = widget
+    while area and not isinstance(area, QScrollArea):
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        area = area.parentWidget()
+    if isinstance(area, QScrollArea):
+        area.ensureWidgetVisible(widget, 0, 40)
 
 
 def empty(layout: QLayout) -> None:

@@ -18,6 +18,7 @@ from studio.ui.document import Document, Selection
 from studio.ui.files import Files
 from studio.ui.inspector.panel import Inspector
 from studio.ui.palette import Palette
+from studio.ui.running.commands import Commands
 from studio.ui.running.control import Control
 from studio.ui.running.panel import RunPanel
 from studio.ui.widgets import (
@@ -43,17 +44,20 @@ class Window(QMainWindow):
         self.runtime = runtime
         self.document = Document(self)
         self.control = Control(self, self.document, runtime)
+        self.commands = Commands(self.document, self.control)
         self.canvas = Canvas(self.document)
         self.kinds = Palette(self.canvas)
-        self.inspector = Inspector(self.document, runtime)
-        self.run_panel = RunPanel(self.document, self.control, runtime.home, self.go_to)
+        self.inspector = Inspector(
+            self.document, runtime, (self.commands.breakpoint, self.commands.run_again)
+        )
+        self.run_panel = RunPanel(self.document, self.control, self.commands, runtime.home, self.go_to)
         self.files = Files(self)
         self._may_close = False
 
-        top = _split(Qt.Orientation.Horizontal, self.kinds, self.canvas, sizes=[168, 2000], stretching=1)
-        left = _split(Qt.Orientation.Vertical, top, self.run_panel, sizes=[2000, 250], stretching=0)
+        middle = _split(Qt.Orientation.Vertical, self.canvas, self.run_panel, sizes=[2000, 250], stretching=0)
+        left = _split(Qt.Orientation.Horizontal, self.kinds, middle, sizes=[168, 2000], stretching=1)
         whole = _split(Qt.Orientation.Horizontal, left, self.inspector, sizes=[2000, 300], stretching=0)
-        self._splitters = (top, left, whole, self.run_panel)
+        self._splitters = (left, middle, whole, self.run_panel)
         body = column(self._top_bar(), whole, gap=0)
         body.setStretch(1, 1)
         self.setCentralWidget(frame(body, "panel"))

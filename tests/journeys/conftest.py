@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 from studio.runtime.runs import Runtime
 from studio.ui.window import Window
 from tests.support.person import Person
+from tests.support.teams import project, written
 
 
 @pytest.fixture
@@ -34,3 +35,12 @@ def launch(qtbot, home):
 
     yield start
     end()
+
+
+@pytest.fixture
+def blank(launch, server, tmp_path):
+    """An empty canvas with room for five columns, and the scripted server as the default model."""
+    me = launch(written(tmp_path, project({}, server) | {"extensions": {}}))
+    me.click("Zoom out")
+    me.click("Zoom out")
+    return me

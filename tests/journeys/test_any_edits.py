@@ -8,14 +8,27 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTextEdit
 
 from studio import bundled
+from studio.project.edits import attachments_in
 from studio.project.file import dumps, loads
 from tests.support.person import PLAIN
+from tests.support.teams import agent, project, team, written
+
+NODES = {
+    "pick": {"kind": "router", "settings": {"routes": [{"name": "a", "when": "true"}, {"name": "b"}]}},
+    "boss": {"kind": "supervisor", "members": ["one", "two"], "policy": {"undo": "back"}},
+    "one": agent(settings={"fields": [{"name": "items", "type": "list", "fields": [{"name": "n"}]}]}),
+    "two": {"kind": "group", "members": ["one"]},
+    "back": {"kind": "template"},
+    "spare": agent(),
+}
+LED = project(team(NODES, "ask > pick.a > boss > answer", "pick.b > answer"))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_edits_undone_restore_identical_json(launch, seed):
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("led", [False, True])
+def test_random_edits_undone_restore_identical_json(launch, tmp_path, led, seed):
     chance = random.Random(seed)
-    me = launch(bundled.EXAMPLES / "draft-until-approved.json")
+    me = launch(written(tmp_path, LED) if led else bundled.EXAMPLES / "draft-until-approved.json")
     document = me.window.document
     before = dumps(document.project)
 
@@ -25,6 +38,7 @@ def test_random_edits_undone_restore_identical_json(launch, seed):
         if cards and chance.random() < 0.75:
             card = chance.choice(cards)
             offsets = [card.body().center(), card.inlet(), *map(card.outlet, card.face.ports)]
+            offsets += map(card.hook, card.face.hooks)
             there = me.canvas.mapFromScene(card.pos() + chance.choice(offsets))
             point = me.spot(there.x(), there.y()) if me.canvas.rect().contains(there) else point
         return point
@@ -37,6 +51,18 @@ def test_random_edits_undone_restore_identical_json(launch, seed):
         me.drag(somewhere(), somewhere(), let_go=False)
         me.press(chance.choice(["Ctrl+Z", "Del", "Esc"]))
         me.mouse(QTest.mouseRelease, somewhere())
+
+    def attaching():
+        if cards := list(me.canvas.board.cards.values()):
+            owner = chance.choice(cards)
+            me.click(me.on_canvas(owner.pos() + owner.body().center()))
+            for hook in owner.face.hooks[-1:]:
+                me.drag(me.on_canvas(owner.pos() + owner.hook(hook)), somewhere())
+
+    def cutting():
+        if tethers := list(me.canvas.board.tethers):
+            me.click(me.tether(*chance.choice(tethers)))
+            me.press("Del")
 
     def typing():
         me.click(in_inspector(QLineEdit, QPlainTextEdit))
@@ -53,15 +79,20 @@ def test_random_edits_undone_restore_identical_json(launch, seed):
         lambda: me.click(somewhere()),
         lambda: me.mouse(QTest.mouseDClick, somewhere()),
         lambda: me.press(chance.choice(["Del", "Ctrl+Z", "Ctrl+Shift+Z", "Left", "Ctrl+0", "Ctrl+Shift+R"])),
-        lambda: me.click(in_inspector(QAbstractButton)),
+        *[lambda: me.click(in_inspector(QAbstractButton))] * 3,
+        attaching,
+        cutting,
         interrupted_drag,
-        typing,
+        *[typing] * 2,
     ]
     for _ in range(150):
         chance.choice(actions)()
         while (front := me.front()) is not me.window:
             front.close()
         assert me.canvas.board.cards.keys() == document.team.nodes.keys()
+        named = {one for node in document.team.nodes.values() for one in node.attached}
+        assert named <= document.team.nodes.keys()
+        assert set(me.canvas.board.tethers) == set(attachments_in(document.team))
     QApplication.processEvents()
     assert document.history.count() > 3
     assert loads(dumps(document.project)).model_dump() == document.project.model_dump()

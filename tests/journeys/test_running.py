@@ -8,11 +8,6 @@ from tests.support.model_server import Cut, Say, Status
 from tests.support.teams import agent, echo, project, spawn, studio_json, team, two_views, written
 
 
-def ask(me, question="q"):
-    me.fill("Question", question)
-    me.press("Return")
-
-
 def chain(server, **more):
     return project(
         team({"a": agent("A", title="Writer", **more), "b": agent("B")}, "ask > a > b > answer"), server
@@ -22,7 +17,7 @@ def chain(server, **more):
 def test_a_waiting_approval_is_there_after_a_crash(launch, server, tmp_path):
     path = written(tmp_path, two_views(server))
     me = launch(path)
-    ask(me)
+    me.ask()
     me.dialog()
     me = launch(path)
     me.dialog()
@@ -38,7 +33,7 @@ def test_a_waiting_approval_is_there_after_a_crash(launch, server, tmp_path):
 
 def test_keys_meant_for_something_else_neither_edit_nor_decide(launch, tmp_path):
     me = launch(written(tmp_path, two_views()))
-    ask(me)
+    me.ask()
     dialog = me.dialog()
     shown = me.find("Content").toPlainText()
     me.type("more words ")
@@ -54,7 +49,7 @@ def test_keys_meant_for_something_else_neither_edit_nor_decide(launch, tmp_path)
 def test_two_approvals_come_in_turn_and_the_terminal_can_take_one(launch, tmp_path):
     nodes = {"a": {"kind": "approval"}, "b": {"kind": "approval"}}
     me = launch(written(tmp_path, project(team(nodes, "ask > a > answer", "ask > b > answer"))))
-    ask(me)
+    me.ask()
     me.wait_for(lambda: "a asks" in me.sees())
     studio_json("approve", me.window.control.watch.run.id, "--edit", "terminal", code=3)
     me.wait_for(lambda: "b asks" in me.sees())
@@ -82,7 +77,7 @@ def test_an_interrupted_run_resumes_from_the_window(launch, server, tmp_path):
 def test_editing_goes_on_during_a_slow_run_and_stop_ends_it(launch, server, tmp_path):
     server.script = lambda _: Say("late", hold=threading.Event())
     me = launch(written(tmp_path, chain(server)))
-    ask(me)
+    me.ask()
     me.wait_for(lambda: server.requests)
     me.click(me.at("Writer"))
     me.press("Del")
@@ -95,7 +90,7 @@ def test_editing_goes_on_during_a_slow_run_and_stop_ends_it(launch, server, tmp_
 def test_a_failure_marks_its_node_and_says_what_to_do(launch, server, tmp_path, answer, said):
     server.script = lambda _: answer
     me = launch(written(tmp_path, chain(server, policy={"retries": 0})))
-    ask(me)
+    me.ask()
     me.wait_for(lambda: me.window.run_panel.status.text() == "Failed")
     assert me.states() == {"ask": "done", "Writer": "failed"}
     assert (me.answer().split()[0], said in me.answer(), "Half" in me.answer()) == ("Writer", True, False)
@@ -108,7 +103,7 @@ def test_a_key_is_kept_out_of_the_project_and_the_lack_of_a_keyring_is_said(laun
     me.click("Use this model")
     me.wait_for(lambda: "kept in memory only" in me.sees())
     me.click("OK")
-    ask(me)
+    me.ask()
     me.wait_for(lambda: me.answer() == "B(A(q))")
     me.press("Ctrl+S")
     assert server.headers[0]["Authorization"] == "Bearer sk-typed-in"
@@ -120,15 +115,15 @@ def test_a_project_from_elsewhere_asks_once_before_it_gets_a_key(launch, server,
     data = chain(server)
     data["models"]["default"]["key_env"] = "MY_KEY"
     me = launch(path := written(tmp_path, data))
-    ask(me)
+    me.ask()
     assert "send the environment variable MY_KEY" in me.sees()
     me.click("Do not run")
     assert (me.log(), server.requests) == ([], [])
-    ask(me)
+    me.ask()
     me.click("Allow and run")
     me.wait_for(lambda: me.answer() == "B(A(q))")
     me = launch(path)
-    ask(me, "again")
+    me.ask("again")
     me.wait_for(lambda: me.answer() == "B(A(again))")
 
 
@@ -140,7 +135,7 @@ def test_markup_from_a_project_or_a_model_stays_text(launch, server, tmp_path):
         "gate": {"kind": "approval", "title": markup, "settings": {"prompt": "{{ input }}"}},
     }
     me = launch(written(tmp_path, project(team(nodes, "ask > a > gate > answer"), server) | {"name": markup}))
-    ask(me)
+    me.ask()
     me.dialog()
     showing = [
         label for label in QApplication.allWidgets() if isinstance(label, QLabel) and "<b>" in label.text()

@@ -1,9 +1,14 @@
 """Uses the window as a person does. Events go to the window, which finds the widget they are for."""
 
+import json
+from itertools import pairwise
+
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QScrollArea, QTabBar, QWidget
+
+from studio.project.file import dumps
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -21,17 +26,26 @@ class Person:
         QApplication.processEvents()
         return QApplication.activePopupWidget() or QApplication.activeModalWidget() or self.window
 
+    def settle(self):
+        """Each level of nested layouts takes one turn of the event loop."""
+        for _ in range(12):
+            QApplication.processEvents()
+
     def dialog(self):
         return self.wait_for(QApplication.activeModalWidget)
 
-    def find(self, name):
+    def buttons(self):
+        return [button for button in self.front().findChildren(QAbstractButton) if button.isVisible()]
+
+    def find(self, name, within=None):
         """The one visible control in front that has this name or text."""
-        widgets = [widget for widget in self.front().findChildren(QWidget) if widget.isVisible()]
-        [found] = [widget for widget in widgets if widget.accessibleName() == name] or [
-            widget
-            for widget in widgets
-            if isinstance(widget, QAbstractButton) and widget.text().startswith(name)
-        ]
+        widgets = [widget for widget in (within or self.front()).findChildren(QWidget) if widget.isVisible()]
+        buttons = [widget for widget in widgets if isinstance(widget, QAbstractButton)]
+        [found] = (
+            [widget for widget in widgets if widget.accessibleName() == name]
+            or [button for button in buttons if button.text() == name]
+            or [button for button in buttons if button.text().startswith(name)]
+        )
         return found
 
     def sees(self):
@@ -42,16 +56,19 @@ class Person:
         if isinstance(target, QPoint):
             return target
         widget = self.find(target) if isinstance(target, str) else target
-        if self.window.inspector.isAncestorOf(widget):
-            self.window.inspector.ensureWidgetVisible(widget)
-        return widget.mapToGlobal(QPoint(min(12, widget.width() // 2), widget.height() // 2))
+        point = QPoint(min(12, widget.width() // 2), widget.height() // 2)
+        for area in self.front().findChildren(QScrollArea):
+            if area.isAncestorOf(widget):
+                self.settle()
+                area.ensureVisible(*widget.mapTo(area.widget(), point).toTuple())
+        return widget.mapToGlobal(point)
 
-    def mouse(self, action, target, modifiers=PLAIN):
+    def mouse(self, action, target, modifiers=PLAIN, button=LEFT):
         point, handle = self._place(target), self.front().windowHandle()
         if action is QTest.mouseMove:
             QTest.mouseMove(handle, handle.mapFromGlobal(point))
         else:
-            action(handle, LEFT, modifiers, handle.mapFromGlobal(point))
+            action(handle, button, modifiers, handle.mapFromGlobal(point))
         QApplication.processEvents()
 
     def click(self, target, modifiers=PLAIN):
@@ -88,21 +105,42 @@ class Person:
         self.press("Ctrl+A", "Backspace")
         self.type(text)
 
-    def choose(self, opener, entry):
-        """From a menu or a drop-down list."""
+    def choose(self, opener, *entries):
+        """From a menu and its submenus, or from a drop-down list."""
         self.click(opener)
+        for entry in entries:
+            self.pick(entry)
+
+    def open_tab(self, title):
+        bar = self.front().findChild(QTabBar)
+        [at] = [at for at in range(bar.count()) if bar.tabText(at) == title]
+        self.click(bar.mapToGlobal(bar.tabRect(at).center()))
+
+    def right_click(self, target, entry):
+        self.mouse(QTest.mouseClick, target, button=Qt.MouseButton.RightButton)
+        self.pick(entry)
+
+    def pick(self, entry):
         popup = self.wait_for(QApplication.activePopupWidget)
         if isinstance(popup, QMenu):
-            [action] = [action for action in popup.actions() if entry in action.text()]
+            fitting = [action for action in popup.actions() if entry in action.text()]
+            [action] = [action for action in fitting if action.text() == entry] or fitting
             self.click(popup.mapToGlobal(popup.actionGeometry(action).center()))
+            self.wait_for(lambda: QApplication.activePopupWidget() is not popup)
             return
         box = popup.parentWidget()
-        self.press("Home", *["Down"] * box.findText(entry, Qt.MatchFlag.MatchContains), "Return")
+        at = (
+            box.findText(entry)
+            if box.findText(entry) >= 0
+            else box.findText(entry, Qt.MatchFlag.MatchContains)
+        )
+        assert at >= 0, entry
+        self.press("Home", *["Down"] * at, "Return")
 
     def spot(self, x, y):
         return self.canvas.viewport().mapToGlobal(QPoint(x, y))
 
-    def _on_canvas(self, point):
+    def on_canvas(self, point):
         return self.canvas.viewport().mapToGlobal(self.canvas.mapFromScene(point))
 
     def card(self, title):
@@ -110,13 +148,46 @@ class Person:
         return card
 
     def at(self, title):
-        return self._on_canvas(self.card(title).pos() + QPointF(92, 26))
+        return self.on_canvas(self.card(title).pos() + QPointF(92, 26))
 
     def port(self, title, port="out"):
-        return self._on_canvas(self.card(title).pos() + self.card(title).outlet(port))
+        return self.on_canvas(self.card(title).pos() + self.card(title).outlet(port))
+
+    def hook(self, title, port):
+        return self.on_canvas(self.card(title).pos() + self.card(title).hook(port))
+
+    def tether(self, *attachment):
+        return self.on_canvas(self.canvas.board.tethers[attachment].path.pointAtPercent(0.5))
+
+    def add(self, kind, column, row=0, name=None):
+        """Drops a kind on a coarse grid, for a canvas that is zoomed out twice."""
+        entry = next(one for one in self.window.kinds.entries.values() if one.accessibleName() == kind)
+        self.drag(entry, self.spot(90 + 175 * column, 100 + 165 * row))
+        if name:
+            self.fill("Name", name)
+
+    def join(self, *titles):
+        """Draws edges along a path. A source may name its port after a dot."""
+        for source, target in pairwise(titles):
+            self.drag(self.port(*source.split(".")), self.at(target.partition(".")[0]))
+
+    def ask(self, question="q"):
+        self.fill(self.window.run_panel.question, question)
+        self.press("Return")
+
+    def status(self):
+        return self.window.run_panel.status.text().partition(" · ")[0]
+
+    def outcome(self):
+        self.wait_for(lambda: self.status() in ("Completed", "Failed"))
+        return self.answer()
+
+    def team(self, name="main"):
+        """As it would be saved."""
+        return json.loads(dumps(self.window.document.project))["teams"][name]
 
     def wire(self, at):
-        return self._on_canvas(self.canvas.board.wires[at].path.pointAtPercent(0.5))
+        return self.on_canvas(self.canvas.board.wires[at].path.pointAtPercent(0.5))
 
     def states(self):
         return {

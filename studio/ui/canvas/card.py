@@ -1,43 +1,26 @@
 """A node on the canvas."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QTextLayout
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF, QTextLayout
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from studio.runtime.trace import StepState
+from studio.project.catalogue import ERROR_PORT
+from studio.project.layout import CHIP, HEADER, PORT_ROW, TEXT, WIDTH
 from studio.ui import theme
+from studio.ui.canvas.activity import STATES, Activity
 from studio.ui.canvas.face import Face
 from studio.ui.widgets import shortened
 
-WIDTH = 184
-HEADER = 52
-_TEXT = 42
-_CHIP = 26
-_PORT_ROW = 22
 _PAD = 11
 _REACH = 13
 """How near the pointer must be to a port."""
-
-STATES: dict[StepState, tuple[str, str, str]] = {
-    "running": ("Working", "run", "accent_text"),
-    "waiting": ("Waiting for you", "waiting", "warning"),
-    "paused": ("Paused", "waiting", "warning"),
-    "done": ("Done", "done", "good"),
-    "failed": ("Failed", "close", "danger"),
-    "skipped": ("Skipped", "skipped", "muted"),
-    "cancelled": ("Stopped", "stop", "muted"),
-}
-"""A word, an icon and a colour for each, so that colour never says it alone."""
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
-
-@dataclass(frozen=True)
-class Activity:
-    state: StepState
-    text: str
-    detail: str
+_PORT_COLOURS = {
+    **dict.fromkeys(("approved", "passed", "answered", "done"), "good"),
+    **dict.fromkeys(("rejected", "blocked", "declined", "error"), "danger"),
+    **dict.fromkeys(("exhausted", "revise"), "warning"),
+}
+HOOK_COLOURS = {"members": "members", "undo": "warning"}
 
 
 class Card(QGraphicsItem):
@@ -49,6 +32,7 @@ class Card(QGraphicsItem):
         self.severity: str | None = None
         self.chosen = False
         self.is_target = False
+        self.has_breakpoint = False
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
     def show_as(self, **changes: object) -> None:
@@ -64,37 +48,55 @@ class Card(QGraphicsItem):
     def _ports_top(self) -> float:
         return (
             HEADER
-            + (0 if self.face.text is None else _TEXT)
-            + _CHIP * len(self.face.chips)
+            + (0 if self.face.text is None else TEXT)
+            + CHIP * len(self.face.chips)
             + 3 * bool(self.face.chips)
         )
 
     def body(self) -> QRectF:
-        rows = len(self._named_ports())
-        return QRectF(0, 0, WIDTH, self._ports_top() + rows * _PORT_ROW + 8 * bool(rows))
+        # The hooks share the last row with the error port, so that selecting a card does not move them.
+        rows = len(self._named_ports()) + (bool(self.face.hooks) and ERROR_PORT not in self.face.ports)
+        return QRectF(0, 0, WIDTH, self._ports_top() + rows * PORT_ROW + 8 * bool(rows))
+
+    def clearance(self) -> QRectF:
+        """What wires keep out of. It has room for the last row, so that selecting a card moves no wire."""
+        rows = 1 + sum(port != ERROR_PORT for port in self._named_ports())
+        return QRectF(0, -32, WIDTH, 32 + self._ports_top() + rows * PORT_ROW + 18)
 
     def boundingRect(self) -> QRectF:
-        return self.body().adjusted(-_REACH, -26, _REACH, 8)
+        return self.body().adjusted(-_REACH, -26, _REACH, _REACH)
 
     def shape(self) -> QPainterPath:
         path = QPainterPath()
-        path.addRect(self.body().adjusted(-_REACH, 0, _REACH, 0))
+        path.addRect(self.body().adjusted(-_REACH, 0, _REACH, _REACH * bool(self.face.hooks)))
         return path
 
     def inlet(self) -> QPointF:
         return QPointF(0, HEADER / 2)
 
+    def eyelet(self) -> QPointF:
+        """Where the wire of an attachment ends."""
+        return QPointF(WIDTH / 2, 0)
+
     def outlet(self, port: str) -> QPointF:
         named = self._named_ports()
         return QPointF(
             WIDTH,
-            self._ports_top() + 4 + (named.index(port) + 0.5) * _PORT_ROW if port in named else HEADER / 2,
+            self._ports_top() + 4 + (named.index(port) + 0.5) * PORT_ROW if port in named else HEADER / 2,
         )
 
+    def hook(self, port: str) -> QPointF:
+        aside = port == "undo" and "members" in self.face.hooks
+        return QPointF(30 if aside else WIDTH / 2, self.body().height())
+
     def port_at(self, scene_point: QPointF) -> str | None:
-        distances = {
-            port: QLineF(self.outlet(port), scene_point - self.pos()).length() for port in self.face.ports
-        }
+        return self._nearest({port: self.outlet(port) for port in self.face.ports}, scene_point)
+
+    def hook_at(self, scene_point: QPointF) -> str | None:
+        return self._nearest({port: self.hook(port) for port in self.face.hooks}, scene_point)
+
+    def _nearest(self, places: dict[str, QPointF], scene_point: QPointF) -> str | None:
+        distances = {port: QLineF(place, scene_point - self.pos()).length() for port, place in places.items()}
         return min(
             (port for port in distances if distances[port] <= _REACH), key=distances.__getitem__, default=None
         )
@@ -123,19 +125,29 @@ class Card(QGraphicsItem):
         self._paint_text(painter)
         self._paint_chips(painter)
         self._paint_ports(painter)
+        self._paint_hooks(painter)
         painter.setOpacity(1)
+        if self.has_breakpoint:
+            painter.setPen(QPen(theme.colour("card"), 1.5))
+            painter.setBrush(theme.colour("danger"))
+            painter.drawEllipse(QPointF(1, 3), 8.5, 8.5)
+            theme.draw_icon(painter, "waiting", "card", QRectF(-6, -4, 14, 14))
         if self.activity:
-            word, icon, token = STATES[self.activity.state]
-            theme.draw_icon(painter, icon, token, QRectF(2, -21, 14, 14))
-            text = " · ".join(filter(None, (word, self.activity.detail)))
-            _write(
-                painter, QRectF(19, -23, WIDTH - 19, 18), text, theme.font(11, QFont.Weight.DemiBold), token
-            )
+            self._paint_activity(painter, self.activity)
+
+    def _paint_activity(self, painter: QPainter, activity: Activity) -> None:
+        word, icon, token = STATES[activity.state]
+        text, font = " · ".join(filter(None, (word, activity.detail))), theme.font(11, QFont.Weight.DemiBold)
+        width = min(QFontMetricsF(font).horizontalAdvance(text) + 2, WIDTH - 10)
+        # A wire may pass behind it.
+        painter.fillRect(QRectF(2, -22, width + 18, 15), theme.colour("canvas"))
+        theme.draw_icon(painter, icon, token, QRectF(2, -21, 14, 14))
+        _write(painter, QRectF(19, -23, width, 18), text, font, token)
 
     def _paint_body(self, painter: QPainter) -> None:
         state = self.activity.state if self.activity else None
         ring = "accent" if self.chosen or self.is_target else None
-        if state in ("running", "waiting", "failed") and not self.is_target:
+        if state in ("running", "waiting", "paused", "failed") and not self.is_target:
             ring = STATES[state][2]
         painter.setPen(Qt.PenStyle.NoPen)
         if ring:
@@ -174,10 +186,10 @@ class Card(QGraphicsItem):
 
     def _paint_chips(self, painter: QPainter) -> None:
         font = theme.font(11, QFont.Weight.Medium)
-        top = HEADER + (0 if self.face.text is None else _TEXT) - 3
+        top = HEADER + (0 if self.face.text is None else TEXT) - 3
         for number, (icon, name) in enumerate(self.face.chips):
             width = min(QFontMetricsF(font).horizontalAdvance(name) + 34, WIDTH - 2 * _PAD)
-            chip = QRectF(_PAD, top + number * _CHIP, width, 21)
+            chip = QRectF(_PAD, top + number * CHIP, width, 21)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("accent_soft"))
             painter.drawRoundedRect(chip, 10.5, 10.5)
@@ -185,7 +197,8 @@ class Card(QGraphicsItem):
             _write(painter, chip.adjusted(24, 0, -4, 0), name, font, "accent_text")
 
     def _paint_ports(self, painter: QPainter) -> None:
-        if named := self._named_ports():
+        named = self._named_ports()
+        if named or self.face.hooks:
             painter.setPen(theme.colour("border"))
             painter.drawLine(QLineF(1, self._ports_top(), WIDTH - 1, self._ports_top()))
         for port in named:
@@ -200,15 +213,25 @@ class Card(QGraphicsItem):
             )
         painter.setBrush(theme.colour("card"))
         for port in self.face.ports:
-            token = {"approved": "good", "rejected": "danger", "error": "danger", "exhausted": "warning"}.get(
-                port, "faint"
-            )
-            painter.setPen(QPen(theme.colour(token), 1.8))
+            painter.setPen(QPen(theme.colour(_PORT_COLOURS.get(port, "faint")), 1.8))
             painter.drawEllipse(self.outlet(port), 4.8, 4.8)
         if self.face.has_inlet:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("accent" if self.is_target else "faint"))
             painter.drawRoundedRect(QRectF(-2.5, HEADER / 2 - 7, 5, 14), 2, 2)
+
+    def _paint_hooks(self, painter: QPainter) -> None:
+        for port in self.face.hooks:
+            place = self.hook(port)
+            area = QRectF(place.x() - 30, place.y() - 25, 60, 18)
+            _write(painter, area, port, theme.font(11), "muted", Qt.AlignmentFlag.AlignCenter)
+            painter.setBrush(theme.colour("card"))
+            painter.setPen(QPen(theme.colour(HOOK_COLOURS[port]), 1.8))
+            painter.drawPolygon(diamond(place, 5.5))
+
+
+def diamond(centre: QPointF, radius: float) -> QPolygonF:
+    return QPolygonF([centre + QPointF(x, y) * radius for x, y in ((0, -1), (1, 0), (0, 1), (-1, 0))])
 
 
 def _write(

@@ -1,8 +1,8 @@
 """What a node's card shows, worked out from the project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from studio.project.catalogue import ERROR_PORT
+from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, applies, hints_of
 from studio.project.format import Project, Team
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
@@ -22,9 +22,23 @@ class Face:
     """Each extension's icon and name."""
     has_inlet: bool
     ports: tuple[str, ...]
+    """On the right, for edges."""
+    hooks: tuple[str, ...]
+    """The ports at the bottom, for attachments."""
 
 
-def face_of(project: Project, team: Team, node_id: str, wired: set[str], selected: bool) -> Face:
+@dataclass
+class Wiring:
+    """How a node is joined to the others."""
+
+    ports: set[str] = field(default_factory=set)
+    """Those that an edge starts at."""
+    closes_loop: bool = False
+    is_fed: bool = False
+    is_attached: bool = False
+
+
+def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected: bool) -> Face:
     """The ports for failure show only when they are in use, or the node is selected."""
     node = team.nodes[node_id]
     kind = NODES.get(node.kind)
@@ -35,24 +49,45 @@ def face_of(project: Project, team: Team, node_id: str, wired: set[str], selecte
         subtitle = f"Unknown kind: {node.kind}"
     else:
         subtitle = details[0] if details else kind.tagline or kind.title
-    ports = list(kind.ports if kind else ["out"])
-    ports += sorted(wired - {*ports, ERROR_PORT})
+    declared = kind.ports_with(settings) if kind else ("out",)
+    offered = selected and kind is not None and kind.role == "task"
+    # An attached node shows only the ports of edges that it should not have, so that those can be deleted.
+    ports = [port for port in declared if not wiring.is_attached or port in wiring.ports]
+    further = set(wiring.ports)
+    if wiring.closes_loop and (offered or not (kind and kind.own_rounds)):
+        further.add(EXHAUSTED_PORT)
+    ports += sorted(further - {*ports, ERROR_PORT})
     # Last, so that no other port moves when it appears.
-    if ERROR_PORT in wired or (selected and kind and kind.role == "task"):
+    if ERROR_PORT in wiring.ports or (offered and not wiring.is_attached):
         ports.append(ERROR_PORT)
+    hooks = {"undo": offered or node.policy.undo, "members": node.members or (kind and kind.takes_members)}
     kinds = [
         project.extensions[name].kind if name in project.extensions else name for name in node.extensions
     ]
-    label, text = next(settings.holding("template"), ("", ""))
+    label, text = _main_text(settings)
     return Face(
         kind=node.kind if kind else "unknown",
         title=team.title_of(node_id),
         subtitle=subtitle,
-        text=text if label and (text or ports[0] == "out") else None,
+        text=text if label and (text or declared in (("out",), ())) else None,
         hint=f"No {label.lower()} yet",
         chips=tuple(
             (name, EXTENSIONS[name].title) if name in EXTENSIONS else ("unknown", name) for name in kinds
         ),
-        has_inlet=not kind or kind.role != "entry",
+        has_inlet=wiring.is_fed or not (wiring.is_attached or (kind and kind.role == "entry")),
         ports=tuple(ports),
+        hooks=tuple(hook for hook, shown in hooks.items() if shown),
     )
+
+
+def _main_text(settings: Settings) -> tuple[str, str]:
+    """The title and text of the first template or code that is neither folded away nor in a row."""
+    for key, info in type(settings).model_fields.items():
+        hints = hints_of(info)
+        if (
+            hints.get("editor") in ("template", "code")
+            and not hints.get("advanced")
+            and applies(info, vars(settings))
+        ):
+            return info.title or key, getattr(settings, key)
+    return "", ""

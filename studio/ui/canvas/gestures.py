@@ -1,5 +1,6 @@
 """What a drag on the canvas does. Each gesture is one object that is moved, then ended or cancelled."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
@@ -7,7 +8,6 @@ from PySide6.QtWidgets import QRubberBand
 
 from studio.project import edits
 from studio.ui.canvas.card import Card
-from studio.ui.canvas.wire import Wire
 from studio.ui.document import Selection
 
 if TYPE_CHECKING:
@@ -46,10 +46,11 @@ class Gesture:
 
 
 class Pan(Gesture):
-    def __init__(self, canvas: "Canvas", start: QPoint, *, click_deselects: bool) -> None:
+    def __init__(self, canvas: "Canvas", start: QPoint, clicked: Callable[[], object] | None = None) -> None:
+        """`clicked` is called if the pointer stays where it is."""
         super().__init__(canvas, start)
         self._last = start
-        self._click_deselects = click_deselects
+        self._clicked = clicked
 
     def move(self, point: QPoint) -> None:
         self.canvas.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
@@ -57,8 +58,8 @@ class Pan(Gesture):
         self._last = point
 
     def end(self) -> None:
-        if self._click_deselects and not self.dragged:
-            self.document.select(Selection())
+        if self._clicked and not self.dragged:
+            self._clicked()
 
 
 class BoxSelect(Gesture):
@@ -75,7 +76,7 @@ class BoxSelect(Gesture):
             inside = {
                 item.node for item in self.canvas.items(self._band.geometry()) if isinstance(item, Card)
             }
-            self.document.select(Selection(self.document.selection.nodes | inside))
+            self.document.select(self.document.selection | Selection(frozenset(inside)))
         self.cancel()
 
     def cancel(self) -> None:
@@ -108,70 +109,6 @@ class Move(Gesture):
 
     def cancel(self) -> None:
         self.canvas.board.sync()
-
-
-class Connect(Gesture):
-    """From a port to a card; or, without a port, from a card's inlet back to a source."""
-
-    def __init__(self, canvas: "Canvas", start: QPoint, card: Card, port: str | None) -> None:
-        super().__init__(canvas, start)
-        self._card, self._port = card, port
-        self._other: Card | None = None
-        self._other_port = ""
-        self._refusal = ""
-        self._wire = Wire()
-        canvas.board.addItem(self._wire)
-
-    def move(self, point: QPoint) -> None:
-        at = self.canvas.mapToScene(point)
-        other = self.canvas.board.card_at(at)
-        # Back on its own card, it makes a loop only if it is brought right to the other side.
-        if other is self._card and not (other.inlet_at(at) if self._port else other.port_at(at)):
-            other = None
-        self._refusal = ""
-        if other and self._port and not other.face.has_inlet:
-            self._refusal = f"{other.face.title} is the team's start, so nothing can lead to it."
-        elif other and not self._port and not other.face.ports:
-            self._refusal = f"{other.face.title} is the team's end, so nothing can follow it."
-        self._other = other = None if self._refusal else other
-        self.canvas.highlight(other)
-        if self._port:
-            self._wire.route(
-                self._card.pos() + self._card.outlet(self._port), other.pos() + other.inlet() if other else at
-            )
-            return
-        if other:
-            self._other_port = other.port_at(at) or other.face.ports[0]
-            at = other.pos() + other.outlet(self._other_port)
-        self._wire.route(at, self._card.pos() + self._card.inlet())
-
-    def end(self) -> None:
-        self.cancel()
-        if self._other is None:
-            self.canvas.announce(self._refusal)
-            return
-        source, target = (self._card, self._other) if self._port else (self._other, self._card)
-        port = self._port or self._other_port
-        origin = source.node if port == "out" else f"{source.node}.{port}"
-        if any(
-            (edge.origin, edge.to, edge.when) == (origin, target.node, "")
-            for edge in self.document.team.edges
-        ):
-            self.canvas.announce(
-                "These two are already joined. Give that edge a condition before adding another."
-            )
-            return
-        project = edits.connect(self.document.project, self.document.team_name, origin, target.node)
-        self.document.edit("connect", project)
-        if self.document.team.edges[-1].max_rounds:
-            self.document.select(Selection.edge(len(self.document.team.edges) - 1))
-            self.canvas.announce(
-                "This edge leads back, so it makes a loop. Set its condition and rounds on the right."
-            )
-
-    def cancel(self) -> None:
-        self.canvas.highlight(None)
-        self.canvas.board.removeItem(self._wire)
 
 
 def free_spot(wanted: QRectF, taken: list[QRectF]) -> QPointF:

@@ -2,26 +2,24 @@
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import (
-    QFont,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
-    QPen,
     QResizeEvent,
     QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsView
+from PySide6.QtWidgets import QGraphicsView, QMenu
 
 from studio.project import edits
+from studio.project.layout import HEADER, WIDTH
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS
-from studio.ui import theme
-from studio.ui.canvas import gestures
-from studio.ui.canvas.card import HEADER, WIDTH, Card
+from studio.ui.canvas import backdrop, gestures
+from studio.ui.canvas.card import Card
+from studio.ui.canvas.joining import Attach, Connect
 from studio.ui.canvas.scene import Scene
-from studio.ui.canvas.wire import Wire
 from studio.ui.document import Document, Selection
 from studio.ui.widgets import frame, icon_button, label, row
 
@@ -51,6 +49,8 @@ class Canvas(QGraphicsView):
         self._gesture: gestures.Gesture | None = None
         self._highlighted: Card | None = None
         self._team = document.team_name
+        self.menu = QMenu(self)
+        """Opens at a right click on a card or a wire."""
 
         zoom_out = icon_button("minus", "Zoom out", lambda: self.zoom_by(0.8))
         zoom_in = icon_button("plus", "Zoom in", lambda: self.zoom_by(1.25))
@@ -163,29 +163,33 @@ class Canvas(QGraphicsView):
                 Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
             )
             self._gesture = self._begin(point, bool(adding))
+        elif event.button() == Qt.MouseButton.RightButton:
+            self._gesture = gestures.Pan(self, point, lambda: self._offer_menu(point))
         else:
-            self._gesture = gestures.Pan(self, point, click_deselects=False)
+            self._gesture = gestures.Pan(self, point)
 
     def _begin(self, point: QPoint, adding: bool) -> gestures.Gesture | None:
-        at, selection = self.mapToScene(point), self.document.selection
+        at, document = self.mapToScene(point), self.document
         card = self.board.card_at(at)
         if card and not adding and ((port := card.port_at(at)) or card.inlet_at(at)):
-            return gestures.Connect(self, point, card, port)
-        wire = next((item for item in self.board.items(at) if isinstance(item, Wire)), None)
-        if wire and not (card and card.body().contains(at - card.pos())):
-            toggled = Selection(selection.nodes, selection.edges ^ {wire.at})
-            self.document.select(toggled if adding else Selection.edge(wire.at))
-        elif card and adding:
-            self.document.select(Selection(selection.nodes ^ {card.node}, selection.edges))
-        elif card:
-            if card.node not in selection.nodes:
-                self.document.select(Selection.node(card.node))
-            return gestures.Move(self, point, card)
-        else:
-            return (
-                gestures.BoxSelect(self, point) if adding else gestures.Pan(self, point, click_deselects=True)
-            )
-        return None
+            return Connect(self, point, card, port)
+        if card and not adding and (hook := card.hook_at(at)):
+            return Attach(self, point, card, "undo" if hook == "undo" else "members")
+        pressed = self.board.selection_at(at)
+        if not pressed and adding:
+            return gestures.BoxSelect(self, point)
+        if not pressed:
+            return gestures.Pan(self, point, lambda: document.select(Selection()))
+        if adding:
+            document.select(document.selection ^ pressed)
+        elif not pressed.nodes & document.selection.nodes:
+            document.select(pressed)
+        return gestures.Move(self, point, card) if card and pressed.nodes and not adding else None
+
+    def _offer_menu(self, point: QPoint) -> None:
+        if pressed := self.board.selection_at(self.mapToScene(point)):
+            self.document.select(pressed)
+            self.menu.popup(self.viewport().mapToGlobal(point))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
@@ -193,7 +197,7 @@ class Canvas(QGraphicsView):
             self._gesture.pointer_at(point)
             return
         card = self.board.card_at(at := self.mapToScene(point))
-        on_port = card and (card.port_at(at) or card.inlet_at(at))
+        on_port = card and (card.port_at(at) or card.hook_at(at) or card.inlet_at(at))
         self.viewport().setCursor(Qt.CursorShape.CrossCursor if on_port else Qt.CursorShape.ArrowCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -262,34 +266,8 @@ class Canvas(QGraphicsView):
         self._controls.move(12, self.height() - self._controls.height() - 12)
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        painter.fillRect(rect, theme.colour("canvas"))
-        gap = 20
-        while gap * self.zoom < 18:
-            gap *= 2
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        # One dotted line for each row is far quicker than one call for each dot.
-        pen = QPen(theme.colour("grid"), 2, c=Qt.PenCapStyle.FlatCap)
-        pen.setCosmetic(True)
-        pen.setDashPattern([1, gap * self.zoom / 2 - 1])
-        painter.setPen(pen)
-        left = rect.left() // gap * gap
-        for y in range(int(rect.top() // gap * gap), int(rect.bottom()) + gap, gap):
-            painter.drawLine(QPointF(left, y), QPointF(rect.right(), y))
-        painter.restore()
+        backdrop.draw_grid(painter, QRectF(rect), self.zoom)
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        if self.board.cards:
-            return
-        painter.resetTransform()
-        area = QRectF(self.viewport().rect())
-        theme.draw_tile(painter, "agent", QRectF(area.center().x() - 22, area.center().y() - 78, 44, 44))
-        lines = (
-            ("Build your team", theme.font(16, QFont.Weight.DemiBold), "text", -8),
-            ("Drag an Input, an Agent and an Output here from the left,", theme.font(13), "muted", 20),
-            ("then join them by dragging from dot to card.", theme.font(13), "muted", 40),
-        )
-        for text, font, token, offset in lines:
-            painter.setFont(font)
-            painter.setPen(theme.colour(token))
-            painter.drawText(area.translated(0, offset), Qt.AlignmentFlag.AlignCenter, text)
+        if not self.board.cards:
+            backdrop.draw_invitation(painter, QRectF(self.viewport().rect()))

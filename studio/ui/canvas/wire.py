@@ -27,6 +27,7 @@ class Wire(QGraphicsItem):
         self.taken = False
         self.severity: str | None = None
         self.path = QPainterPath()
+        self.lane: float | None = None
         self._caption = caption_of(edge) if edge else ""
         self._caption_area = QRectF()
         self._bounds = QRectF()
@@ -40,8 +41,9 @@ class Wire(QGraphicsItem):
             self.update()
 
     def route(self, start: QPointF, end: QPointF, lane: float | None = None, twin: int = 0) -> None:
-        """`lane` is the height at which it passes below the cards. `twin` parts edges with the same ends."""
+        """`lane` is the height at which it goes round the cards. `twin` parts edges with the same ends."""
         self.prepareGeometryChange()
+        self.lane = lane
         start, end = start + QPointF(5, 0), end - QPointF(9, 0)
         self.path = QPainterPath(start)
         if lane is None:
@@ -61,6 +63,12 @@ class Wire(QGraphicsItem):
                 middle.setY(min(start.y(), end.y()) - 64 - 24 * twin)
             self._caption_area = QRectF(middle.x() - width / 2, middle.y() - 10, width, 20)
         self._bounds = self.path.boundingRect().united(self._caption_area).adjusted(-10, -10, 10, 10)
+
+    def crosses(self, area: QRectF) -> bool:
+        # Qt's own test would take the curve for the outline of a shape.
+        return area.intersects(self._bounds) and any(
+            area.contains(self.path.pointAtPercent(step / 40)) for step in range(1, 40)
+        )
 
     def boundingRect(self) -> QRectF:
         return self._bounds

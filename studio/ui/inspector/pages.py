@@ -1,38 +1,28 @@
-"""The inspector's pages: for a node, an edge, several things, or the project itself."""
+"""What the inspector's pages share, and those for an edge, an attachment and the project itself."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QVBoxLayout, QWidget
 
 from studio.project import edits
-from studio.project.catalogue import hints_of
-from studio.project.format import MAIN, Edge, Node, Policy, Project
-from studio.project.plan import upstream_of
+from studio.project.edits import Attachment
+from studio.project.estimate import worst_case
+from studio.project.format import DEFAULT_RETRIES, MAIN, Edge, Project
 from studio.project.problem import Problem
-from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
+from studio.runtime.kinds import CATALOGUE
 from studio.runtime.runs import Runtime
 from studio.ui import theme
-from studio.ui.document import Document, Selection
-from studio.ui.inspector.fields import Binding, field_for
-from studio.ui.text_boxes import LineEditor
-from studio.ui.widgets import (
-    add_entry,
-    button,
-    column,
-    empty,
-    frame,
-    icon_button,
-    label,
-    labelled,
-    menu_button,
-    row,
-)
+from studio.ui.document import Document
+from studio.ui.inspector.binding import Binding, Field
+from studio.ui.inspector.form import part_form
+from studio.ui.inspector.mentions import Mention, for_edge
+from studio.ui.widgets import Fold, button, column, empty, frame, icon_button, label, row, say
 
 
 class _Tile(QWidget):
@@ -47,6 +37,15 @@ class _Tile(QWidget):
             theme.draw_tile(painter, self._kind, QRectF(self.rect()))
 
 
+def _in_order(layout: QLayout | None) -> Iterator[QWidget]:
+    for item in (layout.itemAt(at) for at in range(layout.count())) if layout else ():
+        if item and (widget := item.widget()):
+            yield widget
+            yield from _in_order(widget.layout())
+        elif item:
+            yield from _in_order(item.layout())
+
+
 class Page(QFrame):
     def __init__(self, document: Document, runtime: Runtime, icon: str, title: str, summary: str) -> None:
         super().__init__()
@@ -54,6 +53,7 @@ class Page(QFrame):
         self.subject: tuple[object, ...] = ()
         """Set by the inspector, which makes a new page when this no longer matches."""
         self.refreshers: list[Callable[[], None]] = []
+        self._stops: list[QWidget] = []
         self._shown_problems: list[Problem] = []
         self._problems = column(gap=6)
         self.heading = row(
@@ -68,18 +68,23 @@ class Page(QFrame):
         # Above the fields, a problem that came up while typing would push them from under the pointer.
         self.setLayout(column(self.body, self._problems, None, gap=14, margins=(16, 14, 16, 16)))
 
-    def add(
-        self,
-        info: FieldInfo,
-        read: Callable[[], Any],
-        put: Callable[[Project, Any], Project],
-        to: QVBoxLayout | None = None,
-    ) -> None:
-        field = field_for(Binding(self.document, self.runtime, info, read, put, self.names))
+    def bind(self, read: Callable[[], Any], put: Callable[[Project, Any], Project]) -> Binding:
+        """For a whole form, which derives a binding for each of its fields."""
+        return Binding(self.document, self.runtime, FieldInfo(), read, put, self.mentions)
+
+    def add(self, field: Field, to: QVBoxLayout | None = None) -> None:
         (self.body if to is None else to).addLayout(field.layout)
         self.refreshers.append(field.refresh)
 
-    def names(self) -> list[tuple[str, str]]:
+    def order_tabs(self) -> None:
+        """Qt goes by the order of creation, in which a new row would come last of all."""
+        stops = [one for one in _in_order(self.layout()) if one.focusPolicy() & Qt.FocusPolicy.TabFocus]
+        if stops != self._stops:
+            self._stops = stops
+            for before, after in pairwise(stops):
+                self.setTabOrder(before, after)
+
+    def mentions(self) -> list[Mention]:
         return []
 
     def concerns(self, problem: Problem) -> bool:
@@ -101,129 +106,6 @@ class Page(QFrame):
             self._problems.addWidget(frame(box, problem.severity))
 
 
-class NodePage(Page):
-    def __init__(self, document: Document, runtime: Runtime, node_id: str) -> None:
-        self._id = node_id
-        kind = NODES.get(name := document.team.nodes[node_id].kind)
-        summary = kind.summary if kind else "This version does not know this kind. It is kept as it is."
-        super().__init__(
-            document, runtime, name if kind else "unknown", kind.title if kind else name, summary
-        )
-        self._add_title()
-        if kind is None or kind.role != "task":
-            return
-        advanced = column(gap=14)
-        for key, info in kind.settings.model_fields.items():
-            to = advanced if hints_of(info).get("advanced") else None
-            self.add(info, partial(self._setting, key, info), partial(self._put_setting, key, info), to)
-        if kind.takes_extensions:
-            self._add_extensions()
-        for key, info in Policy.model_fields.items():
-            self.add(info, partial(self._policy, key), partial(self._put_policy, key), advanced)
-        self._add_folded(advanced)
-
-    @property
-    def _node(self) -> Node:
-        return self.document.team.nodes[self._id]
-
-    def _changed(self, project: Project, **changes: Any) -> Project:
-        return edits.change_node(project, self.document.team_name, self._id, **changes)
-
-    def _setting(self, key: str, info: FieldInfo) -> Any:
-        return self._node.settings.get(key, info.default)
-
-    def _put_setting(self, key: str, info: FieldInfo, project: Project, value: Any) -> Project:
-        settings = self._node.settings | {key: value}
-        if value == info.default:
-            del settings[key]
-        return self._changed(project, settings=settings)
-
-    def _policy(self, key: str) -> Any:
-        return getattr(self._node.policy, key)
-
-    def _put_policy(self, key: str, project: Project, value: Any) -> Project:
-        return self._changed(project, policy=edits.changed(self._node.policy, **{key: value}))
-
-    def _add_title(self) -> None:
-        editor = LineEditor(maxLength=200)
-        editor.textEdited.connect(partial(self._retitle, editor))
-
-        def refresh() -> None:
-            editor.setPlaceholderText(self._id)
-            if editor.text() != self._node.title:
-                editor.setText(self._node.title)
-
-        self.body.addLayout(labelled("Name", editor))
-        self.refreshers.append(refresh)
-
-    def _retitle(self, editor: LineEditor, title: str) -> None:
-        """An id that was made from the title follows it, so that templates read `results.writer`."""
-        document, old = self.document, self._id
-        project = self._changed(document.project, title=title)
-        stem = edits.fresh_id(self._node.title, (), self._node.kind)
-        if re.fullmatch(rf"{stem}(_\d+)?", old):
-            self._id = edits.fresh_id(title, document.team.nodes.keys() - {old}, self._node.kind)
-            project = edits.rename_node(project, document.team_name, old, self._id, CATALOGUE)
-            self.subject = (document.team_name, Selection.node(self._id), *self.subject[2:])
-        document.edit("rename", project, select=Selection.node(self._id), typing=editor)
-
-    def _add_extensions(self) -> None:
-        document, chips = self.document, column(gap=4)
-        shown: list[tuple[str, ...] | None] = [None]
-
-        def offer(menu: QMenu) -> None:
-            for kind in EXTENSIONS.values():
-                add_entry(menu, kind.title, partial(document.attach, self._id, kind.name), kind.name)
-
-        def detach(name: str) -> None:
-            document.edit(
-                "remove extension", edits.detach(document.project, document.team_name, self._id, name)
-            )
-
-        def refresh() -> None:
-            if shown[0] == self._node.extensions:
-                return
-            shown[0] = self._node.extensions
-            empty(chips)
-            for name in self._node.extensions:
-                extension = document.project.extensions.get(name)
-                title = (
-                    EXTENSIONS[extension.kind].title if extension and extension.kind in EXTENSIONS else name
-                )
-                remove = icon_button("close", f"Remove {title}", partial(detach, name))
-                chips.addWidget(frame(row(label(title), None, remove, margins=(10, 2, 3, 2)), "note"))
-            if not self._node.extensions:
-                chips.addWidget(label("None yet. Drag one onto this agent's card.", "hint", wrap=True))
-
-        self.body.addLayout(
-            labelled("Extensions", frame(chips), "", menu_button("Add", offer, "link", "plus"))
-        )
-        self.refreshers.append(refresh)
-
-    def _add_folded(self, fields: QVBoxLayout) -> None:
-        folded = frame(fields)
-
-        def toggle() -> None:
-            folded.setVisible(folded.isHidden())
-            switch.setIcon(theme.icon("right" if folded.isHidden() else "down"))
-
-        switch = button("More settings", toggle, "quiet", "right")
-        self.body.addLayout(row(switch, None))
-        self.body.addWidget(folded)
-        folded.hide()
-
-    def names(self) -> list[tuple[str, str]]:
-        team = self.document.team
-        earlier = [
-            (f"The result of {team.title_of(node)}", f"results.{node}")
-            for node in upstream_of(team, self._id)
-        ]
-        return [("What arrives here", "input"), ("The team's question", "request"), *earlier[:30]]
-
-    def concerns(self, problem: Problem) -> bool:
-        return problem.node == self._id and not problem.is_loose_end
-
-
 class EdgePage(Page):
     def __init__(self, document: Document, runtime: Runtime, at: int) -> None:
         self._at = at
@@ -237,32 +119,67 @@ class EdgePage(Page):
             "Edge",
             f"From {team.title_of(edge.source)}{port} to {team.title_of(edge.to)}",
         )
-        for key, info in Edge.model_fields.items():
-            if info.title:
-                self.add(info, partial(self._read, key), partial(self._put, key))
+        self.add(
+            part_form(self.bind(lambda: document.team.edges[at], self._put), when={"editor": "condition"})
+        )
 
-    def _read(self, key: str) -> Any:
-        return getattr(self.document.team.edges[self._at], key)
+    def _put(self, project: Project, edge: Edge) -> Project:
+        return edits.change_edge(project, self.document.team_name, self._at, **vars(edge))
 
-    def _put(self, key: str, project: Project, value: Any) -> Project:
-        return edits.change_edge(project, self.document.team_name, self._at, **{key: value})
+    def mentions(self) -> list[Mention]:
+        return for_edge(self.document.team, self.document.team.edges[self._at])
 
     def concerns(self, problem: Problem) -> bool:
         return self._at in problem.edges
 
 
+class AttachmentPage(Page):
+    def __init__(self, document: Document, runtime: Runtime, attachment: Attachment) -> None:
+        owner, node = map(document.team.title_of, (attachment.owner, attachment.node))
+        if attachment.port == "members":
+            icon, title, summary = "supervisor", "Member", f"{node} works for {owner}"
+            about = f"{node} runs only when {owner} calls on it, and its result goes back there."
+        else:
+            icon, title, summary = "undo", "Undo", f"{node} takes back the work of {owner}"
+            about = f"{node} runs only if {owner} has finished and the team then fails."
+        super().__init__(document, runtime, icon, title, summary)
+        self.body.addWidget(label(about, wrap=True))
+
+
 class ProjectPage(Page):
     def __init__(self, document: Document, runtime: Runtime) -> None:
         super().__init__(document, runtime, "team", "Project", "Select a node or an edge to change it here.")
-        self.add(
-            Project.model_fields["name"],
-            lambda: document.project.name,
-            lambda project, name: edits.changed(project, name=name),
-        )
+        self.add(part_form(self.bind(lambda: document.project, lambda _, project: project), ["name"]))
         if document.project.description:
             self.body.addWidget(label(document.project.description, "hint", wrap=True))
+        self._estimate = label(role="note", wrap=True)
+        self._estimate.hide()
+        self.body.addWidget(self._estimate)
+        limits = self.bind(lambda: document.project.limits, lambda to, value: edits.changed(to, limits=value))
+        policy = self.bind(
+            lambda: document.team.policy,
+            lambda to, value: edits.with_team(to, document.team_name, policy=value),
+        )
+        # The format's own placeholders speak for a node, which falls back on these.
+        defaults = part_form(
+            policy,
+            retries={"placeholder": str(DEFAULT_RETRIES)},
+            timeout={"placeholder": "No limit"},
+            fallback_model={"placeholder": "None"},
+        )
+        for title, form in (
+            ("Limits of a run", part_form(limits)),
+            ("Defaults for this team's nodes", defaults),
+        ):
+            self.body.addWidget(Fold(title, form.layout))
+            self.refreshers.append(form.refresh)
         if document.team_name != MAIN:
             self.body.addLayout(row(button("Delete this team", self._delete_team, "danger", "delete"), None))
+
+    def show_problems(self) -> None:
+        project = self.document.project
+        is_sound = self.document.is_checked and all(one.severity != "error" for one in self.document.problems)
+        say(self._estimate, str(worst_case(project, CATALOGUE)) if is_sound else "", "note")
 
     def _delete_team(self) -> None:
         self.document.edit(

@@ -1,17 +1,23 @@
 """Shows the page for what is selected, and keeps it in step with the project."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollArea
 
 from studio.runtime.runs import Runtime
 from studio.ui.document import Document
-from studio.ui.inspector.pages import EdgePage, NodePage, Page, ProjectPage
+from studio.ui.inspector.node_page import NodePage
+from studio.ui.inspector.pages import AttachmentPage, EdgePage, Page, ProjectPage
 
 
 class Inspector(QScrollArea):
-    def __init__(self, document: Document, runtime: Runtime) -> None:
+    def __init__(self, document: Document, runtime: Runtime, commands: Sequence[QAction]) -> None:
+        """`commands` act on the selected node."""
         super().__init__(widgetResizable=True)
         self._document, self._runtime = document, runtime
+        self._commands = commands
         self.setMinimumWidth(270)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -34,6 +40,7 @@ class Inspector(QScrollArea):
             return
         for refresh in self._page.refreshers:
             refresh()
+        self._page.order_tabs()
 
     def _rebuild(self) -> None:
         document, selection = self._document, self._document.selection
@@ -43,9 +50,11 @@ class Inspector(QScrollArea):
                 document, self._runtime, "team", f"{len(selection)} selected", "Drag one to move them all."
             )
         elif selection.nodes:
-            page = NodePage(document, self._runtime, *selection.nodes)
+            page = NodePage(document, self._runtime, min(selection.nodes), self._commands)
         elif selection.edges:
             page = EdgePage(document, self._runtime, *selection.edges)
+        elif selection.attachments:
+            page = AttachmentPage(document, self._runtime, *selection.attachments)
         else:
             page = ProjectPage(document, self._runtime)
         page.subject = self._subject()

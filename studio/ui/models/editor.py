@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QRadioButton, QTabBar, QWidget
 
 from studio.errors import StepError, StudioError
 from studio.project import edits
@@ -23,6 +23,7 @@ from studio.ui.dialogs import Dialog, in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
 from studio.ui.models.names import short_name
+from studio.ui.models.tuning import Tuning
 from studio.ui.widgets import button, column, combo_box, frame, label, labelled, row, say
 
 _PROVIDERS = {
@@ -91,11 +92,19 @@ class ModelDialog(Dialog):
         self.notice = label(wrap=True)
         self.confirm = button("Use this model", self._save, "primary")
         scope = "For every agent that uses it." if name else "Any agent in this project can then use it."
+        self._tuning = Tuning(self._before)
+        self._main = frame(
+            column(frame(column(*options, gap=2)), self._server_page, self._built_in_page, gap=14)
+        )
+        self._tabs = QTabBar(expanding=False)
+        self._tabs.addTab("Model")
+        self._tabs.addTab("Limits and prices")
+        self._tabs.currentChanged.connect(self._show_page)
         self.arrange(
             column(label(self.windowTitle(), "title"), label(scope, "hint"), gap=3),
-            frame(column(*options, gap=2)),
-            self._server_page,
-            self._built_in_page,
+            self._tabs,
+            self._main,
+            self._tuning,
             self.notice,
             buttons=[None, button("Cancel", self.reject), self.confirm],
         )
@@ -103,6 +112,8 @@ class ModelDialog(Dialog):
         self.providers.get(self._before.provider, self.providers[OPENAI_COMPATIBLE]).setChecked(True)
 
     def _show_page(self) -> None:
+        self._main.setVisible(self._tabs.currentIndex() == 0)
+        self._tuning.setVisible(self._tabs.currentIndex() == 1)
         self._server_page.setVisible(self.providers[OPENAI_COMPATIBLE].isChecked())
         self._built_in_page.setVisible(self.providers[BUILT_IN].isChecked())
         library = self._runtime.library
@@ -178,7 +189,11 @@ class ModelDialog(Dialog):
         self._say(f"Supervisor Studio {error.message}")
 
     def _save(self) -> None:
-        model, key = self._entered(), self.key.text().strip()
+        model, key = self._tuning.applied_to(self._entered()), self.key.text().strip()
+        if wrong := self._tuning.wrong_entry():
+            self._tabs.setCurrentIndex(1)
+            wrong.setFocus()
+            return
         if not self._is_sound(model):
             return
         if model.provider == OPENAI_COMPATIBLE and key:
@@ -204,13 +219,17 @@ class ModelDialog(Dialog):
         document.edit("change model", self._use(project, name))
         self.accept()
         if not key_kept and (parent := self.parentWidget()):
-            tell(
-                parent,
-                "The key was not stored",
-                "This computer has no working keyring, so the key is kept in memory only. "
-                "You will need to enter it again after you quit.",
-            )
+            tell_key_is_not_kept(parent)
 
     def _say(self, text: str, role: str = "error") -> None:
         say(self.notice, text, role)
         self.fit()
+
+
+def tell_key_is_not_kept(parent: QWidget) -> None:
+    tell(
+        parent,
+        "The key was not stored",
+        "This computer has no working keyring, so the key is kept in memory only. "
+        "You will need to enter it again after you quit.",
+    )

@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QTextEdit
 from studio.runtime.trace import ENDED, StepView, Summary
 from studio.ui import theme
 from studio.ui.running.watch import Watch
+from studio.ui.widgets import shortened
 from studio.values import as_text
 
 _STEPS_SHOWN = 6
+_WARNINGS_SHOWN = 3
 _TAIL = 4000
 _ANSWER_SHOWN = 200_000
 
@@ -21,7 +23,6 @@ class Answer(QTextEdit):
     def __init__(self, watch: Watch) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
         self.setAccessibleName("Answer")
-        self.setPlaceholderText("Type a question below and press Run. The answer appears here.")
         self.document().setDocumentMargin(1)
         self._watch = watch
         self._streams: dict[str, StepView] = {}
@@ -44,7 +45,7 @@ class Answer(QTextEdit):
             return
         if summary["status"] in ENDED:
             self._streams, self._following = {}, False
-            self._write(_ending(summary))
+            self._write(_warnings(summary) + _ending(summary))
             return
         for step in self._watch.changed_steps:
             # A step with no edges is a team's Input, which would only repeat the question.
@@ -93,6 +94,14 @@ class Answer(QTextEdit):
             self._write(self._shown, again=True)
 
 
+def _warnings(summary: Summary) -> list[Paragraph]:
+    """They come first, because below a long answer nobody would see them."""
+    distinct = list(dict.fromkeys(summary["warnings"]))
+    lines = [f"Warning: {shortened(warning, 400)}" for warning in distinct[:_WARNINGS_SHOWN]]
+    lines += [f"The log has {more:,} more."] if (more := len(distinct) - len(lines)) else []
+    return [(line, "warning", True) for line in lines]
+
+
 def _ending(summary: Summary) -> list[Paragraph]:
     if summary["error"]:
         return [(summary["error"]["message"], "danger", False)]
@@ -101,8 +110,6 @@ def _ending(summary: Summary) -> list[Paragraph]:
     if summary["note"]:
         return [(f"There is no answer. {summary['note']}", "muted", False)]
     text = as_text(summary["output"], indent=2)
-    notes = summary["warnings"][:3] + ["Only the start is shown. Copy takes all of it."] * (
-        len(text) > _ANSWER_SHOWN
-    )
+    notes = ["Only the start is shown. Copy takes all of it."] * (len(text) > _ANSWER_SHOWN)
     answer = (text[:_ANSWER_SHOWN], "text", False) if text else ("The answer is empty.", "muted", False)
     return [answer, *((note, "warning", True) for note in notes)]

@@ -1,19 +1,23 @@
-"""Starts, answers, resumes and stops runs, after asking for whatever they need."""
+"""Starts, forks, answers, pauses, resumes and stops runs, after asking for whatever they need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.errors import StepError, StudioError
 from studio.project.edits import rehearsed
+from studio.project.format import MAIN
 from studio.runtime import grants
 from studio.runtime.first_use import missing_offers
+from studio.runtime.intake import input_fields
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.runs import Run, Runtime
+from studio.runtime.trace import ENDED
 from studio.ui.dialogs import ask, in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
+from studio.ui.running.start_form import StartDialog
 from studio.ui.running.watch import Watch
 from studio.values import Json
 
@@ -26,19 +30,80 @@ class Control(QObject):
         super().__init__(window)
         self._window, self._document, self._runtime = window, document, runtime
         self.watch = Watch(self)
+        self._typed: dict[str, str] = {}
+        """What the form for the team's input held last."""
+        self._rehearsed: dict[str, bool] = {}
+        """For each run that was started here, whether by Rehearse."""
+        document.opened.connect(self._typed.clear)
+        document.breakpoints_changed.connect(self._pass_breakpoints)
         self.watch.troubled.connect(lambda message: tell(window, "The run cannot go on", message))
 
     def start(self, question: str, *, rehearse: bool = False) -> None:
+        """If the team's Input has fields, a form takes the place of the question."""
         document = self._document
-        document.check_now()
-        try:
-            job = Job.checked(rehearsed(document.project) if rehearse else document.project)
-        except InvalidProjectError as error:
-            self.refused.emit(error.problems[0])
+        if (job := self._job(rehearse)) is None:
             return
 
+        def with_input(value: Json) -> None:
+            def begin() -> Run:
+                return self._runtime.start(
+                    job,
+                    value,
+                    file=document.path,
+                    grants=document.grants,
+                    breakpoints=document.breakpoints,
+                )
+
+            self._launch(job, begin, rehearse)
+
+        if fields := input_fields(job.project.teams[job.team]):
+            dialog = StartDialog(
+                self._window, "Rehearse" if rehearse else "Run", fields, self._typed, with_input
+            )
+            dialog.finished.connect(lambda: self._typed.update(dialog.form.typed()))
+            dialog.open()
+        else:
+            with_input(question)
+
+    def fork(self, again: Collection[str] = ()) -> None:
+        """Runs the project as it is now, reusing what the run on show did, except in the steps named."""
+        document, parent, summary = self._document, self.watch.run, self.watch.summary
+        if parent is None or summary is None:
+            return
+        # If it is not known how a stored run was started, no real model is called in place of a stand-in.
+        rehearse = self._rehearsed.get(parent.id, summary["about"]["rehearsal"])
+        if (job := self._job(rehearse, summary["team"])) is None:
+            return
+
+        def begin() -> Run:
+            return self._runtime.fork(
+                parent,
+                job,
+                again=again,
+                file=document.path,
+                grants=document.grants,
+                breakpoints=document.breakpoints,
+            )
+
+        self._launch(job, begin, rehearse)
+
+    def _job(self, rehearse: bool, team: str = MAIN) -> Job | None:
+        self._document.check_now()
+        try:
+            return Job.checked(
+                rehearsed(self._document.project) if rehearse else self._document.project, team
+            )
+        except InvalidProjectError as error:
+            self.refused.emit(error.problems[0])
+            return None
+
+    def _launch(self, job: Job, make: Callable[[], Run], rehearse: bool) -> None:
+        document = self._document
+
         def begin() -> None:
-            self.watch.show(self._runtime.start(job, question, file=document.path, grants=document.grants))
+            run = make()
+            self._rehearsed[run.id] = rehearse
+            self.watch.show(run)
 
         def allow() -> None:
             document.grants |= set(job.wants)
@@ -63,6 +128,27 @@ class Control(QObject):
     def resume(self) -> None:
         if run := self.watch.run:
             self._go_on(run, run.resume)
+
+    def pause(self) -> None:
+        if run := self.watch.run:
+            self._trying(run.pause)
+            self.watch.pull()
+
+    def proceed(self) -> None:
+        if run := self.watch.run:
+            # A stored run remembers breakpoints that no card shows any more.
+            self._pass_breakpoints()
+            self._go_on(run, run.proceed)
+
+    def single_step(self) -> None:
+        if run := self.watch.run:
+            self._go_on(run, run.single_step)
+
+    def _pass_breakpoints(self) -> None:
+        run, summary = self.watch.run, self.watch.summary
+        # Any message would set an interrupted run going.
+        if run and summary and self.watch.is_ours and summary["status"] not in (*ENDED, "interrupted"):
+            self._trying(lambda: run.set_breakpoints(self._document.breakpoints))
 
     def stop(self) -> None:
         if run := self.watch.run:

@@ -8,15 +8,19 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QSplitter, QTabWidget
 
+from studio.project.format import MAIN, Team
 from studio.project.problem import Problem
 from studio.runtime.history import list_runs
 from studio.runtime.home import Home
+from studio.runtime.intake import input_fields
 from studio.runtime.trace import ENDED, Summary
 from studio.ui import theme
 from studio.ui.document import Document
 from studio.ui.running.answer import Answer
-from studio.ui.running.approval import Approvals
+from studio.ui.running.banner import Banner
+from studio.ui.running.commands import Commands
 from studio.ui.running.control import Control
+from studio.ui.running.inbox import Inbox
 from studio.ui.running.log import Log
 from studio.ui.running.problems import Problems
 from studio.ui.widgets import (
@@ -36,6 +40,7 @@ from studio.values import as_text
 _STATUS = {
     "running": ("Running", "run"),
     "waiting": ("Waiting", "waiting"),
+    "paused": ("Paused", "breakpoint"),
     "completed": ("Completed", "done"),
     "failed": ("Failed", "close"),
     "cancelled": ("Stopped", "stop"),
@@ -57,38 +62,38 @@ class _Question(QPlainTextEdit):
 
 class RunPanel(QSplitter):
     def __init__(
-        self, document: Document, control: Control, home: Home, go_to: Callable[[Problem], None]
+        self,
+        document: Document,
+        control: Control,
+        commands: Commands,
+        home: Home,
+        go_to: Callable[[Problem], None],
     ) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._document, self._control, self._home, self._watch = document, control, home, control.watch
-        self._approvals = Approvals(self, control)
+        self._inbox = Inbox(self, control)
         self.question = _Question(placeholderText="Ask your team…", tabChangesFocus=True)
         self.question.setAccessibleName("Question")
         self.question.submitted.connect(self.run)
         self.question.document().documentLayout().documentSizeChanged.connect(self._fit_question)
         self.run_button = button("Run", self.run, "primary", "run")
         self.stop_button = button("Stop", control.stop, "", "stop")
+        self.pause_button = button("Pause", commands.pause.trigger, "", "waiting")
+        self.pause_button.setToolTip(tip("Let the steps at work finish, and start no more."))
         self.rehearse_button = button("Rehearse", lambda: self.run(rehearse=True))
         self.rehearse_button.setToolTip(tip("Try the wiring with stand-in answers instead of any model."))
         self.status = label(role="hint")
         self.rehearsal = label("Rehearsal", "badge")
         self._copy = icon_button("copy", "Copy the answer", self._copy_answer)
         self.answer = Answer(self._watch)
-        self._banner_text = label(wrap=True)
-        self.review_button = button("Review", self._approvals.review, "primary")
-        self.resume_button = button("Resume", control.resume, "primary")
-        banner = row(
-            self._banner_text,
-            button("Cancel run", control.stop, "quiet"),
-            self.review_button,
-            self.resume_button,
-            margins=(12, 5, 5, 5),
-        )
-        banner.setStretch(0, 1)
-        self.banner = frame(banner, "warning")
+        self.banner = Banner(control, commands, self._inbox.review)
         self.runs_button = menu_button("Runs", self._offer_runs, icon="history")
-        asking = row(self.question, self.rehearse_button, self.run_button, self.stop_button)
-        for widget in (self.rehearse_button, self.run_button, self.stop_button):
+        self._form_hint = label("This team starts from a form.", "hint")
+        buttons = (self.rehearse_button, self.run_button, self.pause_button, self.stop_button)
+        asking = row(self.question, self._form_hint, *buttons)
+        asking.setStretch(0, 1)
+        asking.setStretch(1, 1)
+        for widget in buttons:
             asking.setAlignment(widget, Qt.AlignmentFlag.AlignBottom)
         heading = row(
             label("Answer", "strong"), self.rehearsal, self.status, None, self._copy, self.runs_button
@@ -103,9 +108,10 @@ class RunPanel(QSplitter):
         self.tabs.addTab(self.log, "Log")
         self.tabs.addTab(self.problems, "Problems")
         self.addWidget(frame(column(self.tabs, margins=(14, 6, 4, 6))))
-        self.setSizes([5500, 4500])
+        self.setSizes([6000, 4000])
 
         document.checked.connect(self._count_problems)
+        document.checked.connect(self._offer_form)
         control.refused.connect(lambda: self.tabs.setCurrentWidget(self.problems))
         control.refused.connect(go_to)
         self._watch.restarted.connect(lambda: self.tabs.setCurrentWidget(self.log))
@@ -113,6 +119,7 @@ class RunPanel(QSplitter):
         self._watch.updated.connect(self._show_state)
         self._show_state()
         self._fit_question()
+        self._offer_form()
 
     def run(self, *, rehearse: bool = False) -> None:
         if self.stop_button.isHidden():
@@ -125,31 +132,28 @@ class RunPanel(QSplitter):
             Qt.ScrollBarPolicy.ScrollBarAsNeeded if lines == 4 else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         )
 
+    def _offer_form(self) -> None:
+        has_form = bool(input_fields(self._document.project.teams.get(MAIN, Team())))
+        self.question.setVisible(not has_form)
+        self._form_hint.setVisible(has_form)
+        self.answer.setPlaceholderText(
+            f"{'Press Run' if has_form else 'Type a question below and press Run'}. The answer appears here."
+        )
+
     def _count_problems(self) -> None:
         count = len(self._document.problems) if self._document.team.nodes else 0
         self.tabs.setTabText(1, f"Problems ({count})" if count else "Problems")
 
     def _show_state(self) -> None:
         summary = self._watch.summary
-        status, asks = (summary["status"], summary["asks"]) if summary else (None, [])
+        status = summary["status"] if summary else None
+        self.pause_button.setVisible(status == "running")
         self.stop_button.setVisible(status == "running")
         self.run_button.setVisible(status != "running")
-        self.rehearse_button.setEnabled(status != "running")
+        self.rehearse_button.setVisible(status != "running")
         self.rehearsal.setVisible(bool(summary and summary["about"] and summary["about"]["rehearsal"]))
         self._copy.setVisible(status == "completed")
         self.status.setText(_describe(summary, self._watch.is_ours) if summary else "")
-        self.banner.setVisible(bool(asks) or status == "interrupted")
-        self.review_button.setVisible(bool(asks))
-        self.resume_button.setVisible(status == "interrupted" and not asks)
-        if asks:
-            more = f", and {len(asks) - 1} more" if len(asks) > 1 else ""
-            self._banner_text.setText(
-                f"{shortened(asks[0]['title'], 40)} is waiting for your decision{more}."
-            )
-        elif summary and summary["error"]:
-            self._banner_text.setText(summary["error"]["message"])
-        else:
-            self._banner_text.setText("This run was interrupted. Its finished steps will not be repeated.")
 
     def _copy_answer(self) -> None:
         if self._watch.summary:
@@ -184,6 +188,8 @@ def _describe(summary: Summary, is_ours: bool) -> str:
     parts = [_STATUS[summary["status"]][0]]
     if usage := summary["usage"]:
         parts.append(f"{usage['input_tokens'] + usage['output_tokens']:,} tokens")
+    if count := len(summary["warnings"]):
+        parts.append(f"{count:,} warning{'s' * (count > 1)}")
     if not is_ours and summary["about"]:
         parts.append(f"from {shortened(summary['about']['name'], 30)}")
     return " · ".join(parts)

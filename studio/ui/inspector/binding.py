@@ -1,0 +1,59 @@
+"""What ties an editor to one value in the project."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic.fields import FieldInfo
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from studio.project.catalogue import hints_of
+from studio.project.format import Project
+from studio.runtime.runs import Runtime
+from studio.ui.document import Document
+from studio.ui.inspector.mentions import Mention
+from studio.ui.widgets import labelled
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    document: Document
+    runtime: Runtime
+    info: FieldInfo
+    read: Callable[[], Any]
+    put: Callable[[Project, Any], Project]
+    mentions: Callable[[], list[Mention]] = list
+    """What a template or a condition here may name."""
+    around: Callable[[], Mapping[str, Any]] = dict
+    """The settings beside this one, and those around its row."""
+    within: str = ""
+    """The row that it is in, such as "Route 2"."""
+
+    @property
+    def title(self) -> str:
+        return self.info.title or ""
+
+    @property
+    def hints(self) -> Mapping[str, Any]:
+        return hints_of(self.info)
+
+    def named(self, part: str) -> str:
+        """An accessible name that tells the rows apart."""
+        return f"{self.within}, {part}" if self.within else part
+
+    def labelled(self, editor: QWidget, *beside: QWidget) -> QVBoxLayout:
+        layout = labelled(self.title, editor, self.info.description or "", *beside)
+        editor.setAccessibleName(self.named(self.title))
+        editor.setAccessibleDescription(self.info.description or "")
+        return layout
+
+    def write(self, value: Any, *, typing: object = None) -> None:
+        """Writes in a row with the same `typing` undo as one."""
+        project = self.put(self.document.project, value)
+        self.document.edit(f"change {self.title.lower()}", project, typing=typing)
+
+
+@dataclass(frozen=True)
+class Field:
+    layout: QVBoxLayout
+    refresh: Callable[[], None]

@@ -1,0 +1,190 @@
+"""The inspector's page for one node."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from studio.project import edits
+from studio.project.edits import Attachment
+from studio.project.format import Node, Project
+from studio.project.problem import Problem
+from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
+from studio.runtime.runs import Runtime
+from studio.ui.document import Document, Selection
+from studio.ui.inspector.binding import Field
+from studio.ui.inspector.form import part_form, settings_form
+from studio.ui.inspector.lists import Order
+from studio.ui.inspector.mentions import Mention, for_node
+from studio.ui.inspector.pages import Page
+from studio.ui.text_boxes import LineEditor
+from studio.ui.widgets import (
+    Fold,
+    action_button,
+    add_entry,
+    column,
+    empty,
+    frame,
+    icon_button,
+    label,
+    labelled,
+    menu_button,
+    row,
+)
+
+
+class NodePage(Page):
+    def __init__(
+        self, document: Document, runtime: Runtime, node_id: str, commands: Sequence[QAction]
+    ) -> None:
+        self._id = node_id
+        kind = NODES.get(name := document.team.nodes[node_id].kind)
+        summary = kind.summary if kind else "This version does not know this kind. It is kept as it is."
+        super().__init__(
+            document, runtime, name if kind else "unknown", kind.title if kind else name, summary
+        )
+        if kind and kind.role == "task":
+            self._add_commands(commands)
+        self._add_title()
+        if kind is None:
+            return
+        self._add_description()
+        if kind.takes_members or self._node.members:
+            self._add_members()
+        advanced = column(gap=14)
+        settings = self.bind(lambda: self._node.settings, self._put_settings)
+        self.add(settings_form(kind.settings, settings, advanced))
+        if kind.takes_extensions:
+            self._add_extensions()
+        if kind.role == "task":
+            policy = self.bind(lambda: self._node.policy, lambda to, value: self._changed(to, policy=value))
+            self.add(part_form(policy), advanced)
+            self.body.addWidget(Fold("More settings", advanced))
+
+    @property
+    def _node(self) -> Node:
+        return self.document.team.nodes[self._id]
+
+    def _changed(self, project: Project, **changes: Any) -> Project:
+        return edits.change_node(project, self.document.team_name, self._id, **changes)
+
+    def _put_settings(self, project: Project, settings: dict[str, Any]) -> Project:
+        return edits.change_settings(project, self.document.team_name, self._id, settings, CATALOGUE)
+
+    def _add_commands(self, commands: Sequence[QAction]) -> None:
+        buttons = [action_button(command) for command in commands]
+        for one in buttons:
+            one.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            one.setProperty("role", "command")
+        self.body.addLayout(row(*buttons, None, gap=4))
+
+    def _add_title(self) -> None:
+        editor = LineEditor(maxLength=200)
+        editor.textEdited.connect(partial(self._retitle, editor))
+
+        def refresh() -> None:
+            editor.setPlaceholderText(self._id)
+            if editor.text() != self._node.title:
+                editor.setText(self._node.title)
+
+        self.add(Field(labelled("Name", editor), refresh))
+
+    def _retitle(self, editor: LineEditor, title: str) -> None:
+        """An id that was made from the title follows it, so that templates read `results.writer`."""
+        document, old = self.document, self._id
+        project = self._changed(document.project, title=title)
+        stem = edits.fresh_id(self._node.title, (), self._node.kind)
+        if re.fullmatch(rf"{stem}(_\d+)?", old):
+            self._id = edits.fresh_id(title, document.team.nodes.keys() - {old}, self._node.kind)
+            project = edits.rename_node(project, document.team_name, old, self._id, CATALOGUE)
+            self.subject = (document.team_name, Selection.node(self._id), *self.subject[2:])
+            document.set_breakpoint(self._id, document.has_breakpoint(old))
+        document.edit("rename", project, select=Selection.node(self._id), typing=editor)
+
+    def _add_description(self) -> None:
+        def put(project: Project, node: Node) -> Project:
+            return self._changed(project, description=node.description)
+
+        form = part_form(self.bind(lambda: self._node, put), ["description"])
+        box = frame(form.layout)
+
+        def refresh() -> None:
+            box.setVisible(any(self._id in node.members for node in self.document.team.nodes.values()))
+            form.refresh()
+
+        self.body.addWidget(box)
+        self.refreshers.append(refresh)
+
+    def _add_members(self) -> None:
+        document, listed = self.document, column(gap=4)
+        shown: list[str] | None = None
+
+        def move(at: int, by: int) -> None:
+            members = list(self._node.members)
+            members.insert(at + by, members.pop(at))
+            document.edit("reorder members", self._changed(document.project, members=tuple(members)))
+
+        def remove(at: int) -> None:
+            gone = {Attachment(self._id, "members", self._node.members[at])}
+            document.edit("remove member", edits.remove(document.project, document.team_name, (), (), gone))
+
+        def refresh() -> None:
+            nonlocal shown
+            if shown == (titles := [document.team.title_of(member) for member in self._node.members]):
+                return
+            shown = titles
+            empty(listed)
+            for at, title in enumerate(titles):
+                order = Order(title, partial(move, at), partial(remove, at))
+                line = row(label(f"{at + 1}.  {title}", wrap=True), order.layout, margins=(10, 4, 3, 4))
+                line.setStretch(0, 1)
+                listed.addWidget(frame(line, "note"))
+                order.show_place(at, len(titles))
+            if not titles:
+                how = "None yet. Drag from the diamond below this card onto each of them."
+                listed.addWidget(label(how, "hint", wrap=True))
+
+        self.add(Field(labelled("Members", frame(listed)), refresh))
+
+    def _add_extensions(self) -> None:
+        document, chips = self.document, column(gap=4)
+        shown: list[tuple[str, ...] | None] = [None]
+
+        def offer(menu: QMenu) -> None:
+            for kind in EXTENSIONS.values():
+                add_entry(menu, kind.title, partial(document.attach, self._id, kind.name), kind.name)
+
+        def detach(name: str) -> None:
+            document.edit(
+                "remove extension", edits.detach(document.project, document.team_name, self._id, name)
+            )
+
+        def refresh() -> None:
+            if shown[0] == self._node.extensions:
+                return
+            shown[0] = self._node.extensions
+            empty(chips)
+            for name in self._node.extensions:
+                extension = document.project.extensions.get(name)
+                title = (
+                    EXTENSIONS[extension.kind].title if extension and extension.kind in EXTENSIONS else name
+                )
+                remove = icon_button("close", f"Remove {title}", partial(detach, name))
+                chips.addWidget(frame(row(label(title), None, remove, margins=(10, 2, 3, 2)), "note"))
+            if not self._node.extensions:
+                chips.addWidget(label("None yet. Drag one onto this agent's card.", "hint", wrap=True))
+
+        self.body.addLayout(
+            labelled("Extensions", frame(chips), "", menu_button("Add", offer, "link", "plus"))
+        )
+        self.refreshers.append(refresh)
+
+    def mentions(self) -> list[Mention]:
+        return for_node(self.document.team, self._id)
+
+    def concerns(self, problem: Problem) -> bool:
+        return problem.node == self._id and not problem.is_loose_end

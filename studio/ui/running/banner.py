@@ -1,0 +1,71 @@
+"""The strip above the question that says why a run stands still, and offers the ways on."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame
+
+from studio.runtime.trace import Summary
+from studio.ui.running.commands import Commands
+from studio.ui.running.control import Control
+from studio.ui.widgets import button, label, row, shortened, tip
+
+
+class Banner(QFrame):
+    def __init__(self, control: Control, commands: Commands, review: Callable[[], object]) -> None:
+        super().__init__()
+        self.setProperty("role", "warning")
+        self._watch, self._commands = control.watch, commands
+        self._held: dict[str, str] = {}
+        """The title of each step that waits to start."""
+        self._text = label(wrap=True)
+        self._cancel = button("Cancel run", control.stop, "quiet")
+        self._review = button("Review", review, "primary")
+        self._resume = button("Resume", control.resume, "primary")
+        self._step = button("Step", commands.step.trigger, "", "step")
+        self._step.setToolTip(tip("Run one step, then pause again."))
+        self._proceed = button("Continue", commands.proceed.trigger, "primary")
+        self._retry = button("Retry", commands.retry.trigger, "primary", "retry")
+        buttons = (self._cancel, self._review, self._resume, self._step, self._proceed, self._retry)
+        line = row(self._text, *buttons, gap=6, margins=(12, 5, 5, 5))
+        line.setStretch(0, 1)
+        self.setLayout(line)
+        self._watch.restarted.connect(self._held.clear)
+        self._watch.restarted.connect(self.hide)
+        self._watch.updated.connect(self._follow)
+        self.hide()
+
+    def _follow(self) -> None:
+        if (summary := self._watch.summary) is None:
+            return
+        for step in self._watch.changed_steps:
+            if step["state"] == "paused":
+                self._held[step["step"]] = step["title"]
+            else:
+                self._held.pop(step["step"], None)
+        status, asks = summary["status"], summary["asks"]
+        self._text.setText(self._words(summary))
+        self._cancel.setVisible(status != "failed")
+        self._review.setVisible(bool(asks))
+        self._resume.setVisible(status == "interrupted" and not asks)
+        self._step.setVisible(status == "paused")
+        self._proceed.setVisible(status == "paused")
+        self._retry.setVisible(status == "failed")
+        self.setVisible(bool(self._text.text()))
+
+    def _words(self, summary: Summary) -> str:
+        if asks := summary["asks"]:
+            more = f", and {len(asks) - 1} more" if len(asks) > 1 else ""
+            what = "answer" if asks[0]["question"].get("fields") else "decision"
+            return f"{shortened(asks[0]['title'], 40)} is waiting for your {what}{more}."
+        match summary["status"]:
+            case "paused":
+                titles = list(self._held.values())
+                more = f", and {len(titles) - 1:,} more" if len(titles) > 1 else ""
+                return f"Paused before {shortened(titles[0], 40)}{more}." if titles else "Paused."
+            case "failed" if self._watch.is_ours:
+                return "A retry takes your changes, and keeps the work that went well."
+            case "interrupted" if summary["error"]:
+                return summary["error"]["message"]
+            case "interrupted":
+                return "This run was interrupted. Its finished steps will not be repeated."
+        return ""

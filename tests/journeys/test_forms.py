@@ -1,0 +1,128 @@
+"""Questions that a run puts to a person, and the form from which a run starts."""
+
+import json
+import threading
+
+from PySide6.QtWidgets import QApplication
+
+from studio.runtime import intake
+from studio.ui.running import start_form
+from tests.support.teams import project, team, written
+
+
+def add_fields(me, **types):
+    for number, (name, kind) in enumerate(types.items(), 1):
+        me.click("Add field")
+        me.type(name)
+        me.choose(f"Field {number}, Type", kind)
+
+
+def asking(launch, tmp_path, **settings):
+    nodes = {"who": {"kind": "ask", "settings": settings}}
+    me = launch(
+        written(tmp_path, project(team(nodes, "ask > who.answered > answer", "who.declined > answer")))
+    )
+    me.ask()
+    me.dialog()
+    return me
+
+
+def test_a_form_is_drawn_and_a_wrong_entry_loses_nothing(blank):
+    me = blank
+    me.add("Input", 0)
+    me.add("Output", 4)
+    me.add("Ask a person", 2)
+    me.choose("The answer is", "A form")
+    add_fields(me, guest="Text", nights="Number", breakfast="Yes or no")
+    me.join("Input", "Ask a person.answered", "Output")
+    me.ask()
+    me.dialog()
+    me.fill("Guest", "Ada")
+    me.fill("Nights", "some")
+    me.click("Send")
+    assert "'some' does not fit the field 'nights'. Enter a number, such as 12 or 3.5." in me.sees()
+    me.click("Decide later")
+    assert "Ask a person is waiting for your answer." in me.sees()
+    me.click("Review")
+    me.fill("Nights", "3")
+    me.choose("Breakfast", "Yes")
+    me.click("Send")
+    assert json.loads(me.outcome()) == {"guest": "Ada", "nights": 3, "breakfast": True}
+
+
+def test_a_choice_must_be_made(launch, tmp_path):
+    me = asking(launch, tmp_path, answer="choice", choices=["Tea & cake", "Coffee"])
+    me.click("Send")
+    assert "is required" in me.sees()
+    me.click("Tea")
+    me.click("Send")
+    assert me.outcome() == "Tea & cake"
+
+
+def test_a_question_shows_when_it_is_due_and_can_be_declined(launch, tmp_path):
+    me = asking(launch, tmp_path, prompt="Which day?", time_limit=86_400)
+    me.type("stray keys")
+    assert ("Answer by " in me.sees(), me.find("Answer").toPlainText()) == (True, "")
+    me.fill("Reason, if you decline", "None")
+    me.click("Decline")
+    assert json.loads(me.outcome()) == {"value": "q", "reason": "None"}
+
+
+def test_a_question_whose_time_is_up_closes(launch, tmp_path):
+    nodes = {"who": {"kind": "ask", "settings": {"time_limit": 1, "default": "Monday"}}}
+    me = launch(written(tmp_path, project(team(nodes, "ask > who > answer"))))
+    me.ask()
+    assert (me.outcome(), QApplication.activeModalWidget()) == ("Monday", None)
+
+
+def test_a_run_starts_from_a_form_with_a_file_and_a_folder(blank, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "a.txt").write_text("alpha")
+    (notes / "b.pdf").write_bytes(b"%PDF-1.7")
+    me = blank
+    me.add("Input", 0)
+    add_fields(me, copies="Number", letter="File", notes="Folder")
+    me.click("Field 3, Required")
+    me.add("Output", 4)
+    me.add("Template", 2)
+    me.join("Input", "Template", "Output")
+    me.fill("Text", "{{ request.letter.text }} {{ request.notes | length }} ")
+    me.choose("Insert into Text", "Input › copies")
+    me.wait_for(lambda: "This team starts from a form." in me.sees())
+    me.click("Run")
+    me.type("2")
+    me.click("Browse for letter")
+    me.type(str(notes / "a.txt"))
+    me.press("Return")
+    me.click("Run")
+    assert "The field 'notes' is required. Fill it in." in me.sees()
+    me.fill("Notes", str(notes / "missing"))
+    me.click("Run")
+    me.wait_for(lambda: "There is no folder" in me.sees())
+    me.fill("Notes", str(notes))
+    me.click("Run")
+    me.wait_for(lambda: "Left out: " in me.sees() and "b.pdf" in me.sees())
+    me.click("Run without them")
+    assert me.outcome() == "alpha 1 2"
+    me.click("Run")
+    assert me.find("Notes").text() == str(notes)
+
+
+def test_a_slow_folder_does_not_block_the_window_and_can_be_given_up(launch, tmp_path, monkeypatch):
+    go_on, finished = threading.Event(), threading.Event()
+
+    def slowly(fields, typed):
+        go_on.wait()
+        finished.set()
+        return intake.take_in(fields, typed)
+
+    monkeypatch.setattr(start_form, "take_in", slowly)
+    start = {"kind": "input", "settings": {"fields": [{"name": "notes", "type": "folder"}]}}
+    me = launch(written(tmp_path, project(team({"ask": start}, "ask > answer"))))
+    me.click("Run")
+    me.click("Run")
+    assert "Reading the files…" in me.sees()
+    me.click("Cancel")
+    go_on.set()
+    me.wait_for(finished.is_set)
+    assert (me.front(), me.log()) == (me.window, [])
