@@ -46,6 +46,10 @@ def _dispatch(options: arguments.Options) -> int:
             from studio.cli.listing import print_runs
 
             return print_runs(options)
+        case "trace":
+            from studio.cli.playback import print_trace
+
+            return print_trace(options)
         case _:
             from studio.cli.running import drive
 

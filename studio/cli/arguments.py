@@ -5,14 +5,30 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+_COMMANDS = {
+    "check": "list a project's problems and its worst case, and run nothing",
+    "run": "run a project: the answer goes to stdout, progress to stderr",
+    "runs": "list runs, newest first",
+    "trace": "play a run back: its log and its steps",
+    "pause": "hold a running run before its next steps",
+    "resume": "continue an interrupted or paused run",
+    "approve": "approve a waiting request, and continue",
+    "reject": "reject a waiting request, and continue",
+    "answer": "answer a waiting question, and continue",
+    "retry": "run a failed run again, from its failure",
+    "fork": "run a run again with a change, reusing all that is unchanged",
+}
+
 
 class Options(argparse.Namespace):
     command: str
     file: Path | None = None
     run: str
     json: bool = False
-    input: str | None
-    input_file: Path | None
+    input: str | None = None
+    input_file: Path | None = None
+    fields: Sequence[str] = ()
+    breakpoints: Sequence[str] = ()
     team: str
     trust: bool
     rehearse: bool
@@ -21,6 +37,13 @@ class Options(argparse.Namespace):
     id: str | None
     edit: str | None = None
     reason: str
+    text: str | None = None
+    one_step: bool = False
+    project: Path | None = None
+    step: str | None = None
+    prompt: str | None = None
+    model: str | None = None
+    value: str | None = None
 
 
 class _Version(argparse.Action):
@@ -31,6 +54,73 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
+    def add(to: str, name: str, metavar: str | None, help: str, **more: Any) -> None:
+        """A flag with no `metavar` is a switch."""
+        shape: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
+        for command in to.split():
+            made[command].add_argument(name, help=help, **shape, **more)
+
+    continues = "run resume approve reject answer retry fork"
+    add(" ".join(made), "--json", None, "print the result as JSON")
+    add("check run", "file", "FILE", "the project", type=Path)
+    add(
+        "trace pause resume approve reject answer retry fork",
+        "run",
+        "RUN",
+        "the run's id, or a unique start or end of it",
+    )
+    for command in ("run", "fork"):
+        given = made[command].add_mutually_exclusive_group()
+        given.add_argument("--input", metavar="TEXT", help="the question for the team")
+        given.add_argument(
+            "--input-file", type=Path, metavar="PATH", help="read the question from a text file"
+        )
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add(
+        "run fork answer",
+        "--field",
+        "NAME=VALUE",
+        "fill in one field; may be repeated",
+        dest="fields",
+        **repeated,
+    )
+    add("run", "--team", "NAME", "the team to run (default: main)", default="main")
+    add("run", "--rehearse", None, "use stand-in answers instead of any model")
+    add("run retry fork", "--trust", None, "grant this run the hosts, keys and code that the project wants")
+    add(
+        "run retry fork",
+        "--break",
+        "NODE",
+        "pause before this node; may be repeated",
+        dest="breakpoints",
+        **repeated,
+    )
+    add("resume", "--step", None, "run one step, then pause again", dest="one_step")
+    add("approve reject answer", "--id", "ID", "the request to decide (default: the oldest)")
+    add("approve", "--edit", "TEXT", "approve this instead of what was shown")
+    add("reject", "--reason", "TEXT", "why; it goes on with the rejected value", default="")
+    add("answer", "text", "TEXT", "the answer, or that to a form's first field", nargs="?")
+    add(
+        "fork",
+        "--from",
+        "STEP",
+        "a node, or one step as 'trace' lists it; alone, it is run anew",
+        dest="step",
+    )
+    add("fork", "--prompt", "TEXT", "new instructions for that step's node")
+    add("fork", "--model", "NAME", "another of the project's models for that step's node")
+    add("fork", "--value", "TEXT", "the step gives this instead of running; a record or list as JSON")
+    add("retry fork", "--project", "FILE", "use this version of the project", type=Path)
+    add(
+        continues,
+        "--download-model",
+        None,
+        "consent to fetching the built-in model, or the small one if that cannot be had",
+    )
+    add(continues, "--model-from", "PATH", "take the built-in model from this GGUF file or folder", type=Path)
+
+
 def parse(argv: Sequence[str]) -> Options:
     # Abbreviated flags are off: each would become a promise that a later flag could break.
     parser = argparse.ArgumentParser(
@@ -39,54 +129,16 @@ def parse(argv: Sequence[str]) -> Options:
         description="Draw a team of AI agents, run it, watch it and approve what it does. "
         "Without a command, the window opens.",
         epilog="Exit codes: 0 completed, 1 failed or cancelled, 2 invalid project or usage, "
-        "3 waiting for a person. STUDIO_HOME moves all stored state to one folder.",
+        "3 waiting for a person or paused. STUDIO_HOME moves all stored state to one folder.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND", prog="studio")
-
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        added.add_argument("--json", action="store_true", help="print the result as JSON")
-        return added
-
-    check = command("check", "list a project's problems, and run nothing")
-    run = command("run", "run a project: the answer goes to stdout, progress to stderr")
-    command("runs", "list runs, newest first")
-    resume = command("resume", "continue an interrupted run")
-    approve = command("approve", "approve a waiting request, and continue")
-    reject = command("reject", "reject a waiting request, and continue")
-
-    for takes_file in (check, run):
-        takes_file.add_argument("file", type=Path, metavar="FILE", help="the project")
-    given = run.add_mutually_exclusive_group()
-    given.add_argument("--input", metavar="TEXT", help="the question for the team")
-    given.add_argument("--input-file", type=Path, metavar="PATH", help="read the question from a text file")
-    run.add_argument("--team", default="main", metavar="NAME", help="the team to run (default: main)")
-    run.add_argument(
-        "--trust", action="store_true", help="grant this run the hosts and keys that the project wants"
-    )
-    run.add_argument("--rehearse", action="store_true", help="use stand-in answers instead of any model")
-    for takes_run in (resume, approve, reject):
-        takes_run.add_argument("run", metavar="RUN", help="the run's id, or a unique start or end of it")
-    for decides in (approve, reject):
-        decides.add_argument("--id", help="the request to decide (default: the oldest)")
-    approve.add_argument("--edit", metavar="TEXT", help="approve this instead of what was shown")
-    reject.add_argument(
-        "--reason", default="", metavar="TEXT", help="why; it goes on with the rejected value"
-    )
-    for may_need_model in (run, resume, approve, reject):
-        may_need_model.add_argument(
-            "--download-model",
-            action="store_true",
-            help="consent to fetching the built-in model, or the small one if that cannot be had",
-        )
-        may_need_model.add_argument(
-            "--model-from",
-            type=Path,
-            metavar="PATH",
-            help="take the built-in model from this GGUF file or folder",
-        )
+    made = {
+        name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for name, summary in _COMMANDS.items()
+    }
+    _add_arguments(made)
 
     if len(argv) <= 1 and not any(word.startswith("-") or word in commands.choices for word in argv):
         if argv and not Path(argv[0]).exists():

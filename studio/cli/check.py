@@ -4,10 +4,13 @@ from studio.cli.arguments import Options
 from studio.cli.output import EXIT_OK, EXIT_USAGE, emit, harmless, print_json
 from studio.errors import StudioError
 from studio.project.check import check
+from studio.project.estimate import worst_case
 from studio.project.file import load
 from studio.project.format import MAIN
 from studio.project.problem import Problem
+from studio.runtime.home import Home
 from studio.runtime.kinds import CATALOGUE
+from studio.runtime.readiness import missing_here
 
 
 def describe(problem: Problem) -> str:
@@ -18,16 +21,23 @@ def describe(problem: Problem) -> str:
 def check_file(options: Options) -> int:
     assert options.file is not None
     try:
-        problems = check(load(options.file), CATALOGUE)
+        project = load(options.file)
+        problems = check(project, CATALOGUE)
     except StudioError as error:
         problems = [Problem("error", error.code, error.message)]
-    errors = sum(problem.severity == "error" for problem in problems)
+    errors = any(problem.severity == "error" for problem in problems)
+    worst = None
+    if not errors:
+        problems += missing_here(project, Home.find())
+        worst = worst_case(project, CATALOGUE)
     if options.json:
         fields = ("severity", "code", "team", "node", "edges", "message")
-        print_json([{name: getattr(problem, name) for name in fields} for problem in problems])
+        listed = [{name: getattr(problem, name) for name in fields} for problem in problems]
+        figures = worst and {"calls": worst.calls, "requests": worst.requests, "cost": worst.cost}
+        print_json({"problems": listed, "worst_case": figures})
     else:
         for problem in problems:
             emit(harmless(describe(problem)))
-        if not errors:
-            emit("The project can run." if problems else "No problems found.")
+        if worst:
+            emit(harmless(f"{'The project has no errors.' if problems else 'No problems found.'} {worst}"))
     return EXIT_USAGE if errors else EXIT_OK

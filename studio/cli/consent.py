@@ -1,6 +1,7 @@
 """Asks for what a run needs first: the project's grants, and the built-in model."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from studio.cli.arguments import Options
@@ -15,8 +16,11 @@ from studio.runtime.home import Home
 from studio.runtime.job import Job
 
 
-def obtain_grants(job: Job, file: Path, home: Home, options: Options) -> list[Want]:
-    allowed = grants.granted(home, file)
+def obtain_grants(
+    job: Job, file: Path | None, home: Home, options: Options, kept: Iterable[Want] = ()
+) -> list[Want]:
+    """`kept` are those of the run that this one is forked from."""
+    allowed = {*kept, *(grants.granted(home, file) if file else ())}
     wanted = [want for want in job.wants if want not in allowed]
     if wanted and not options.trust:
         listed = "This project wants to:" + "".join(f"\n  - {want}" for want in wanted)
@@ -27,7 +31,8 @@ def obtain_grants(job: Job, file: Path, home: Home, options: Options) -> list[Wa
             raise StudioError(
                 "not_trusted", "Nothing was run, because the project was not allowed what it wants."
             )
-        grants.remember(home, file, wanted)
+        if file:
+            grants.remember(home, file, wanted)
     return job.wants
 
 

@@ -74,6 +74,6 @@ def agrees(question: str) -> bool:
 
 def report_error(error: StudioError, options: Options) -> None:
     say(f"error: {error.message}")
-    if options.json and options.command in ("run", "resume", "approve", "reject"):
+    if options.json and options.command not in ("check", "runs", "trace"):
         failure = {"code": error.code, "node": getattr(error, "node", None), "message": error.message}
         print_result(error=failure)

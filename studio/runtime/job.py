@@ -34,8 +34,10 @@ class Job:
         self.models = models
         self.terms = Terms(project)
         nodes = (node for name in teams for node in project.teams[name].nodes.values())
-        of_nodes = (want for node in nodes for want in settings_of(node, CATALOGUE).wants())
-        self.wants = list(dict.fromkeys([*wants_of(models), *of_nodes]))
+        self.step_wants = list(
+            dict.fromkeys(want for node in nodes for want in settings_of(node, CATALOGUE).wants())
+        )
+        self.wants = list(dict.fromkeys([*wants_of(models), *self.step_wants]))
         self.rehearsal = any(model.provider == REHEARSAL for model in models)
         self.built_in_models = list(
             dict.fromkeys(model.model for model in models if model.provider == BUILT_IN)

@@ -24,7 +24,7 @@ from studio.runtime.job import Job
 from studio.runtime.performer import Performer, Spell
 from studio.runtime.playback import catch_up, stranded
 from studio.runtime.secrets import Secrets
-from studio.runtime.trace import ENDED, About, Line, StepView, Summary
+from studio.runtime.trace import BY_TIME_LIMIT, ENDED, About, Line, StepView, Summary
 from studio.values import Json, encode
 
 Breakpoints = Collection[tuple[str, str]]
@@ -218,6 +218,10 @@ class Run:
     def was_overtaken(self, ask_id: str) -> bool:
         """Whether the answer that counted came from somewhere else."""
         return self.trace.decider(ask_id) not in (None, self._mark)
+
+    def was_too_late(self, ask_id: str) -> bool:
+        """Whether its default counted, because the time to answer ran out."""
+        return self.trace.decider(ask_id) == BY_TIME_LIMIT
 
     def resume(self) -> bool:
         """False if another process owns the run."""

@@ -12,6 +12,8 @@ from studio.values import Json, as_text, encode
 
 Status = Literal["running", "waiting", "paused", "completed", "failed", "cancelled", "interrupted"]
 StepState = Literal["running", "waiting", "paused", "done", "failed", "skipped", "cancelled"]
+STANDING_STILL = ("waiting", "paused")
+BY_TIME_LIMIT = "time limit"
 ENDED = ("completed", "failed", "cancelled")
 
 

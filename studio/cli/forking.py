@@ -1,0 +1,113 @@
+"""`studio fork` and `studio retry`: a new run that reuses all that an earlier one did and is unchanged."""
+
+import contextlib
+import json
+from pathlib import Path
+
+from studio.cli.arguments import Options
+from studio.cli.consent import obtain_grants, obtain_models
+from studio.cli.output import say
+from studio.cli.starting import checked, input_for, node_named
+from studio.errors import StudioError
+from studio.project import edits
+from studio.project.catalogue import hints_of
+from studio.project.check_models import REHEARSAL
+from studio.project.file import load
+from studio.project.format import Project
+from studio.project.wants import Want
+from studio.runtime.kinds import NODES
+from studio.runtime.runs import Run, Runtime
+from studio.runtime.trace import StepView, Summary
+from studio.values import Json, encode
+
+
+def fork(runtime: Runtime, options: Options) -> Run:
+    parent = runtime.open(options.run)
+    summary = parent.poll()
+    if options.command == "retry" and summary["status"] not in ("failed", "cancelled", "completed"):
+        message = (
+            f"Run {parent.id} has not ended: it is {summary['status']}. To go on: studio resume {parent.id}"
+        )
+        raise StudioError("not_ended", message)
+    project, file = _project_now(parent, summary, options)
+    steps = _steps_named(parent, options.step) if options.step else []
+    changes = {"prompt": options.prompt, "model": options.model}
+    changed = {what: value for what, value in changes.items() if value is not None}
+    if not steps and (changed or options.value is not None):
+        raise StudioError("usage", "--prompt, --model and --value change one step. Name it with --from STEP.")
+    for what, text in changed.items():
+        project = _with_setting(project, steps[0], what, text)
+
+    job = checked(project, summary["team"])
+    keys = [step["step"] for step in steps]
+    has_input = options.input is not None or options.input_file or options.fields
+    value = input_for(job, options, parent.input) if has_input else None
+    breakpoints = [node_named(project, name) for name in options.breakpoints]
+    kept = [Want._make(want) for want in summary["about"]["grants"]]
+    grants = obtain_grants(job, file, runtime.home, options, kept)
+    obtain_models(job, runtime.library, options)
+    run = runtime.fork(
+        parent,
+        job,
+        again=[] if changed else keys,
+        values={} if options.value is None else dict.fromkeys(keys, _value_in(options.value)),
+        input=value,
+        file=file,
+        grants=grants,
+        breakpoints=breakpoints,
+    )
+    say(f"Run {run.id}, forked from {parent.id}")
+    return run
+
+
+def _project_now(parent: Run, summary: Summary, options: Options) -> tuple[Project, Path | None]:
+    """The run's own copy, unless the file has been saved since: that is how people put a failure right."""
+    stored = summary["about"]["file"]
+    file = options.project or (Path(stored) if stored else None)
+    saved_since = False
+    with contextlib.suppress(OSError):
+        saved_since = file is not None and file.stat().st_mtime * 1000 > summary["started"]
+    if file is None or not (options.project or saved_since):
+        return parent.job.project, file
+    say(f"Using {file} as it is now.")
+    models = parent.job.project.models.values()
+    was_rehearsed = summary["about"]["rehearsal"] and all(model.provider == REHEARSAL for model in models)
+    return edits.rehearsed(load(file)) if was_rehearsed else load(file), file
+
+
+def _steps_named(run: Run, name: str) -> list[StepView]:
+    """One step by its key, or every step of a node."""
+    steps = run.steps()
+    if exact := [step for step in steps if step["step"] == name and step["node"] != name]:
+        return exact
+    try:
+        team, node = node_named(run.job.project, name)
+    except StudioError as error:
+        raise StudioError(error.code, f"{error.message} 'studio trace {run.id}' lists the steps.") from None
+    if NODES[run.job.project.teams[team].nodes[node].kind].role != "task":
+        raise StudioError("usage", f"'{name}' only passes a value on. Name another step, or use --input.")
+    found = [
+        step for step in steps if (step["team"], step["node"]) == (team, node) and step["state"] != "skipped"
+    ]
+    if not found:
+        raise StudioError("unknown_step", f"'{name}' did not run. 'studio trace {run.id}' lists the steps.")
+    return found
+
+
+def _with_setting(project: Project, step: StepView, what: str, value: str) -> Project:
+    node = project.teams[step["team"]].nodes.get(step["node"]) if step["team"] in project.teams else None
+    declared = NODES[node.kind].settings.model_fields if node and node.kind in NODES else {}
+    editor = "template" if what == "prompt" else "model"
+    key = next((key for key, field in declared.items() if hints_of(field).get("editor") == editor), None)
+    if node is None or key is None:
+        raise StudioError("usage", f"{step['title']} has no {what} to change. Name another step.")
+    return edits.change_node(project, step["team"], step["node"], settings=node.settings | {key: value})
+
+
+def _value_in(text: str) -> Json:
+    """A record or a list, if it is written as one; otherwise text."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict | list):
+            encode(value)
+            return value
+    return text

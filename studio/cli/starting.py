@@ -1,0 +1,100 @@
+"""`studio run`: checks a project, takes its input and starts it."""
+
+import contextlib
+import json
+from collections.abc import Iterable
+
+from studio.cli.arguments import Options
+from studio.cli.check import describe
+from studio.cli.consent import obtain_grants, obtain_models
+from studio.cli.output import say
+from studio.errors import StudioError
+from studio.files import read_text
+from studio.project.edits import rehearsed
+from studio.project.file import load
+from studio.project.format import Project
+from studio.project.problem import suggest
+from studio.runtime.intake import MAX_MEGABYTES, input_fields, take_in
+from studio.runtime.job import InvalidProjectError, Job
+from studio.runtime.runs import Run, Runtime
+from studio.values import Json
+
+
+def start(runtime: Runtime, options: Options) -> Run:
+    assert options.file is not None
+    project = load(options.file)
+    job = checked(rehearsed(project) if options.rehearse else project, options.team)
+    value = input_for(job, options)
+    if value is None:
+        say("warning: No --input was given, so the team gets empty text.")
+    breakpoints = [node_named(job.project, name) for name in options.breakpoints]
+    grants = obtain_grants(job, options.file, runtime.home, options)
+    obtain_models(job, runtime.library, options)
+    run = runtime.start(job, value or "", file=options.file, grants=grants, breakpoints=breakpoints)
+    say(f"Run {run.id}")
+    return run
+
+
+def checked(project: Project, team: str) -> Job:
+    try:
+        job = Job.checked(project, team)
+    except InvalidProjectError as error:
+        for problem in error.problems[1:]:
+            say(describe(problem))
+        raise
+    for problem in job.warnings:
+        if problem.code != "unwired_port":
+            say(describe(problem))
+    return job
+
+
+def pairs(items: Iterable[str], flag: str) -> dict[str, str]:
+    if wrong := next((item for item in items if "=" not in item), None):
+        raise StudioError("usage", f"{flag} takes NAME=VALUE, but '{wrong[:60]}' has no '='. Add the value.")
+    return dict(item.split("=", 1) for item in items)
+
+
+def input_for(job: Job, options: Options, before: Json = None) -> Json:
+    """None if the team takes text and none was given. `before` has the fields that a fork leaves alone."""
+    fields = input_fields(job.project.teams[job.team])
+    typed: dict[str, Json] = pairs(options.fields, "--field")
+    if typed and not fields:
+        raise StudioError("bad_field", "The team's Input has no fields. Give it its text with --input.")
+    text = options.input
+    takes_path = next((field.name for field in fields if field.type in ("file", "folder")), None)
+    if options.input_file and takes_path:
+        typed = {takes_path: str(options.input_file)} | typed
+    elif options.input_file:
+        text = read_text(options.input_file, max_megabytes=MAX_MEGABYTES)
+    if not fields:
+        return text
+    if text is not None:
+        typed = (_record_in(text, [field.name for field in fields]) or {fields[0].name: text}) | typed
+    given = {name.strip().casefold() for name in typed}
+    kept = before if isinstance(before, dict) else {}
+    wanted = [field for field in fields if field.name.casefold() in given or field.name not in kept]
+    record, warnings = take_in(wanted, typed)
+    for warning in warnings:
+        say(f"warning: {warning}")
+    return {field.name: (kept | record)[field.name] for field in fields}
+
+
+def _record_in(text: str, names: list[str]) -> dict[str, Json] | None:
+    """JSON that names none of the fields is somebody's text, such as a line of a log."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(text), dict) and record.keys() & names:
+            return record
+    return None
+
+
+def node_named(project: Project, name: str) -> tuple[str, str]:
+    """Takes NODE, or TEAM/NODE where two teams have one of that id."""
+    places = [(team, node) for team in project.teams for node in project.teams[team].nodes]
+    found = [(team, node) for team, node in places if name in (node, f"{team}/{node}")]
+    if len(found) > 1:
+        both = " or ".join(f"{team}/{node}" for team, node in found[:4])
+        raise StudioError("unknown_node", f"Several teams have a node '{name}'. Write {both}.")
+    if not found:
+        remedy = suggest(name, [node for _, node in places[:500]], "Use its id in the project file.")
+        raise StudioError("unknown_node", f"There is no node '{name}'. {remedy}")
+    return found[0]
