@@ -21,9 +21,9 @@ def chat(model: str, request: ChatRequest, label: str = "asks its model") -> Jso
     return perform("model", {"model": model, "chat": request}, label=label)
 
 
-def call(team: str, value: Json, label: str = "") -> Json:
+def call(team: str, value: Json) -> Json:
     effect = {"type": "call", "team": team, "input": value}
-    return {"label": label or f"runs the team '{team}'", "effect": effect}
+    return {"label": f"runs the team '{team}'", "effect": effect}
 
 
 def call_member(node: str, value: Json) -> Json:

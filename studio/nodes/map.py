@@ -7,6 +7,9 @@ from studio.nodes.effects import call, note
 from studio.nodes.items import ReadAs, items_of, read_as_setting
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
+from studio.values import encode
+
+MAX_SHARED_MEGABYTES = 64
 
 
 class MapSettings(Settings):
@@ -15,6 +18,14 @@ class MapSettings(Settings):
     )
     items: str = setting("{{ input }}", "Items", editor="template", short=True)
     read_as: ReadAs = read_as_setting()
+    shared: str = setting(
+        "",
+        "Give each item this too",
+        "The team then gets a record with 'item' and 'shared'.",
+        editor="template",
+        short=True,
+        advanced=True,
+    )
     max_items: int = setting(100, "Maximum items", "With more, it fails before any is run.", ge=1, le=100_000)
     concurrency: int = setting(8, "Items at once", ge=1, le=10_000)
     on_error: Literal["keep", "fail"] = setting(
@@ -35,9 +46,15 @@ async def run(step: Step, settings: MapSettings) -> Result:
             f"got {len(items):,} items, and may take {settings.max_items:,}. "
             "Raise its maximum (max_items), or put a List step before it.",
         )
+    shared = step.render(settings.shared)
+    if len(encode(shared)) * len(items) > MAX_SHARED_MEGABYTES << 20:
+        raise StepError(
+            "value_too_large",
+            f"would give its items more than {MAX_SHARED_MEGABYTES} MB between them. "
+            "Keep what they share with Set state instead.",
+        )
     calls = [
-        call(settings.team, item, f"runs item {number} of {len(items)}")
-        for number, item in enumerate(items, 1)
+        call(settings.team, {"item": item, "shared": shared} if settings.shared else item) for item in items
     ]
     outcomes = await step.exchange(
         calls, at_once=settings.concurrency, all_or_nothing=settings.on_error == "fail"

@@ -98,6 +98,8 @@ async def run(step: Step, settings: SupervisorSettings) -> Result:
     members = list(dict.fromkeys(one["member"] for one in done))
     details = {"members": members, "delegations": done, "together": together, "reasoning": " ".join(reasons)}
     if not settings.synthesise:
+        if len(done) == 1 and done[0]["result"] is not None:
+            return Result(done[0]["result"], details=details)
         return Result(_results(step, done) if done else step.input, details=details)
     brief = [said("system", instructions, _SYNTHESIS), said("user", _progress(step, done))]
     _, reply = await step.do(

@@ -20,6 +20,7 @@ Shelf = Literal["Basics", "Teamwork", "People and checks", "Steps without a mode
 ERROR_PORT = "error"
 EXHAUSTED_PORT = "exhausted"
 GATE_PORTS = ("approved", "passed")
+REFUSAL_PORTS = ("rejected", "blocked")
 
 
 class Settings(BaseModel):

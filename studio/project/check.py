@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from studio.project.catalogue import Catalogue, Declaration, Settings, rows_of
+from studio.project.catalogue import Catalogue, Declaration, Settings, applies, hints_of, rows_of
 from studio.project.check_attached import attachment_problems
 from studio.project.check_models import model_problems, stored_key_problems
 from studio.project.check_wiring import wiring_problems
@@ -94,6 +94,7 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
         if as_template(condition).count("{{") > 1 and as_template(condition).count("}}") > 1:
             message = f"{title}: {label} must be a single expression, such as 'refund' in input."
             yield Problem("error", "bad_template", message)
+    yield from _unused_settings(node, settings, title)
     for flaw in settings.flaws(node):
         yield Problem("error", "bad_settings", f"{title} {flaw}")
     yield from attachment_problems(team, node_id, catalogue)
@@ -128,6 +129,19 @@ def _kind_problems(
     except ValidationError as error:
         yield Problem("error", "bad_settings", f"{subject} has a wrong setting: {explain(error)} Correct it.")
     yield from _unknown_settings(part.settings, kind.settings, subject)
+
+
+def _unused_settings(node: Node, settings: Settings, title: str) -> Iterator[Problem]:
+    """Somebody who writes a guardrail's rule into the file, but not its switch, believes that it holds."""
+    declared = type(settings).model_fields
+    for key, field in declared.items():
+        if node.settings.get(key) and not applies(field, vars(settings)):
+            other = next(iter(hints_of(field)["only_if"]))
+            message = (
+                f"{title} does not use its '{field.title}' ({key}). "
+                f"If it should, change '{declared[other].title}' ({other})."
+            )
+            yield Problem("warning", "unused_setting", message)
 
 
 def _unknown_settings(values: Json, declared: type[Settings], subject: str) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from studio import _core
-from studio.project.catalogue import EXHAUSTED_PORT, GATE_PORTS, Catalogue
+from studio.project.catalogue import EXHAUSTED_PORT, GATE_PORTS, REFUSAL_PORTS, Catalogue
 from studio.project.format import Team
 from studio.project.plan import placed_edges, port_of, settings_of, team_spec
 from studio.project.problem import Problem, suggest
@@ -121,11 +121,12 @@ class _Wiring:
             # A team's end is meant to hear of a refusal too, so there only a way round the gate counts.
             is_exit = edge.to in self.kinds and self.kinds[edge.to].role == "exit"
             blocked = {one for one in self.outbound[edge.source] if is_exit or self.ports[one] == port}
+            blocked |= {one for one, other in self.ports.items() if is_exit and other in REFUSAL_PORTS}
             if edge.to in self.may_run(blocked):
                 gate, behind = self.team.title_of(edge.source), self.team.title_of(edge.to)
                 message = (
-                    f"{behind} would still run after a rejection at {gate}, because another edge leads "
-                    f"to it. Make the edge from '{port}' required."
+                    f"{behind} could run after a rejection at {gate}, or without {gate}, because another "
+                    f"edge leads to it. Make the edge from '{port}' required."
                 )
                 yield Problem(
                     "warning", "gate_bypassed", message, node=edge.to, edges=(at,), fix="require_edge"

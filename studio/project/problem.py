@@ -21,7 +21,7 @@ class Problem:
     @property
     def is_loose_end(self) -> bool:
         """Every team has these while it is being drawn, so they are listed but not marked."""
-        return self.code in ("unwired_port", "unreachable")
+        return self.code in ("unwired_port", "unreachable", "unused_setting")
 
 
 def suggest(wrong: str, right: Iterable[str], otherwise: str) -> str:

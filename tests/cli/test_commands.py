@@ -181,7 +181,7 @@ def test_check_exits_0_for_warnings_and_2_for_errors(tmp_path, server):
     broken = written(
         tmp_path, project(team({"a": {"kind": "nope"}}, "ask > a > ghost", "a > answer"), server)
     )
-    assert [problem["code"] for problem in studio_json("check", broken, code=2)] == [
+    assert [problem["code"] for problem in studio_json("check", broken, code=2)["problems"]] == [
         "unknown_kind",
         "dangling_edge",
     ]

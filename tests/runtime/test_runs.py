@@ -6,18 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from studio import bundled
 from studio.errors import StudioError
-from studio.project.edits import rehearsed
-from studio.project.file import load
 from studio.runtime.history import list_runs
-from studio.runtime.job import Job
 from studio.runtime.kinds import EXTENSIONS
 from studio.runtime.runs import Runtime
 from studio.runtime.trace import approval, rejection
 from tests.support.model_server import Say, Status
 from tests.support.teams import (
     agent,
+    decided,
     echo,
     outcome,
     project,
@@ -30,11 +27,6 @@ from tests.support.teams import (
 )
 
 APPROVED = {"approved": True}
-
-
-def decided(run, answer):
-    run.decide(settled(run)["asks"][0]["id"], answer)
-    return settled(run)
 
 
 def test_branches_run_at_once_and_an_edit_goes_on(runtime, server):
@@ -140,7 +132,7 @@ def test_two_answers_from_two_owners_both_count_and_the_first_of_two_wins(runtim
         elsewhere.decide(first["id"], approval(first, "from there"))
         run.decide(first["id"], rejection())
         run.decide(second["id"], approval(second, "from here"))
-        assert settled(elsewhere)["output"] == settled(run)["output"] == ["from there", "from here"]
+        assert settled(run)["output"] == settled(elsewhere)["output"] == ["from there", "from here"]
         assert (elsewhere.was_overtaken(first["id"]), run.was_overtaken(first["id"])) == (False, True)
     until(lambda: not any(home.inbox.iterdir()))
 
@@ -218,26 +210,6 @@ def test_many_runs_at_once_keep_to_themselves(runtime, server):
     data = project(team({"a": agent("A"), "b": agent("B")}, "ask > a > b > answer"), server)
     runs = [start(runtime, data, str(number)) for number in range(40)]
     assert [settled(run)["output"] for run in runs] == [f"B(A({number}))" for number in range(40)]
-
-
-@pytest.mark.parametrize("path", sorted(bundled.EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
-def test_every_example_asks_for_no_trust_and_can_be_rehearsed(runtime, path):
-    assert Job.checked(load(path)).wants == []
-    run = runtime.start(Job.checked(rehearsed(load(path))), "Four-day weeks")
-    summary = decided(run, APPROVED) if settled(run)["asks"] else settled(run)
-    assert "[Rehearsal]" in summary["output"]
-    assert summary["about"]["rehearsal"]
-
-
-def test_the_drafting_example_passes_each_reason_on_and_gives_up_after_three_rounds(runtime):
-    run = runtime.start(
-        Job.checked(rehearsed(load(bundled.EXAMPLES / "draft-until-approved.json"))), "A poem"
-    )
-    for reason in ("too long", "too short", "no"):
-        summary = decided(run, rejection(reason))
-    briefs = [step["text"] for step in run.steps() if (step["team"], step["node"]) == ("main", "brief")]
-    assert [brief.rpartition("The reason: ")[2] for brief in briefs] == ["A poem", "too long", "too short"]
-    assert summary["output"].startswith("No draft was approved. The last one:\n\n[Rehearsal]")
 
 
 def test_a_run_stored_in_format_1_still_resumes(runtime, home):

@@ -115,3 +115,53 @@ def spawn(*arguments, stdin=subprocess.DEVNULL):
     return subprocess.Popen(
         command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
     )
+
+
+def node(kind, **settings):
+    """`members`, `policy`, `extensions` and `description` go beside the settings."""
+    beside = ("members", "policy", "extensions", "description", "title")
+    return {
+        "kind": kind,
+        **{key: settings.pop(key) for key in beside if key in settings},
+        "settings": settings,
+    }
+
+
+def system(body):
+    return body["messages"][0]["content"]
+
+
+def user(body):
+    return next(message["content"] for message in reversed(body["messages"]) if message["role"] == "user")
+
+
+def wanted_keys(body):
+    """Those of the object that a request asks for; none if it asks for text."""
+    return list(
+        body.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", ())
+    )
+
+
+def in_turn(*answers):
+    """A script that gives these one after another, each record as JSON."""
+    left = list(answers)
+    return lambda body: json.dumps(answer) if isinstance(answer := left.pop(0), dict) else answer
+
+
+def decision(*members, together=False):
+    delegations = [{"member": member, "task": f"task for {member}"} for member in members]
+    return json.dumps({"delegations": delegations, "together": together, "reasoning": "Because."})
+
+
+def path_of(run):
+    """The keys of the steps that ran, in the order in which they started."""
+    return [step["step"] for step in run.steps() if step["state"] != "skipped"]
+
+
+def events(run):
+    return [(line["event"], line["text"]) for line in run.log() if "event" in line]
+
+
+def decided(run, answer):
+    run.decide(settled(run)["asks"][0]["id"], answer)
+    return settled(run)
