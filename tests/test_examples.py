@@ -26,6 +26,7 @@ from tests.support.teams import (
     studio,
     studio_json,
     system,
+    until,
     user,
     wanted_keys,
     written,

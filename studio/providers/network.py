@@ -1,8 +1,11 @@
 """How requests leave this computer: through the system's proxy, unless they stay on it."""
 
 import ipaddress
+import math
 import ssl
+import time
 import urllib.request
+from email.utils import parsedate_to_datetime
 
 import httpx
 
@@ -30,6 +33,21 @@ def is_certificate_failure(error: BaseException | None) -> bool:
     while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     return error is not None
+
+
+def retry_after(headers: httpx.Headers) -> float | None:
+    """The seconds that a server asks us to wait."""
+    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) / unit
+        except ValueError:
+            continue
+        if math.isfinite(seconds):
+            return max(0.0, seconds)
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
 
 
 class _Routes(httpx.AsyncBaseTransport):

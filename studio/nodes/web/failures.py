@@ -1,17 +1,13 @@
 """Turns what went wrong with a request into an error, and decides whether trying again is safe."""
 
-import contextlib
-import math
-import time
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 import httpx
 
 from studio.errors import StepError
 from studio.nodes.web.calling import Request
 from studio.nodes.web.key import Key
-from studio.providers.network import is_certificate_failure
+from studio.providers.network import is_certificate_failure, retry_after
 from studio.values import Json, as_text, well_formed
 
 _LONGEST_QUOTE = 300
@@ -48,7 +44,7 @@ class Failures:
         return self._passing("http_cut_off", cause, "Try again later.")
 
     def of_status(self, response: httpx.Response, body: Json) -> StepError:
-        status, wait = response.status_code, _retry_after(response.headers.get("retry-after", ""))
+        status, wait = response.status_code, retry_after(response.headers)
         # Here the server's own words are left out, because they often quote a part of the key.
         if status in (401, 403) and self.key:
             return self._lasting(
@@ -126,11 +122,3 @@ class Failures:
         text = " ".join(well_formed(self.key.hidden_in(text)[: 4 * _LONGEST_QUOTE]).split())
         text = self.key.hidden_in("".join(filter(str.isprintable, text)))
         return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
-
-
-def _retry_after(header: str) -> float | None:
-    with contextlib.suppress(ValueError):
-        return max(float(header), 0) if math.isfinite(float(header)) else None
-    with contextlib.suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    return None

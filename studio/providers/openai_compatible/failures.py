@@ -1,17 +1,14 @@
 """Turns whatever goes wrong with a model server into an error with a cause and a remedy."""
 
 import json
-import math
 import re
-import time
 import urllib.parse
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
 from studio.errors import StepError
-from studio.providers.network import is_certificate_failure
+from studio.providers.network import is_certificate_failure, retry_after
 from studio.providers.openai_compatible.endpoint import Endpoint
 from studio.values import well_formed
 
@@ -74,7 +71,7 @@ def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> S
     if status == 413 or (status != 429 and _TOO_LONG.search(text)):
         return _too_long(endpoint)
 
-    said, wait = _said(endpoint, _parsed(text)), _retry_after(response.headers)
+    said, wait = _said(endpoint, _parsed(text)), retry_after(response.headers)
     if status == 429:
         pause = f"{wait / 60:.0f} minutes" if wait and wait > 120 else "a little"
         message = f"was told by {place} to slow down.{said} Wait {pause}, or run fewer agents at once."
@@ -207,17 +204,3 @@ def _quotable(endpoint: Endpoint, text: str) -> str:
             text = text.replace(spelling, "[key]")
     text = "".join(filter(str.isprintable, " ".join(well_formed(text).split())))
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
-        try:
-            seconds = float(headers.get(name, "")) / unit
-        except ValueError:
-            continue
-        if math.isfinite(seconds):
-            return max(0.0, seconds)
-    try:
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    except (ValueError, OverflowError):
-        return None
