@@ -23,6 +23,7 @@ _CLEARANCE = 30
 """Below a card, for the line that tells the next one's state."""
 _DROP = 70
 """From a card to those attached to it."""
+_FANNING = 40
 _BAND = 10
 _NO_KINDS = Catalogue({}, {})
 
@@ -120,8 +121,9 @@ def _arrange(
     graph.add_nodes_from(clusters)
     for edge in (team.edges[at] for at in placed_edges(team)):
         if edge.max_rounds is None:
-            row = ports[edge.source].index(port_of(edge, team, catalogue))
-            graph.add_edge(edge.source, edge.to, down=row * PORT_ROW)
+            port = port_of(edge, team, catalogue)
+            down = ports[edge.source].index(port) * PORT_ROW
+            graph.add_edge(edge.source, edge.to, down=down, is_plain=port == "out")
     order = {node: at for at, node in enumerate(team.nodes)}
     # An unfinished team may still hold cycles without a cap; file order decides which way they run.
     for knot in list(nx.strongly_connected_components(graph)):
@@ -161,9 +163,11 @@ def _arrange(
         for dx, band in bands:
             skyline[band] = max(skyline[band], x + dx + COLUMN)
         positions |= {one: (x + dx, y) for one, (dx, y) in cards.items()}
-        for node in (node for node in nodes if ports[node] in ([], ["out"])):
-            y = positions[node][1]
-            lanes[y] = max([lanes.get(y, 0), *(column_of[one] for one in graph.succ[node])])
+        for node, target in graph.out_edges(nodes):
+            if graph[node][target]["is_plain"]:
+                lanes[positions[node][1]] = max(lanes.get(positions[node][1], 0), column_of[target])
+        # Many edges from one card need room to part.
+        x += _FANNING * any(len(ports[node]) > 2 for node in nodes)
     return positions
 
 

@@ -32,7 +32,14 @@ class Dialog(QDialog):
         if layout := self.layout():
             layout.activate()
             width = self.width() if self.isVisible() else self.minimumWidth()
-            self.resize(width, layout.totalHeightForWidth(width))
+            wraps = layout.hasHeightForWidth()
+            self.resize(
+                width, layout.totalHeightForWidth(width) if wraps else layout.totalSizeHint().height()
+            )
+            # Growing downwards must not take the buttons off the screen.
+            screen = self.screen().availableGeometry()
+            if self.isVisible() and (beyond := self.geometry().bottom() + 12 - screen.bottom()) > 0:
+                self.move(self.x(), max(screen.top(), self.y() - beyond))
 
 
 def ask(parent: QWidget, title: str, text: str, *choices: tuple[str, Callable[[], object] | None]) -> Dialog:

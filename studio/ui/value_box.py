@@ -1,7 +1,8 @@
 """A box of one line for a declared value: a text, or a number within its bounds."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from types import NoneType
+from typing import Annotated, Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -22,9 +23,10 @@ class ValueBox(LineEditor):
     """`take` gets each value that fits, and may answer with an objection to it."""
 
     def __init__(self, info: FieldInfo, take: Callable[[Any], str | None]) -> None:
-        usual = "" if info.default is None else as_text(info.default) if info.annotation is not str else ""
+        when_empty = None if NoneType in get_args(info.annotation) else info.default
+        usual = "" if when_empty is None or info.annotation is str else as_text(when_empty)
         super().__init__(placeholderText=hints_of(info).get("placeholder", usual), maxLength=1_000_000)
-        self._info, self._take = info, take
+        self._info, self._take, self._when_empty = info, take, when_empty
         self._value: Any = _NOTHING
         self.complaint = label(wrap=True)
         """Its owner puts this below it."""
@@ -43,7 +45,7 @@ class ValueBox(LineEditor):
         info = self._info
         annotation: Any = Annotated[info.annotation, *info.metadata, None]
         try:
-            entered = text if info.annotation is str else text.strip() or info.default
+            entered = text if info.annotation is str else text.strip() or self._when_empty
             value = TypeAdapter(annotation).validate_python(entered, strict=False)
         except ValidationError as error:
             why = error.errors()[0]

@@ -132,6 +132,22 @@ def test_a_schema_in_the_file_is_shown_as_text(launch, tmp_path):
     assert "Not saved" not in me.sees()
 
 
+def test_an_optional_number_with_a_default_can_be_emptied(launch, tmp_path):
+    me = opened(launch, tmp_path, {"kind": "guardrail"})
+    me.fill("Most characters", "")
+    assert me.team()["nodes"]["it"]["settings"] == {"max_chars": None}
+
+
+def test_tab_goes_through_a_new_row_before_what_follows_it(launch, tmp_path):
+    me = opened(launch, tmp_path, {"kind": "router"})
+    me.click("Add route")
+    reached = []
+    for _ in range(4):
+        reached.append(QApplication.focusWidget().accessibleName())
+        me.press("Tab")
+    assert reached == ["Route 1, Name", "Insert into Route 1, Rule", "Route 1, Rule", "Add route"]
+
+
 def test_policies_and_limits(launch, tmp_path):
     me = opened(launch, tmp_path, agent())
     me.fill("Retries", "0")

@@ -1,11 +1,12 @@
 """Pausing, stepping, retrying, and running again from a node."""
 
+import json
 import threading
 
 import pytest
 
 from tests.support.model_server import Say, Status
-from tests.support.teams import echo
+from tests.support.teams import agent, echo, project, team, written
 
 
 @pytest.fixture
@@ -85,6 +86,18 @@ def test_run_again_from_here(me, server):
     me.fill("Instructions", "b")
     me.right_click(me.at("B"), "Run again from here")
     assert (me.outcome(), asked(server)) == ("C(b(A(q)))", "ABCBbC")
+
+
+def test_a_supervisor_that_is_run_again_has_its_members_work_again(launch, server, tmp_path):
+    plan = {"delegations": [{"member": "one", "task": "q"}], "together": False, "reasoning": "Only one."}
+    server.script = lambda body: json.dumps(plan) if "response_format" in body else "done"
+    nodes = {"boss": {"kind": "supervisor", "members": ["one"]}, "one": agent("One")}
+    me = launch(written(tmp_path, project(team(nodes, "ask > boss > answer"), server)))
+    me.ask()
+    assert (me.outcome(), len(server.requests)) == ("done", 3)
+    for title, requests in (("one", 4), ("boss", 7)):
+        me.right_click(me.at(title), "Run again from here")
+        assert (me.outcome(), len(server.requests)) == ("done", requests)
 
 
 def test_a_rehearsal_that_is_run_again_stays_one(me, server):

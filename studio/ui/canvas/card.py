@@ -223,7 +223,7 @@ class Card(QGraphicsItem):
     def _paint_hooks(self, painter: QPainter) -> None:
         for port in self.face.hooks:
             place = self.hook(port)
-            area = QRectF(place.x() - 30, place.y() - 25, 60, 18)
+            area = QRectF(place.x() - 30, place.y() - 24, 60, 18)
             _write(painter, area, port, theme.font(11), "muted", Qt.AlignmentFlag.AlignCenter)
             painter.setBrush(theme.colour("card"))
             painter.setPen(QPen(theme.colour(HOOK_COLOURS[port]), 1.8))

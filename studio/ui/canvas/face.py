@@ -70,7 +70,7 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
         title=team.title_of(node_id),
         subtitle=subtitle,
         text=text if label and (text or declared in (("out",), ())) else None,
-        hint=f"No {label.lower()} yet",
+        hint=f"{label}: nothing" if " " in label else f"No {label.lower()} yet",
         chips=tuple(
             (name, EXTENSIONS[name].title) if name in EXTENSIONS else ("unknown", name) for name in kinds
         ),

@@ -152,12 +152,14 @@ class Scene(QGraphicsScene):
             self._ends[wire.at] = (start, end, twin)
         if nodes:
             self._make_detours()
+            self._place_captions()
 
     def _make_detours(self) -> None:
         """Any card that moves may come into any wire's way, or leave it."""
         areas = {node: card.clearance().translated(card.pos()) for node, card in self.cards.items()}
         obstacles = [*areas.values(), *(tether.path.boundingRect() for tether in self.tethers.values())]
         lanes: list[Lane] = []
+        leaving: Counter[str] = Counter()
         # The shortest first, so that they get the nearest lanes.
         for at in sorted(self.wires, key=lambda at: abs(self._ends[at][1].x() - self._ends[at][0].x())):
             wire, (start, end, twin) = self.wires[at], self._ends[at]
@@ -176,7 +178,18 @@ class Scene(QGraphicsScene):
                 obstacles if len(areas) <= _MOST_TO_AVOID else [areas[wire.edge.source], areas[wire.edge.to]]
             )
             lanes.append(lane_for(start, end, wire.edge.to, near, lanes[-_MOST_TO_AVOID:]))
-            wire.route(start, end, lanes[-1].y, twin)
+            wire.route(start, end, lanes[-1].y, twin, leaving[wire.edge.source])
+            leaving[wire.edge.source] += 1
+
+    def _place_captions(self) -> None:
+        if len(self.cards) <= _MOST_TO_AVOID:
+            taken = [
+                card.clearance().translated(card.pos()).adjusted(-4, 10, 4, -10)
+                for card in self.cards.values()
+            ]
+            for _, wire in sorted(self.wires.items()):
+                if not (area := wire.place_caption(taken)).isEmpty():
+                    taken.append(area)
 
     def _mark_problems(self) -> None:
         here = [problem for problem in self._document.problems if problem.team == self._document.team_name]

@@ -1,6 +1,8 @@
 """An edge on the canvas."""
 
-from itertools import pairwise
+import re
+from collections.abc import Sequence
+from itertools import pairwise, product
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
@@ -13,7 +15,9 @@ from studio.ui.widgets import shortened, tip
 
 def caption_of(edge: Edge) -> str:
     rounds = f"max {edge.max_rounds} round{'s' * (edge.max_rounds != 1)}" if edge.max_rounds else ""
-    return " · ".join(filter(None, (shortened(edge.when, 26), "required" * edge.required, rounds)))
+    # The field and its value say more than the way to them, and the tooltip has it all.
+    condition = re.sub(r"(?<![\w.'\"])(?:results|details)\.\w+\.(?=\w)", "", edge.when)
+    return " · ".join(filter(None, (shortened(condition, 26), "required" * edge.required, rounds)))
 
 
 class Wire(QGraphicsItem):
@@ -30,6 +34,7 @@ class Wire(QGraphicsItem):
         self.lane: float | None = None
         self._caption = caption_of(edge) if edge else ""
         self._caption_area = QRectF()
+        self._middle = QPointF()
         self._bounds = QRectF()
         self.setZValue(-1)
         self.setToolTip(tip(edge.when if edge else ""))
@@ -40,8 +45,13 @@ class Wire(QGraphicsItem):
             self.setZValue(-0.5 if self.chosen or self.taken else -1)
             self.update()
 
-    def route(self, start: QPointF, end: QPointF, lane: float | None = None, twin: int = 0) -> None:
-        """`lane` is the height at which it goes round the cards. `twin` parts edges with the same ends."""
+    def route(
+        self, start: QPointF, end: QPointF, lane: float | None = None, twin: int = 0, later: int = 0
+    ) -> None:
+        """`lane` is the height at which it goes round the cards. `twin` parts edges with the same ends.
+
+        `later` parts the detours that leave one card, each turning after the one before.
+        """
         self.prepareGeometryChange()
         self.lane = lane
         start, end = start + QPointF(5, 0), end - QPointF(9, 0)
@@ -49,20 +59,33 @@ class Wire(QGraphicsItem):
         if lane is None:
             pull = max(22.0, min(abs(end.x() - start.x()) * 0.55, 160))
             self.path.cubicTo(start + QPointF(pull, 36 * twin), end + QPointF(-pull, 36 * twin), end)
-            middle = self.path.pointAtPercent(0.5)
+            self._middle = self.path.pointAtPercent(0.5)
         else:
-            right, left, lane = start.x() + 16 + 7 * twin, end.x() - 14 - 7 * twin, lane + 26 * twin
+            right, left, lane = (
+                start.x() + 12 + 7 * (twin + later % 4),
+                end.x() - 14 - 7 * twin,
+                lane + 26 * twin,
+            )
             corners = [(right, start.y()), (right, lane), (left, lane), (left, end.y())]
             _round_through(self.path, [start, *(QPointF(x, y) for x, y in corners), end])
-            middle = QPointF((left + right) / 2, lane)
-        self._caption_area = QRectF()
+            self._middle = QPointF((left + right) / 2, lane)
+        self.place_caption(())
+
+    def place_caption(self, taken: Sequence[QRectF]) -> QRectF:
+        """On the middle of the wire, or else in the nearest place that is not taken."""
+        self.prepareGeometryChange()
         if self._caption:
             width = QFontMetricsF(theme.font(11)).horizontalAdvance(self._caption) + 16
-            if lane is None and width > end.x() - start.x() and abs(end.y() - start.y()) < 60:
-                # No room between the two cards, so it stands above them.
-                middle.setY(min(start.y(), end.y()) - 64 - 24 * twin)
-            self._caption_area = QRectF(middle.x() - width / 2, middle.y() - 10, width, 20)
+            wanted = QRectF(self._middle.x() - width / 2, self._middle.y() - 10, width, 20)
+            near = [area for area in taken if area.intersects(wanted.adjusted(-width, -170, width, 170))]
+            aside = max(0, width / 2 - 16)
+            shifts = sorted(
+                product((0, -aside, aside), range(-156, 157, 12)), key=lambda by: abs(by[0]) / 3 + abs(by[1])
+            )
+            places = (wanted.translated(*by) for by in shifts)
+            self._caption_area = next((one for one in places if not any(map(one.intersects, near))), wanted)
         self._bounds = self.path.boundingRect().united(self._caption_area).adjusted(-10, -10, 10, 10)
+        return self._caption_area
 
     def crosses(self, area: QRectF) -> bool:
         # Qt's own test would take the curve for the outline of a shape.
@@ -97,8 +120,10 @@ class Wire(QGraphicsItem):
         if not self._caption:
             return
         painter.setPen(QPen(ink, 1))
-        if not self.path.intersects(self._caption_area):
-            painter.drawLine(self._caption_area.center(), self.path.pointAtPercent(0.5))
+        if not self._caption_area.contains(self._middle):
+            area = self._caption_area
+            x = max(area.left() + 10, min(area.right() - 10, self._middle.x()))
+            painter.drawLine(QPointF(x, area.center().y()), self._middle)
         painter.setBrush(theme.colour("card"))
         painter.drawRoundedRect(self._caption_area, 10, 10)
         painter.setPen(theme.colour("text"))

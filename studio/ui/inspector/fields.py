@@ -1,5 +1,6 @@
 """Editors for single values: a line, a switch, a choice, a model or a team."""
 
+import textwrap
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -35,9 +36,9 @@ def line(binding: Binding) -> Field:
 
 
 def switch(binding: Binding) -> Field:
-    box = QCheckBox(literal(binding.title))
+    # A check box does not wrap its text by itself.
+    box = QCheckBox(literal(textwrap.fill(binding.title, 34)))
     box.setAccessibleName(binding.named(binding.title))
-    # A long title must not widen the inspector.
     box.setMinimumWidth(1)
     box.clicked.connect(lambda checked: binding.write(checked))
     layout = column(box, gap=3)

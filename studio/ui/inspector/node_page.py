@@ -176,7 +176,7 @@ class NodePage(Page):
                 remove = icon_button("close", f"Remove {title}", partial(detach, name))
                 chips.addWidget(frame(row(label(title), None, remove, margins=(10, 2, 3, 2)), "note"))
             if not self._node.extensions:
-                chips.addWidget(label("None yet. Drag one onto this agent's card.", "hint", wrap=True))
+                chips.addWidget(label("None yet. Drag one onto this node's card.", "hint", wrap=True))
 
         self.body.addLayout(
             labelled("Extensions", frame(chips), "", menu_button("Add", offer, "link", "plus"))

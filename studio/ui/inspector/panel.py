@@ -18,7 +18,7 @@ class Inspector(QScrollArea):
         super().__init__(widgetResizable=True)
         self._document, self._runtime = document, runtime
         self._commands = commands
-        self.setMinimumWidth(270)
+        self.setMinimumWidth(300)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._page: Page | None = None

@@ -24,7 +24,7 @@ def secret(binding: Binding) -> Field:
 
     def refresh() -> None:
         name = as_text(binding.read())
-        status.setText(f"In the keyring as “{shortened(name, 40)}”" if name else "None")
+        status.setText(f"Uses the key “{shortened(name, 40)}”" if name else "None")
         remove.setVisible(bool(name))
 
     return Field(binding.labelled(box, enter), refresh)

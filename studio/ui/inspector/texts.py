@@ -1,6 +1,5 @@
 """Editors for templates, conditions and code."""
 
-import math
 import re
 from collections.abc import Callable
 
@@ -15,7 +14,7 @@ from studio.ui.text_boxes import TextEditor, exact_text
 from studio.ui.widgets import menu_button
 from studio.values import as_text
 
-_FRAME = 16
+_FRAME = 17
 
 
 class _Placeholders(QSyntaxHighlighter):
@@ -61,7 +60,6 @@ def condition(binding: Binding) -> Field:
 def code(binding: Binding) -> Field:
     editor = _Code(lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
     editor.setFont(theme.fixed_font(12))
-    editor.setProperty("role", "code")
     return Field(binding.labelled(editor), _bound(binding, editor, 7, 20))
 
 
@@ -87,11 +85,12 @@ def _bound(binding: Binding, editor: TextEditor, fewest: int, most: int) -> Call
     text = ""
 
     def fit() -> None:
-        lines = max(fewest, round(editor.document().size().height()))
-        editor.setFixedHeight(math.ceil(min(lines, most) * editor.fontMetrics().lineSpacing()) + _FRAME + 1)
-        policy = Qt.ScrollBarPolicy
+        # Lines that do not wrap may need room for a scroll bar below them.
+        unwrapped = editor.lineWrapMode() == QPlainTextEdit.LineWrapMode.NoWrap
+        lines = max(fewest, round(editor.document().size().height()) + unwrapped)
+        editor.setFixedHeight(min(lines, most) * editor.fontMetrics().lineSpacing() + _FRAME)
         editor.setVerticalScrollBarPolicy(
-            policy.ScrollBarAsNeeded if lines > fewest + 3 else policy.ScrollBarAlwaysOff
+            Qt.ScrollBarPolicy.ScrollBarAsNeeded if lines > most else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         )
 
     def typed() -> None:

@@ -1,9 +1,12 @@
 """The answer, and before it the replies as they stream in."""
 
+import contextlib
+
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
+from studio.errors import StudioError
 from studio.runtime.trace import ENDED, StepView, Summary
 from studio.ui import theme
 from studio.ui.running.watch import Watch
@@ -48,8 +51,9 @@ class Answer(QTextEdit):
             self._write(_warnings(summary) + _ending(summary))
             return
         for step in self._watch.changed_steps:
-            # A step with no edges is a team's Input, which would only repeat the question.
-            if step["step"] in self._streams or (step["edges"] and (step["text"] or step["thought"])):
+            if step["step"] in self._streams or (
+                (step["text"] or step["thought"]) and not self._is_input(step)
+            ):
                 self._streams[step["step"]] = step
         self._streams = dict(
             sorted(self._streams.items(), key=lambda item: item[1]["started"])[-_STEPS_SHOWN:]
@@ -62,6 +66,13 @@ class Answer(QTextEdit):
             )
             paragraphs += [(step["text"][-_TAIL:], "text", False)] * bool(step["text"])
         self._write(paragraphs or [("Working…", "faint", False)] * (summary["status"] == "running"))
+
+    def _is_input(self, step: StepView) -> bool:
+        """It would only repeat the question."""
+        with contextlib.suppress(StudioError):
+            if not step["edges"] and self._watch.run:
+                return self._watch.run.job.project.teams[step["team"]].nodes[step["node"]].kind == "input"
+        return not step["edges"]
 
     def _note_scrolling(self) -> None:
         bar = self.verticalScrollBar()

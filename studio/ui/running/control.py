@@ -13,7 +13,6 @@ from studio.runtime.first_use import missing_offers
 from studio.runtime.intake import input_fields
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.runs import Run, Runtime
-from studio.runtime.trace import ENDED
 from studio.ui.dialogs import ask, in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
@@ -136,8 +135,6 @@ class Control(QObject):
 
     def proceed(self) -> None:
         if run := self.watch.run:
-            # A stored run remembers breakpoints that no card shows any more.
-            self._pass_breakpoints()
             self._go_on(run, run.proceed)
 
     def single_step(self) -> None:
@@ -145,10 +142,10 @@ class Control(QObject):
             self._go_on(run, run.single_step)
 
     def _pass_breakpoints(self) -> None:
-        run, summary = self.watch.run, self.watch.summary
-        # Any message would set an interrupted run going.
-        if run and summary and self.watch.is_ours and summary["status"] not in (*ENDED, "interrupted"):
+        """A message would wake a run that nobody owns, so that one gets them when it goes on."""
+        if (run := self.watch.run) and self.watch.is_ours and run.has_owner:
             self._trying(lambda: run.set_breakpoints(self._document.breakpoints))
+            self.watch.pull()
 
     def stop(self) -> None:
         if run := self.watch.run:
@@ -160,6 +157,10 @@ class Control(QObject):
 
     def _go_on(self, run: Run, action: Callable[[], object]) -> None:
         def act() -> None:
+            # A stored run may lack breakpoints that the cards show, or be paused with others of its own.
+            is_paused = self.watch.summary and self.watch.summary["status"] == "paused"
+            if run is self.watch.run and self.watch.is_ours and (is_paused or self._document.breakpoints):
+                run.set_breakpoints(self._document.breakpoints)
             action()
             self.watch.pull()
 
