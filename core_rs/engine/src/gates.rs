@@ -2,7 +2,7 @@
 //!
 //! Like a machine, this has no clock. `K` names one attempt of one run.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,8 @@ pub enum Verdict {
 pub struct Gates<K> {
     holders: BTreeMap<K, Holder>,
     servers: BTreeMap<Arc<str>, Server<K>>,
+    /// The servers with a queue. A map of web requests can leave thousands of others behind.
+    crowded: BTreeSet<Arc<str>>,
     breakers: BTreeMap<Arc<str>, Breaker<K>>,
 }
 
@@ -73,7 +75,12 @@ struct Breaker<K> {
 
 impl<K> Default for Gates<K> {
     fn default() -> Self {
-        Self { holders: BTreeMap::new(), servers: BTreeMap::new(), breakers: BTreeMap::new() }
+        Self {
+            holders: BTreeMap::new(),
+            servers: BTreeMap::new(),
+            crowded: BTreeSet::new(),
+            breakers: BTreeMap::new(),
+        }
     }
 }
 
@@ -83,6 +90,7 @@ impl<K: Ord + Copy> Gates<K> {
         let blank =
             || Server { active: 0, starts: VecDeque::new(), queue: VecDeque::new(), next_start: None };
         self.servers.entry(gate.server.clone()).or_insert_with(blank).queue.push_back(who);
+        self.crowded.insert(gate.server.clone());
         self.holders.insert(who, Holder { gate, admitted: false });
     }
 
@@ -95,17 +103,27 @@ impl<K: Ord + Copy> Gates<K> {
         let probed = breaker.probe.take_if(|probe| *probe == who).is_some();
         match health {
             Health::Up => (breaker.failures, breaker.open_until, breaker.probe) = (0, None, None),
-            Health::Down | Health::Faltering if probed => breaker.open_until = Some(now + gate.rest),
+            Health::Down | Health::Faltering if probed => {
+                breaker.open_until = Some(now.saturating_add(gate.rest))
+            }
             Health::Down => {
                 breaker.failures += 1;
                 if breaker.failures >= gate.failures && breaker.open_until.is_none() {
-                    breaker.open_until = Some(now + gate.rest);
+                    breaker.open_until = Some(now.saturating_add(gate.rest));
                 }
             }
             Health::Faltering | Health::Unknown => {}
         }
-        if breaker.probe.is_none() {
-            breaker.parked.drain(..).rev().for_each(|parked| server.queue.push_front(parked));
+        if breaker.probe.is_some() {
+            return;
+        }
+        for parked in breaker.parked.drain(..).rev() {
+            if let Some(Holder { gate, .. }) = self.holders.get(&parked)
+                && let Some(server) = self.servers.get_mut(&gate.server)
+            {
+                server.queue.push_front(parked);
+                self.crowded.insert(gate.server.clone());
+            }
         }
     }
 
@@ -119,7 +137,8 @@ impl<K: Ord + Copy> Gates<K> {
     /// Those that can be answered now. At each server it is first come, first served.
     pub fn poll(&mut self, now: Millis) -> Vec<(K, Verdict)> {
         let mut verdicts = Vec::new();
-        for server in self.servers.values_mut() {
+        self.crowded.retain(|name| {
+            let Some(server) = self.servers.get_mut(name) else { return false };
             server.next_start = None;
             server.starts.drain(..server.starts.partition_point(|start| start + MINUTE <= now));
             while let Some(who) = server.queue.pop_front() {
@@ -142,7 +161,7 @@ impl<K: Ord + Copy> Gates<K> {
                     holder.gate.per_minute.and_then(|most| server.starts.len().checked_sub(most));
                 server.next_start = oldest_counted.and_then(|at| Some(server.starts.get(at)? + MINUTE));
                 if server.next_start.is_some()
-                    || holder.gate.at_once.is_some_and(|most| server.active >= most)
+                    || holder.gate.at_once.is_some_and(|most| server.active >= most.max(1))
                 {
                     server.queue.push_front(who);
                     break;
@@ -155,12 +174,13 @@ impl<K: Ord + Copy> Gates<K> {
                 server.starts.push_back(now);
                 verdicts.push((who, Verdict::Admitted));
             }
-        }
+            !server.queue.is_empty()
+        });
         verdicts
     }
 
     /// When [`Self::poll`] is next worth calling, if nobody enters or leaves.
     pub fn deadline(&self) -> Option<Millis> {
-        self.servers.values().filter_map(|server| server.next_start).min()
+        self.crowded.iter().filter_map(|name| self.servers.get(name)?.next_start).min()
     }
 }

@@ -1,10 +1,11 @@
 //! Works out from a journal what a fork of its run can reuse.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::inheritance::below;
 use super::{Effect, Entry, Gave, Inheritance, Kept, Outcome, Record, StepKey};
 use crate::value::Shared;
 
@@ -26,6 +27,8 @@ pub struct Pin {
 struct Seen {
     kept: Kept,
     role: Role,
+    /// The entry that asked for it. Effects that share one were asked for together.
+    request: usize,
     /// An attempt began, and nothing more was heard of it.
     unsettled: bool,
 }
@@ -39,95 +42,125 @@ enum Role {
     Calls,
 }
 
-impl Inheritance {
-    /// The first unused effect of a step that asked for the same thing.
-    pub fn take(&mut self, step: &str, hash: &str, basis: &str) -> Option<Kept> {
-        let kept = self.effects.get_mut(step)?;
-        Some(kept.remove(kept.iter().position(|one| one.hash == hash && one.basis == basis)?))
-    }
-
-    fn forget(&mut self, step: &str) {
-        self.effects.remove(step);
-        self.pins.remove(step);
-        for inner in [format!("{step}#"), format!("{step}!")] {
-            let keys = self.effects.range(StepKey::from(inner.as_str())..).map(|(key, _)| key.clone());
-            for key in keys.take_while(|key| key.starts_with(&inner)).collect::<Vec<_>>() {
-                self.effects.remove(&key);
-            }
-            self.pins.retain(|key, _| !key.starts_with(&inner));
-        }
-    }
+/// What a journal says of its steps.
+#[derive(Default)]
+struct Past<'a> {
+    /// What the run inherited itself and never got to.
+    unused: Inheritance,
+    seen: BTreeMap<StepKey, BTreeMap<usize, Seen>>,
+    finished: HashMap<&'a StepKey, &'a Gave>,
+    undone: Vec<&'a StepKey>,
+    /// Their undo began, and failed or was cut short.
+    half_undone: BTreeSet<&'a StepKey>,
 }
 
 impl Fork {
     /// Failures are never reused, nor is the work of a step that was undone.
     pub fn inheritance(self, entries: &[Entry]) -> Inheritance {
-        // What the run inherited itself and never got to is passed on.
-        let mut passed_on = Inheritance::default();
-        let mut seen: HashMap<&StepKey, BTreeMap<usize, Seen>> = HashMap::new();
-        let (mut finished, mut undone) = (HashMap::new(), Vec::new());
-        for record in entries.iter().flat_map(|entry| &entry.records) {
-            let mut change = |step, position, change: &dyn Fn(&mut Seen)| {
-                seen.get_mut(step).and_then(|effects| effects.get_mut(position)).map(change);
-            };
-            match record {
-                Record::Inherited { inheritance } => passed_on = inheritance.clone(),
-                Record::EffectRequested { step, position, hash, basis, effect, .. } => {
-                    let role = match effect {
-                        Effect::Perform { changes_world: false, .. } => Role::Reads,
-                        Effect::Perform { changes_world: true, .. } => Role::Changes,
-                        Effect::Ask { .. } | Effect::Wait { .. } => Role::Waits,
-                        Effect::Call { .. } | Effect::CallMember { .. } => Role::Calls,
-                        Effect::Note { .. } | Effect::Remember { .. } | Effect::Recall { .. } => continue,
-                    };
-                    let unsettled = passed_on.take(step, hash, basis).is_some();
-                    let kept = Kept { hash: hash.clone(), basis: basis.clone(), outcome: None };
-                    seen.entry(step).or_default().insert(*position, Seen { kept, role, unsettled });
-                }
-                Record::AttemptStarted { step, position, .. } => {
-                    change(step, position, &|one| one.unsettled = true)
-                }
-                Record::AttemptFailed { step, position, .. } => {
-                    change(step, position, &|one| one.unsettled = false)
-                }
-                Record::EffectFinished { step, position, outcome, .. } => change(step, position, &|one| {
-                    one.unsettled = false;
-                    one.kept.outcome = matches!(outcome, Outcome::Value { .. }).then(|| outcome.clone());
-                }),
-                // A step that had all it asked for and still failed could not use the last reply.
-                Record::StepFailed { step, .. } => {
-                    if let Some(effects) = seen.get_mut(step)
-                        && effects.values().all(|one| one.kept.outcome.is_some())
-                        && let Some(last) = effects.last_entry().filter(|last| last.get().role == Role::Reads)
-                    {
-                        last.remove();
-                    }
-                }
-                Record::StepFinished { step, gave } => drop(finished.insert(step, gave)),
-                Record::StepUndone { step } => undone.push(step),
-                _ => {}
-            }
+        let mut past = Past::default();
+        for (number, entry) in entries.iter().enumerate() {
+            entry.records.iter().for_each(|record| past.read(record, number));
         }
+        past.half_undone.clone().into_iter().for_each(|step| past.doubt(step));
 
-        let mut inheritance = passed_on;
-        for (step, effects) in seen {
-            let worth_keeping = |one: &Seen| match one.role {
-                Role::Calls => false,
-                Role::Changes => one.kept.outcome.is_some() || one.unsettled,
-                Role::Reads | Role::Waits => one.kept.outcome.is_some(),
-            };
-            let kept = effects.into_values().filter(worth_keeping).map(|one| one.kept);
-            inheritance.effects.entry(step.clone()).or_default().splice(..0, kept);
+        let mut inheritance = past.unused;
+        for (step, effects) in past.seen {
+            let kept = inheritance.effects.entry(step).or_default();
+            effects
+                .into_values()
+                .rev()
+                .filter(Seen::is_worth_keeping)
+                .for_each(|one| kept.push_front(one.kept));
         }
-        undone.into_iter().chain(&self.again).for_each(|step| inheritance.forget(step));
+        past.undone.into_iter().chain(&self.again).for_each(|step| inheritance.forget(step));
         inheritance.effects.retain(|_, kept| !kept.is_empty());
         for Pin { step, value, port } in self.pins {
-            let gave = match finished.get(&step) {
+            let gave = match past.finished.get(&step) {
                 Some(&before) => Gave { value, ..before.clone() },
                 None => Gave::new(&port, value),
             };
             inheritance.pins.insert(step, gave);
         }
         inheritance
+    }
+}
+
+impl Seen {
+    fn is_worth_keeping(&self) -> bool {
+        match self.role {
+            Role::Calls => false,
+            Role::Changes => self.kept.outcome.is_some() || self.unsettled,
+            Role::Reads | Role::Waits => self.kept.outcome.is_some(),
+        }
+    }
+
+    fn may_have_changed_the_world(&self) -> bool {
+        self.role == Role::Changes && self.is_worth_keeping()
+    }
+}
+
+impl<'a> Past<'a> {
+    fn read(&mut self, record: &'a Record, request: usize) {
+        let mut change = |step, position, change: &dyn Fn(&mut Seen)| {
+            self.seen.get_mut(step).and_then(|effects| effects.get_mut(position)).map(change);
+        };
+        match record {
+            Record::Inherited { inheritance } => self.unused = inheritance.clone(),
+            Record::EffectRequested { step, position, hash, basis, effect, .. } => {
+                let role = match effect {
+                    Effect::Perform { changes_world: false, .. } => Role::Reads,
+                    Effect::Perform { changes_world: true, .. } => Role::Changes,
+                    Effect::Ask { .. } | Effect::Wait { .. } => Role::Waits,
+                    Effect::Call { .. } | Effect::CallMember { .. } => Role::Calls,
+                    Effect::Note { .. } | Effect::Remember { .. } | Effect::Recall { .. } => return,
+                };
+                let unsettled = self.unused.take(step, hash, basis).is_some();
+                let kept = Kept { hash: hash.clone(), basis: basis.clone(), outcome: None };
+                let seen = Seen { kept, role, request, unsettled };
+                self.seen.entry(step.clone()).or_default().insert(*position, seen);
+            }
+            Record::AttemptStarted { step, position, .. } => {
+                change(step, position, &|one| one.unsettled = true)
+            }
+            Record::AttemptFailed { step, position, .. } | Record::FellBack { step, position, .. } => {
+                change(step, position, &|one| one.unsettled = false)
+            }
+            Record::EffectFinished { step, position, outcome, .. } => change(step, position, &|one| {
+                one.unsettled = false;
+                one.kept.outcome = matches!(outcome, Outcome::Value { .. }).then(|| outcome.clone());
+            }),
+            Record::StepFailed { step, .. } => self.drop_last_replies(step),
+            Record::StepFinished { step, gave } => drop(self.finished.insert(step, gave)),
+            Record::StepUndoing { step } => drop(self.half_undone.insert(step)),
+            Record::StepUndone { step } => {
+                self.half_undone.remove(step);
+                self.undone.push(step);
+            }
+            _ => {}
+        }
+    }
+
+    /// A step that got all that it last asked for, and still failed, could not use it.
+    fn drop_last_replies(&mut self, step: &str) {
+        let Some(effects) = self.seen.get_mut(step) else { return };
+        let last = effects.values().next_back().map(|one| one.request);
+        if effects.values().all(|one| Some(one.request) != last || one.kept.outcome.is_some()) {
+            effects.retain(|_, one| Some(one.request) != last || one.role != Role::Reads);
+        }
+    }
+
+    /// If an unfinished undo touched the world, nobody knows whether the changes of its step still stand.
+    fn doubt(&mut self, step: &StepKey) {
+        let undo = below(&self.seen, step, '!');
+        if !undo.iter().flat_map(|key| self.seen[key].values()).any(Seen::may_have_changed_the_world) {
+            return;
+        }
+        undo.iter().for_each(|key| drop(self.seen.remove(key)));
+        for key in below(&self.seen, step, '#').iter().chain([step]) {
+            let effects = self.seen.get_mut(key).into_iter().flat_map(BTreeMap::values_mut);
+            for one in effects.filter(|one| one.may_have_changed_the_world()) {
+                (one.kept.outcome, one.unsettled) = (None, true);
+            }
+        }
     }
 }

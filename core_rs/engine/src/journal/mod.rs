@@ -3,7 +3,9 @@
 //! A line is eight hex digits of CRC-32, a space and JSON: an [`Entry`], or `{"value": …}`, which defines
 //! the next numbered value (see [`pack`]). Nothing here touches a file.
 
+mod effect;
 mod fork;
+mod inheritance;
 mod pack;
 mod record;
 
@@ -13,7 +15,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::value::to_json;
+pub use effect::*;
 pub use fork::{Fork, Pin};
+pub use inheritance::{Inheritance, Kept};
 pub use record::*;
 
 /// A shorter entry is written as it is, which spares most steps the cost of packing.
@@ -36,6 +40,10 @@ impl Encoder {
         let line = to_json(&json!({"at": entry.at, "records": records.collect::<Vec<_>>()}));
         write_line(&line, out);
     }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn write_line(json: &[u8], out: &mut Vec<u8>) {

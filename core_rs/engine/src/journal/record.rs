@@ -1,10 +1,11 @@
 //! What a journal says. This is a stored format: add to it, and never change what is here.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Effect, Inheritance, Outcome, Receipt, is_default};
 use crate::value::{Millis, Shared};
 
 pub const FORMAT: u32 = 1;
@@ -166,68 +167,6 @@ pub struct Place {
     pub title: Arc<str>,
 }
 
-/// Anything that a step asks for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Effect {
-    /// Work for one of the performer's handlers.
-    Perform {
-        handler: Arc<str>,
-        request: Shared,
-        changes_world: bool,
-    },
-    /// Runs a team in a child scope.
-    Call {
-        team: Arc<str>,
-        input: Shared,
-    },
-    /// Runs one of the node's members in a child scope.
-    CallMember {
-        node: Arc<str>,
-        input: Shared,
-    },
-    /// Puts a question to a person.
-    Ask {
-        question: Shared,
-        #[serde(default, skip_serializing_if = "is_default")]
-        expiry: Option<Expiry>,
-    },
-    Wait {
-        millis: Millis,
-    },
-    /// Puts an event in the trace.
-    Note {
-        event: Arc<str>,
-        text: String,
-        data: Shared,
-        warning: bool,
-    },
-    /// Changes a value that all steps of the run share.
-    Remember {
-        name: Arc<str>,
-        value: Shared,
-        how: Change,
-    },
-    Recall {
-        name: Arc<str>,
-    },
-}
-
-/// The answer that counts if nobody gives one in time.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Expiry {
-    pub after: Millis,
-    pub answer: Shared,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Change {
-    Set,
-    Append,
-    Add,
-}
-
 /// How a step finished.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Gave {
@@ -269,62 +208,6 @@ pub struct Spend {
     pub tokens: u64,
     /// In billionths of the currency, so that sums are exact.
     pub cost: u64,
-}
-
-/// What a fork takes over from the run before it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Inheritance {
-    /// For each step, in the order in which it asked for them.
-    pub effects: BTreeMap<StepKey, Vec<Kept>>,
-    /// Steps that give this instead of running.
-    pub pins: BTreeMap<StepKey, Gave>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Kept {
-    pub hash: String,
-    pub basis: String,
-    /// `None` for a change to the world that may or may not have happened.
-    pub outcome: Option<Outcome>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Outcome {
-    Value {
-        value: Shared,
-    },
-    /// A called team's Output was skipped.
-    Skipped {
-        why: String,
-    },
-    Failed {
-        error: Failure,
-    },
-}
-
-/// What a handler says about its work, for the trace. No step reads it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Receipt {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub usage: Option<Usage>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub warning: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub thought: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
-    pub input_tokens: u64,
-    pub output_tokens: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

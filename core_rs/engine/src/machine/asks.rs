@@ -12,11 +12,10 @@ use crate::value::{Millis, Shared, digest};
 impl Turn<'_> {
     /// `id` is given when a journal is replayed, so that it never depends on how this build hashes.
     pub(super) fn ask(&mut self, at: EffectId, id: Option<String>, question: Shared, due: Option<Millis>) {
-        let excused = self.timed_callers(at.0);
         let Some((step, run)) = self.effect(at) else { return };
         let id =
             id.unwrap_or_else(|| digest(&(&step, at.1, run.attempts, &question)).to_hex()[..12].to_owned());
-        self.set_progress(at, Progress::Asking { id: id.clone(), due, excused });
+        self.set_progress(at, Progress::Asking { id: id.clone(), due });
         self.record(Record::Asked { step, position: at.1, id, question, due });
     }
 

@@ -26,6 +26,21 @@ impl Turn<'_> {
         self.out.commands.push(Command::Admit { step: at.0, position: at.1, gate });
     }
 
+    /// Those that may have changed the world stay in flight, until a person is asked about them.
+    pub(super) fn queue_lost_attempts(&mut self) {
+        let mut lost = Vec::new();
+        for (&id, step) in &self.state.steps {
+            for (position, run) in step.effects.iter().enumerate() {
+                if let (Progress::InFlight, Some(Effect::Perform { changes_world: false, .. })) =
+                    (&run.progress, &run.effect)
+                {
+                    lost.push((id, position));
+                }
+            }
+        }
+        lost.into_iter().for_each(|at| self.set_progress(at, Progress::Queued));
+    }
+
     pub(super) fn admitted(&mut self, at: EffectId) {
         if self.effect(at).is_some_and(|(_, run)| matches!(run.progress, Progress::Queued)) {
             self.fund(at);

@@ -38,9 +38,10 @@ impl Meter {
         }
         let with_output =
             |output_tokens| self.spend(Usage { input_tokens: self.input_tokens, output_tokens });
+        // How many tokens each limit leaves for the reply, if the request itself fits.
         let mut rooms = Vec::new();
         if let Some(most) = limits.max_tokens {
-            let room = most.saturating_sub(spent.tokens).saturating_sub(self.input_tokens);
+            let room = most.checked_sub(spent.tokens.saturating_add(self.input_tokens));
             rooms.push((room, format!("{most} tokens"), "max_tokens"));
         }
         if let Some(most) = limits.max_cost {
@@ -57,14 +58,14 @@ impl Meter {
                     u64::MAX
                 }
             };
-            rooms.push((left.map_or(0, room), format!("{most} in cost"), "max_cost"));
+            rooms.push((left.map(room), format!("{most} in cost"), "max_cost"));
         }
         match rooms.into_iter().min() {
             None => Funding::Granted(with_output(self.output_tokens), None),
-            Some((room, ..)) if room >= self.output_tokens => {
+            Some((Some(room), ..)) if room >= self.output_tokens => {
                 Funding::Granted(with_output(self.output_tokens), Some(self.output_tokens))
             }
-            Some((room, ..)) if room >= LEAST_OUTPUT => Funding::Tight(with_output(room), room),
+            Some((Some(room), ..)) if room >= LEAST_OUTPUT => Funding::Tight(with_output(room), room),
             Some((_, what, key)) => past(what, key),
         }
     }
@@ -96,7 +97,9 @@ impl Turn<'_> {
                 Funding::Tight(spend, allowance) => self.begin(at, Some(spend), Some(allowance)),
                 Funding::Never(code, message) => {
                     let error = self.blame(at.0, code, &message);
-                    if !self.fail_run(&error) {
+                    self.fail_run(&error);
+                    // An undo outlives the frames of the run.
+                    if self.state.steps.contains_key(&at.0) {
                         self.abort_step(at.0, error);
                     }
                     self.do_chores();

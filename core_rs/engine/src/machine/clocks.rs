@@ -1,7 +1,7 @@
 //! Time: the limits on steps and on the run, and the timers of effects.
 
-use super::state::{Caller, Clock, Progress};
-use super::{Phase, StepId, Turn};
+use super::state::{Clock, Progress};
+use super::{StepId, Turn};
 use crate::journal::{Failure, Outcome, Receipt};
 use crate::value::{Millis, Shared};
 
@@ -9,46 +9,28 @@ impl Turn<'_> {
     /// `after_gap` is true if no process was working on the run since its last input.
     pub(super) fn count_time(&mut self, after_gap: bool) {
         let clocks = &mut self.state.clocks;
-        if self.state.phase == Phase::Running && !after_gap {
+        if clocks.working > 0 && !after_gap {
             clocks.worked += self.now.saturating_sub(clocks.as_of);
         }
         clocks.as_of = self.now;
     }
 
-    pub(super) fn wind_clock(&mut self, step: StepId, left: Option<Millis>) -> Option<Clock> {
-        let due = self.state.clocks.worked.saturating_add(left?);
-        self.state.clocks.due.insert((due, Some(step)));
-        Some(Clock::Ticking { due })
-    }
-
-    pub(super) fn hold_clock(&mut self, id: StepId) {
+    /// Starts or stops a step's clock, if it has a time limit.
+    pub(super) fn set_clock(&mut self, id: StepId, ticking: bool) {
         let Some(clock) = self.state.steps.get_mut(&id).and_then(|step| step.clock.as_mut()) else { return };
-        *clock = match *clock {
-            Clock::Held { left, holds } => Clock::Held { left, holds: holds + 1 },
-            Clock::Ticking { due } => {
-                self.state.clocks.due.remove(&(due, Some(id)));
-                Clock::Held { left: due.saturating_sub(self.state.clocks.worked), holds: 1 }
+        let clocks = &mut self.state.clocks;
+        match (*clock, ticking) {
+            (Clock::Held { left }, true) => {
+                let due = clocks.worked.saturating_add(left);
+                clocks.due.insert((due, Some(id)));
+                *clock = Clock::Ticking { due };
             }
-        };
-    }
-
-    pub(super) fn release_clock(&mut self, id: StepId) {
-        let clock = match self.state.steps.get(&id).and_then(|step| step.clock) {
-            Some(Clock::Held { left, holds: 1 }) => self.wind_clock(id, Some(left)),
-            Some(Clock::Held { left, holds }) => Some(Clock::Held { left, holds: holds - 1 }),
-            Some(Clock::Ticking { .. }) | None => return,
-        };
-        self.state.steps.entry(id).and_modify(|step| step.clock = clock);
-    }
-
-    /// Of a step and those that called it, the ones with a time limit.
-    pub(super) fn timed_callers(&self, id: StepId) -> Vec<StepId> {
-        let caller = |id: &StepId| match self.state.frames.get(&self.state.steps.get(id)?.frame)?.caller {
-            Caller::Effect((step, _)) => Some(step),
-            Caller::Run | Caller::Undoing => None,
-        };
-        let timed = |id: &StepId| self.state.steps.get(id).is_some_and(|step| step.clock.is_some());
-        std::iter::successors(Some(id), caller).filter(timed).collect()
+            (Clock::Ticking { due }, false) => {
+                clocks.due.remove(&(due, Some(id)));
+                *clock = Clock::Held { left: due.saturating_sub(clocks.worked) };
+            }
+            (Clock::Held { .. }, false) | (Clock::Ticking { .. }, true) => {}
+        }
     }
 
     pub(super) fn tick(&mut self) {

@@ -49,6 +49,7 @@ impl Turn<'_> {
         step.requested = positions.end;
         let next = positions.start;
         step.awaiting = Some(Awaiting { positions: positions.clone(), unfinished, manner, calling, next });
+        self.reckon(id);
         positions.for_each(|position| self.pursue((id, position)));
         self.next_calls(id);
         self.deliver(id);
@@ -71,7 +72,9 @@ impl Turn<'_> {
             gated: false,
             reserved: None,
         });
+        step.activity.tally(&Progress::Due, usize::saturating_add);
         let step = step.key.clone();
+        self.reckon(id);
         self.record(Record::EffectRequested {
             step,
             position: at.1,
@@ -111,34 +114,39 @@ impl Turn<'_> {
         self.settle_effect(at, outcome, Receipt::default());
     }
 
-    /// The one place where an effect takes up, and gives back, a timer, a question or a hold on a clock.
+    /// The one place where an effect takes up, and gives back, a timer or a question.
     pub(super) fn set_progress(&mut self, at: EffectId, progress: Progress) {
-        let Some((_, run)) = self.effect(at) else { return };
-        match std::mem::replace(&mut run.progress, progress.clone()) {
-            Progress::Queued => self.release_clock(at.0),
+        let Some(step) = self.state.steps.get_mut(&at.0) else { return };
+        let Some(run) = step.effects.get_mut(at.1) else { return };
+        let before = std::mem::replace(&mut run.progress, progress.clone());
+        step.activity.tally(&before, usize::saturating_sub);
+        step.activity.tally(&progress, usize::saturating_add);
+        match before {
             Progress::Sleeping { until } | Progress::BackingOff { until } => {
                 self.state.timers.remove(&(until, at));
             }
             Progress::Calling(frame) => self.discard_frame(frame),
-            Progress::Asking { id, due, excused } => {
+            Progress::Asking { id, due } => {
                 self.state.asks.remove(&id);
                 due.map(|due| self.state.timers.remove(&(due, at)));
-                excused.into_iter().for_each(|step| self.release_clock(step));
             }
-            Progress::Due | Progress::InFlight | Progress::Done(_) => {}
+            Progress::Due | Progress::Queued | Progress::InFlight | Progress::Done(_) => {}
         }
         match progress {
-            Progress::Queued => self.hold_clock(at.0),
             Progress::Sleeping { until } => drop(self.state.timers.insert((until, at))),
-            Progress::Asking { id, due, excused } => {
+            Progress::Asking { id, due } => {
                 self.state.asks.insert(id, at);
                 self.state.timers.extend(due.map(|due| (due, at)));
-                excused.into_iter().for_each(|step| self.hold_clock(step));
             }
             // A back-off gets its timer from `pursue`, once a step is there to wait for the attempt.
             Progress::BackingOff { .. } => {}
-            Progress::Due | Progress::InFlight | Progress::Calling(_) | Progress::Done(_) => {}
+            Progress::Due
+            | Progress::Queued
+            | Progress::InFlight
+            | Progress::Calling(_)
+            | Progress::Done(_) => {}
         }
+        self.reckon(at.0);
     }
 
     /// Gets an attempt going now that its step waits for it. Only a resume or a fork meets one in flight.
@@ -186,6 +194,7 @@ impl Turn<'_> {
             _ => None,
         });
         self.out.commands.push(Command::Deliver { step: id, outcomes: outcomes.collect() });
+        self.reckon(id);
     }
 }
 

@@ -12,6 +12,15 @@ impl Turn<'_> {
     pub(super) fn remember(&mut self, step: StepId, name: Arc<str>, value: Shared, how: Change) -> Outcome {
         let kept = self.state.remembered.entry(name.clone()).or_default();
         let refusal = match (how, &**kept) {
+            (Change::Add, _) if !value.is_number() => {
+                return Outcome::Failed {
+                    error: self.blame(
+                        step,
+                        "bad_state",
+                        &format!("can add only a number to '{name}'. Give it one."),
+                    ),
+                };
+            }
             (Change::Set, _) | (Change::Add, Value::Null) => {
                 *kept = value;
                 None

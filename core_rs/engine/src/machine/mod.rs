@@ -1,5 +1,6 @@
 //! The state machine of one run: `step(input, now) -> commands`, with no clock, thread or I/O.
 
+mod activity;
 mod asks;
 mod attempts;
 mod budget;
@@ -74,9 +75,9 @@ impl Machine {
 
     /// When an [`Input::Tick`] is next wanted.
     pub fn deadline(&self) -> Option<Millis> {
-        let State { timers, clocks, phase, .. } = &self.state;
-        let limit = clocks.due.first().filter(|_| *phase == Phase::Running);
-        let limit = limit.map(|(due, _)| clocks.as_of + due.saturating_sub(clocks.worked));
+        let State { timers, clocks, .. } = &self.state;
+        let limit = clocks.due.first().filter(|_| clocks.working > 0);
+        let limit = limit.map(|(due, _)| clocks.as_of.saturating_add(due.saturating_sub(clocks.worked)));
         timers.first().map(|(at, _)| *at).into_iter().chain(limit).min()
     }
 
@@ -172,14 +173,20 @@ impl Turn<'_> {
     }
 
     fn resume(&mut self) {
-        self.state.phase = Phase::Running;
         self.record(Record::RunResumed);
-        self.write_off_reservations();
+        self.take_over();
         for id in self.state.steps.keys().copied().collect::<Vec<_>>() {
             if !self.state.steering.held.contains(&id) {
                 self.launch(id);
             }
         }
+    }
+
+    /// Nothing that the last process had in flight will be heard of again.
+    fn take_over(&mut self) {
+        self.state.phase = Phase::Running;
+        self.write_off_reservations();
+        self.queue_lost_attempts();
     }
 
     fn do_chores(&mut self) {
@@ -205,14 +212,12 @@ impl Turn<'_> {
         }
     }
 
-    /// Ends the run for a reason that no error port can catch. False if it is failing already.
-    fn fail_run(&mut self, error: &Failure) -> bool {
-        let Some(root) = self.state.root.filter(|root| self.state.frames.contains_key(root)) else {
-            return false;
-        };
+    /// Ends the run for a reason that no error port can catch, unless it is failing already.
+    fn fail_run(&mut self, error: &Failure) {
+        let Some(root) = self.state.root.filter(|root| self.state.frames.contains_key(root)) else { return };
+        self.state.phase = Phase::Running;
         self.record(Record::RunFailing { error: error.clone() });
         self.close_frame(root, Outcome::Failed { error: error.clone() });
-        true
     }
 
     fn end_run(&mut self, ending: Ending) {

@@ -3,12 +3,14 @@
 //! Only what came from outside is fed back, by step key and in its recorded order, so a race is won by
 //! the same step again. What the machine derived is derived anew, and its records are passed over.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
+use super::state::{EffectId, Progress};
 use super::steps::StepEnd;
 use super::{Machine, Phase, Start, StepId, Turn, Wanted};
 use crate::journal::{Effect, Entry, Record, StepKey};
+use crate::value::Millis;
 
 /// The journal speaks of a step that this plan does not reach.
 #[derive(Debug, PartialEq)]
@@ -24,15 +26,23 @@ impl Machine {
     /// Runs nothing. Follow it with [`super::Input::Resume`].
     pub fn replay(&mut self, entries: &[Entry]) -> Result<(), Mismatch> {
         let (mut started, mut unseen) = (HashMap::new(), StepId(0));
+        let mut backoffs = BTreeSet::new();
         for entry in entries {
             let mut turn = Turn { replaying: true, ..self.turn(entry.at) };
-            turn.count_time(entry.records.first() == Some(&Record::RunResumed));
+            let after_gap = entry.records.first() == Some(&Record::RunResumed);
+            if !after_gap {
+                turn.end_backoffs(&mut backoffs);
+            }
+            turn.count_time(after_gap);
             for record in &entry.records {
                 if turn.state.phase == Phase::Ended {
                     return Ok(());
                 }
                 turn.replay(record.clone(), &started)?;
                 turn.do_chores();
+                if let Record::AttemptFailed { step, position, retry_at, .. } = record {
+                    backoffs.extend(started.get(step).map(|&step| (*retry_at, (step, *position))));
+                }
                 started.extend(turn.state.steps.range(unseen..).map(|(&id, step)| (step.key.clone(), id)));
                 unseen = StepId(turn.state.next_id + 1);
             }
@@ -42,6 +52,20 @@ impl Machine {
 }
 
 impl Turn<'_> {
+    /// No record marks the end of a back-off, but the wait at a gate that follows must not count as work.
+    fn end_backoffs(&mut self, backoffs: &mut BTreeSet<(Millis, EffectId)>) {
+        let now = self.now;
+        while let Some(&(due, at)) = backoffs.first().filter(|(due, _)| *due <= now) {
+            backoffs.pop_first();
+            if self.effect(at).is_some_and(|(_, run)| matches!(run.progress, Progress::BackingOff { .. })) {
+                self.now = due.max(self.state.clocks.as_of);
+                self.count_time(false);
+                self.set_progress(at, Progress::Queued);
+            }
+        }
+        self.now = now;
+    }
+
     fn replay(&mut self, record: Record, started: &HashMap<StepKey, StepId>) -> Result<(), Mismatch> {
         let known = |key: StepKey| started.get(&key).copied().ok_or(Mismatch(key));
         // Entries, exits and nodes that were never reached end without having been started.
@@ -54,13 +78,17 @@ impl Turn<'_> {
             Record::RunStarted { team, input, about, limits, .. } => {
                 self.start(Start { team, input, about, limits, ..Start::default() })
             }
-            Record::RunResumed => self.state.phase = Phase::Running,
+            Record::RunResumed => self.take_over(),
             Record::RunWaiting => self.state.phase = Phase::Waiting,
             Record::RunPaused => self.state.phase = Phase::Paused,
-            Record::RunFailing { error } => drop(self.fail_run(&error)),
+            Record::RunFailing { error } => self.fail_run(&error),
             Record::RunEnded { ending } => self.end_run(ending),
             Record::Steered { pausing, breakpoints } => self.steer(pausing, Some(breakpoints)),
-            Record::StepHeld { step } => self.hold_step(known(step)?),
+            // What started it may have gone on to fail its frame, before this record is reached.
+            Record::StepHeld { step } => match started.get(&step) {
+                Some(&step) => self.hold_step(step),
+                None => self.state.steering.pausing = true,
+            },
             Record::StepReleased { step } => self.release_step(known(step)?),
             Record::EffectRequested { step, hash, label, effect, basis, queued, .. } => {
                 self.add_effect(known(step)?, hash, Wanted { effect, label, basis, ways: Vec::new() }, queued)

@@ -25,6 +25,8 @@ pub struct State {
     pub(super) next_id: u64,
     pub(super) frames: BTreeMap<FrameId, Frame>,
     pub(super) steps: BTreeMap<StepId, Step>,
+    /// How many steps will get further without a person.
+    pub(super) moving: usize,
     pub(super) asks: BTreeMap<String, EffectId>,
     /// By the wall clock: back-offs, waits and the time limits of questions.
     pub(super) timers: BTreeSet<(Millis, EffectId)>,
@@ -38,12 +40,14 @@ pub struct State {
     pub(super) remembered: BTreeMap<Arc<str>, Shared>,
 }
 
-/// Time limits go by the time that the run has worked, which stands still while it waits or is stopped.
+/// Time limits go by the time that the run has worked, which stands still while none of its steps works.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Clocks {
     pub worked: Millis,
     /// The wall clock when `worked` was last brought up to date.
     pub as_of: Millis,
+    /// How many of the steps that no step called are working.
+    pub working: usize,
     /// No step stands for the run itself.
     pub due: BTreeSet<(Millis, Option<StepId>)>,
 }
@@ -51,7 +55,7 @@ pub struct Clocks {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Clock {
     Ticking { due: Millis },
-    Held { left: Millis, holds: u32 },
+    Held { left: Millis },
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -201,6 +205,22 @@ pub struct Step {
     /// `None` while its code runs.
     pub awaiting: Option<Awaiting>,
     pub clock: Option<Clock>,
+    /// The step that called its frame.
+    pub caller: Option<StepId>,
+    pub activity: Activity,
+}
+
+/// What a step is doing, kept as counts so that a wide map stays linear.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Activity {
+    /// Its effects with no outcome yet, and those of them that need neither a person nor another step.
+    pub unfinished: usize,
+    pub moving: usize,
+    /// Its effects and called steps that are working, not waiting or queued.
+    pub working: usize,
+    /// How the step itself is counted, by its caller and by the run.
+    pub works: bool,
+    pub moves: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -247,8 +267,6 @@ pub enum Progress {
     Asking {
         id: String,
         due: Option<Millis>,
-        /// The steps whose clocks stand still meanwhile.
-        excused: Vec<StepId>,
     },
     Done(Outcome),
 }

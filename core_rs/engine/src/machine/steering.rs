@@ -1,9 +1,8 @@
-//! Pausing, breakpoints and single steps, and noticing that a run can go no further by itself.
+//! Pausing, breakpoints and single steps.
 
 use std::sync::Arc;
 
-use super::state::{Progress, Step};
-use super::{Command, Phase, StepId, Turn};
+use super::{Phase, StepId, Turn};
 use crate::journal::{Breakpoints, Record};
 
 impl Turn<'_> {
@@ -41,48 +40,15 @@ impl Turn<'_> {
         let Some(step) = self.state.steps.get(&id).map(|step| step.key.clone()) else { return };
         self.state.steering.pausing = true;
         self.state.steering.held.insert(id);
-        self.hold_clock(id);
+        self.reckon(id);
         self.record(Record::StepHeld { step });
     }
 
     pub(super) fn release_step(&mut self, id: StepId) {
         if self.state.steering.held.remove(&id) {
             self.state.phase = Phase::Running;
-            self.release_clock(id);
             self.record(Record::StepReleased { step: self.state.steps[&id].key.clone() });
             self.launch(id);
-        }
-    }
-
-    pub(super) fn notice_waiting(&mut self) {
-        let held = &self.state.steering.held;
-        let blocked = |(id, step): (&StepId, &Step)| {
-            held.contains(id)
-                || step.awaiting.as_ref().is_some_and(|awaiting| {
-                    step.effects[awaiting.positions.clone()].iter().all(|effect| {
-                        matches!(
-                            effect.progress,
-                            Progress::Due
-                                | Progress::Asking { .. }
-                                | Progress::Calling(_)
-                                | Progress::Done(_)
-                        )
-                    })
-                })
-        };
-        if self.state.phase == Phase::Running
-            && !(self.state.asks.is_empty() && held.is_empty())
-            && self.state.steps.iter().rev().all(blocked)
-        {
-            let (phase, record) = if held.is_empty() {
-                (Phase::Waiting, Record::RunWaiting)
-            } else {
-                (Phase::Paused, Record::RunPaused)
-            };
-            self.state.phase = phase;
-            self.record(record);
-            self.out.commands.push(Command::Waiting);
-            self.out.sync = true;
         }
     }
 }

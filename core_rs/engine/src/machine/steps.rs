@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::state::{Failed, FrameId, NodeRun, Progress, Step};
+use super::state::{Activity, Caller, Clock, Failed, FrameId, NodeRun, Progress, Step};
 use super::{Command, Given, StepId, Turn};
 use crate::gates::Health;
 use crate::journal::{Effect, Failure, Gave, Outcome, Record, StepKey};
@@ -49,11 +49,24 @@ impl<'a> Turn<'a> {
                 last_round: planned.loops.iter().any(used_up),
             }
         });
+        let caller = match frame.caller {
+            Caller::Effect((caller, _)) => Some(caller),
+            Caller::Run | Caller::Undoing => None,
+        };
         let pinned = self.state.inheritance.pins.get(&key).cloned();
-        let (effects, clock) = (Vec::new(), self.wind_clock(step, planned.policy.timeout));
-        self.state
-            .steps
-            .insert(step, Step { key, frame: id, node, given, effects, requested: 0, awaiting: None, clock });
+        let started = Step {
+            key,
+            frame: id,
+            node,
+            given,
+            effects: Vec::new(),
+            requested: 0,
+            awaiting: None,
+            clock: planned.policy.timeout.map(|left| Clock::Held { left }),
+            caller,
+            activity: Activity::default(),
+        };
+        self.state.steps.insert(step, started);
         match pinned {
             Some(gave) => self.end_step(step, StepEnd::Finished(gave)),
             None if self.must_hold(&team.name, &planned.id) => self.hold_step(step),
@@ -73,6 +86,7 @@ impl<'a> Turn<'a> {
             node: team.nodes[step.node].id.clone(),
             given: step.given.clone(),
         });
+        self.reckon(id);
     }
 
     /// Details that are past the limits of a value are dropped, since the result can do without them.
@@ -91,6 +105,8 @@ impl<'a> Turn<'a> {
         let Some(step) = self.remove_step(id) else { return };
         let (at, node) = (step.frame, step.node);
         let (team, frame) = self.frame(at);
+        // An undo that fails is always reported.
+        let optional = team.nodes[node].policy.optional && !matches!(frame.caller, Caller::Undoing);
         let how = match end {
             StepEnd::Finished(gave) => {
                 self.record(Record::StepFinished { step: step.key.clone(), gave: gave.clone() });
@@ -108,7 +124,7 @@ impl<'a> Turn<'a> {
             }
             StepEnd::Failed(error) => {
                 self.record(Record::StepFailed { step: step.key.clone(), error: error.clone() });
-                return if team.nodes[node].policy.optional || has_error_edge(team, node) {
+                return if optional || has_error_edge(team, node) {
                     self.unwind(&format!("{}#", step.key), Failed::Node(at, node), error)
                 } else {
                     self.close_frame(at, Outcome::Failed { error })
@@ -158,7 +174,7 @@ impl<'a> Turn<'a> {
             self.charge(at, None);
             self.set_progress(at, Progress::Due);
         }
-        self.hold_clock(id);
+        self.count_as(id, false, false);
         self.state.steering.held.remove(&id);
         self.state.steps.remove(&id)
     }

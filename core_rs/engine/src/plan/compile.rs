@@ -1,5 +1,7 @@
 //! Turns one team's spec into its plan, or into problems.
 
+use std::collections::HashSet;
+
 use super::needs::Resolver;
 use super::{
     Condition, ERROR_PORT, Edge, EdgeIx, Node, NodeIx, Problem, Role, Team, TeamSpec, attached, fields,
@@ -23,10 +25,15 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
     loops::find(&mut team, &ancestry).map_err(|problem| problems.push(*problem)).ok()?;
 
     let mut resolver = Resolver::new(&team, &ancestry);
+    let mut said = HashSet::new();
     let mut complain = |at: NodeIx, label: &str, flaw: Flaw| {
         let (code, why) =
             flaw.explain(" To keep braces as text, put them between {% raw %} and {% endraw %}.");
-        problems.push(team.problem(code, at, &[], format!("{}: {label} {why}", team.nodes[at].title)));
+        let problem = team.problem(code, at, &[], format!("{}: {label} {why}", team.nodes[at].title));
+        // A member is judged once for each of its owners.
+        if said.insert((at, problem.message.clone())) {
+            problems.push(problem);
+        }
     };
     let mut programs = Vec::new();
     for (at, node) in spec.nodes.iter().enumerate() {

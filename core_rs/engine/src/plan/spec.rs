@@ -48,7 +48,7 @@ pub struct Policy {
     pub optional: bool,
     /// Further attempts at an effect after a failure that may pass.
     pub retries: u32,
-    /// For a step's work. Time spent waiting for a person, or for its turn at a server, is not work.
+    /// Counts while the step, or one that it called, works. To wait for a person, or in a queue, is not work.
     pub timeout: Option<Millis>,
 }
 

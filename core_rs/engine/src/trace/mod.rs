@@ -2,15 +2,17 @@
 //!
 //! A live run and a stored one fill it the same way. Readers pull from it; it calls nobody.
 
+mod asks;
 mod log;
+mod views;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use serde::Serialize;
-
-use crate::journal::{Effect, Ending, Entry, Failure, Place, Record, StepKey, Usage};
+use crate::journal::{Effect, Ending, Entry, Place, Record, StepKey, Usage};
 use crate::value::{Millis, Shared};
+pub use asks::{OpenAsk, OpenAsks};
 pub use log::{Level, Line};
+pub use views::{Status, StepState, StepView, Summary};
 
 #[derive(Default)]
 pub struct Trace {
@@ -18,83 +20,10 @@ pub struct Trace {
     input: Shared,
     steps: Vec<StepView>,
     by_key: HashMap<StepKey, usize>,
+    /// The version and position of each step, so that a pull costs only what changed.
+    by_version: BTreeSet<(u64, usize)>,
     log: Vec<Line>,
     deciders: HashMap<String, String>,
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Summary {
-    /// Grows with every change.
-    pub version: u64,
-    pub status: Status,
-    pub started: Millis,
-    pub updated: Millis,
-    pub team: Option<std::sync::Arc<str>>,
-    pub about: Shared,
-    /// The start of the input.
-    pub question: String,
-    pub output: Shared,
-    pub note: Option<String>,
-    pub error: Option<Failure>,
-    /// The open questions, oldest first.
-    pub asks: Vec<OpenAsk>,
-    /// `None` until a server reports some.
-    pub usage: Option<Usage>,
-    pub warnings: Vec<String>,
-    pub log_lines: usize,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    #[default]
-    Running,
-    Waiting,
-    Paused,
-    Completed,
-    Failed,
-    Cancelled,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct OpenAsk {
-    pub id: String,
-    #[serde(flatten)]
-    pub place: Place,
-    pub question: Shared,
-    pub due: Option<Millis>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct StepView {
-    #[serde(flatten)]
-    pub place: Place,
-    pub state: StepState,
-    pub started: Millis,
-    pub ended: Option<Millis>,
-    /// The edges that brought its input.
-    pub edges: Vec<usize>,
-    /// The reply that is streaming in, and in the end the start of the result or the error.
-    pub text: String,
-    pub thought: String,
-    pub usage: Option<Usage>,
-    /// Its latest question has fields, and is not one to approve.
-    #[serde(skip)]
-    wants_answer: bool,
-    #[serde(skip)]
-    version: u64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StepState {
-    Running,
-    Waiting,
-    Paused,
-    Done,
-    Failed,
-    Skipped,
-    Cancelled,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -114,7 +43,10 @@ impl Trace {
 
     /// The steps that changed after a version of the summary, in the order they started.
     pub fn steps_since(&self, version: u64) -> impl Iterator<Item = &StepView> {
-        self.steps.iter().filter(move |step| step.version > version)
+        let changed = self.by_version.range((version, usize::MAX)..);
+        let mut changed: Vec<_> = changed.map(|&(_, at)| at).collect();
+        changed.sort_unstable();
+        changed.into_iter().map(|at| &self.steps[at])
     }
 
     pub fn input(&self) -> &Shared {
@@ -163,7 +95,7 @@ impl Trace {
                 (self.summary.started, self.summary.team, self.summary.about) =
                     (at, Some(team.clone()), about.clone());
             }
-            Record::RunResumed => self.summary.status = Status::Running,
+            Record::RunResumed | Record::RunFailing { .. } => self.summary.status = Status::Running,
             Record::RunWaiting => self.summary.status = Status::Waiting,
             Record::RunPaused => self.summary.status = Status::Paused,
             Record::StepHeld { step } => drop(self.step(step).map(|step| step.state = StepState::Paused)),
@@ -192,6 +124,8 @@ impl Trace {
                 self.end_step(step, StepState::Done, Some(log::excerpt(&gave.value, SHOWN_CHARS)), at)
             }
             Record::StepFailed { step, error } => {
+                // An answer that is too large to keep fails its step, and the run goes on with no decision.
+                self.summary.status = Status::Running;
                 self.end_step(step, StepState::Failed, Some(error.message.clone()), at)
             }
             Record::StepCancelled { step } => self.end_step(step, StepState::Cancelled, None, at),
@@ -214,7 +148,7 @@ impl Trace {
                 let Some(step) = self.step(step) else { return };
                 (step.state, step.wants_answer) = (StepState::Waiting, question.get("fields").is_some());
                 let place = step.place.clone();
-                self.summary.asks.push(OpenAsk {
+                self.summary.asks.open(OpenAsk {
                     id: id.clone(),
                     place,
                     question: question.clone(),
@@ -224,9 +158,8 @@ impl Trace {
             Record::Decided { step, id, by, .. } => {
                 self.deciders.insert(id.clone(), by.clone());
                 self.summary.status = Status::Running;
-                self.summary.asks.retain(|ask| ask.id != *id);
-                let still_asks = self.summary.asks.iter().any(|ask| ask.place.step == *step);
-                if let Some(step) = self.step(step).filter(|_| !still_asks) {
+                let was_last = self.summary.asks.close(step, id);
+                if let Some(step) = self.step(step).filter(|_| was_last) {
                     step.state = StepState::Running;
                 }
             }
@@ -234,7 +167,6 @@ impl Trace {
             | Record::EffectRequested { .. }
             | Record::AttemptFailed { .. }
             | Record::Inherited { .. }
-            | Record::RunFailing { .. }
             | Record::Steered { .. }
             | Record::StepUndoing { .. }
             | Record::StepUndone { .. }
@@ -266,6 +198,7 @@ impl Trace {
 
     fn add_step(&mut self, place: &Place, edges: &[usize], at: Millis) {
         self.by_key.insert(place.step.clone(), self.steps.len());
+        self.by_version.insert((self.summary.version, self.steps.len()));
         self.steps.push(StepView {
             place: place.clone(),
             state: StepState::Running,
@@ -282,20 +215,20 @@ impl Trace {
 
     fn end_step(&mut self, key: &StepKey, state: StepState, text: Option<String>, at: Millis) {
         let Some(step) = self.step(key) else { return };
-        let was = std::mem::replace(&mut step.state, state);
-        step.ended = Some(at);
+        (step.state, step.ended) = (state, Some(at));
         if let Some(text) = text {
             step.text = text;
         }
-        if was == StepState::Waiting {
-            self.summary.asks.retain(|ask| ask.place.step != *key);
-        }
+        self.summary.asks.withdraw(key);
     }
 
     /// A step that is about to change.
     fn step(&mut self, key: &str) -> Option<&mut StepView> {
-        let step = &mut self.steps[*self.by_key.get(key)?];
+        let at = *self.by_key.get(key)?;
+        let step = &mut self.steps[at];
+        self.by_version.remove(&(step.version, at));
         step.version = self.summary.version;
+        self.by_version.insert((step.version, at));
         Some(step)
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use studio_engine::journal::{Effect, Ending, Entry, Failure, Gave, Outcome, Receipt, Record};
-use studio_engine::machine::{Command, Given, Input, Machine, Manner, Start, StepId, Wanted};
+use studio_engine::journal::{Effect, Ending, Entry, Expiry, Failure, Fork, Gave, Outcome, Receipt, Record};
+use studio_engine::machine::{Command, Given, Input, Machine, Manner, Setback, Start, StepId, Wanted, Way};
 use studio_engine::plan::{EdgeSpec, Join, NodeSpec, Plan, Role, TeamSpec};
+use studio_engine::trace::Trace;
 
 /// Edges such as `"a.port > b !required *3 ?input > 2"`, where `*3` is `max_rounds`. `in` and `out` are the ends.
 pub fn team(name: &str, edges: &[&str]) -> TeamSpec {
@@ -46,6 +47,18 @@ fn position(team: &mut TeamSpec, id: &str) -> usize {
 pub trait Tweak: Sized {
     fn with(self, id: &str, change: impl FnOnce(&mut NodeSpec)) -> Self;
 
+    fn members(self, id: &str, members: &[&str]) -> Self;
+
+    fn undone_by(self, id: &str, undo: &str) -> Self;
+
+    fn optional(self, id: &str) -> Self {
+        self.with(id, |node| node.policy.optional = true)
+    }
+
+    fn timeout(self, id: &str, limit: u64) -> Self {
+        self.with(id, |node| node.policy.timeout = Some(limit))
+    }
+
     fn first(self, id: &str) -> Self {
         self.with(id, |node| node.policy.join = Join::First)
     }
@@ -60,10 +73,63 @@ impl Tweak for TeamSpec {
         change(self.nodes.iter_mut().find(|node| node.id == id).unwrap());
         self
     }
+
+    fn members(mut self, id: &str, members: &[&str]) -> Self {
+        let members = members.iter().map(|member| position(&mut self, member)).collect();
+        self.with(id, |node| node.members = members)
+    }
+
+    fn undone_by(mut self, id: &str, undo: &str) -> Self {
+        let undo = position(&mut self, undo);
+        self.with(id, |node| node.undo = Some(undo))
+    }
 }
 
 pub fn work(request: Value) -> Effect {
     Effect::Perform { handler: "work".into(), request: request.into(), changes_world: false }
+}
+
+pub fn send(request: Value) -> Effect {
+    Effect::Perform { handler: "send".into(), request: request.into(), changes_world: true }
+}
+
+pub fn ask(question: Value) -> Effect {
+    Effect::Ask { question: question.into(), expiry: None }
+}
+
+pub fn ask_within(after: u64, default: Value) -> Effect {
+    Effect::Ask { question: json!("soon?").into(), expiry: Some(Expiry { after, answer: default.into() }) }
+}
+
+pub fn call(team: &str, input: Value) -> Effect {
+    Effect::Call { team: team.into(), input: input.into() }
+}
+
+pub fn member(node: &str, input: Value) -> Effect {
+    Effect::CallMember { node: node.into(), input: input.into() }
+}
+
+pub fn by(effect: Effect, ways: &[Way]) -> Wanted {
+    Wanted { effect, label: "works".into(), basis: String::new(), ways: ways.to_vec() }
+}
+
+pub fn decide(id: &str, answer: Value) -> Input {
+    Input::Decide { id: id.into(), answer: answer.into(), by: "test".into() }
+}
+
+/// The positions of the effects that are to be performed.
+pub fn performs(commands: &[Command]) -> Vec<usize> {
+    commands
+        .iter()
+        .filter_map(
+            |command| if let Command::Perform { position, .. } = command { Some(*position) } else { None },
+        )
+        .collect()
+}
+
+pub fn delivered(commands: Vec<Command>) -> Vec<Outcome> {
+    let [Command::Deliver { outcomes, .. }] = &commands[..] else { panic!("{commands:?}") };
+    outcomes.clone()
 }
 
 pub fn failure(message: &str) -> Failure {
@@ -87,12 +153,24 @@ pub struct Run {
 
 impl Run {
     pub fn start(teams: &[TeamSpec], input: Value) -> Self {
+        Self::start_with(teams, Start { input: input.into(), ..Start::default() })
+    }
+
+    pub fn start_with(teams: &[TeamSpec], start: Start) -> Self {
         let mut run = Self::blank(Arc::new(Plan::compile(teams).unwrap()));
-        run.feed(Input::Start(Start {
-            team: teams[0].name.as_str().into(),
-            input: input.into(),
-            ..Start::default()
-        }));
+        run.feed(Input::Start(Start { team: teams[0].name.as_str().into(), ..start }));
+        run
+    }
+
+    pub fn forked(&self, fork: Fork) -> Self {
+        let Some(Record::RunStarted { team, input, .. }) =
+            self.records().find(|record| matches!(record, Record::RunStarted { .. })).cloned()
+        else {
+            panic!()
+        };
+        let mut run = Self::blank(self.plan.clone());
+        let inheritance = Some(fork.inheritance(&self.entries));
+        run.feed(Input::Start(Start { team, input, inheritance, ..Start::default() }));
         run
     }
 
@@ -172,16 +250,38 @@ impl Run {
 
     /// Returns the commands that followed.
     pub fn request(&mut self, key: &str, effects: &[Effect]) -> Vec<Command> {
-        let effects = effects
-            .iter()
-            .map(|effect| Wanted {
-                label: "works".into(),
-                effect: effect.clone(),
-                basis: String::new(),
-                ways: Vec::new(),
-            })
-            .collect();
+        self.request_in(key, effects, Manner::default())
+    }
+
+    pub fn request_in(&mut self, key: &str, effects: &[Effect], manner: Manner) -> Vec<Command> {
+        let effects = effects.iter().map(|effect| by(effect.clone(), &[])).collect();
+        self.then(Input::Request { step: self.id(key), effects, manner })
+    }
+
+    /// Asks for one piece of work, to be done in one of these ways.
+    pub fn request_by(&mut self, key: &str, ways: &[Way]) -> Vec<Command> {
+        let effects = vec![by(work(Value::Null), ways)];
         self.then(Input::Request { step: self.id(key), effects, manner: Manner::default() })
+    }
+
+    pub fn admit(&mut self, key: &str) -> Vec<Command> {
+        self.then(Input::Admitted { step: self.id(key), position: 0 })
+    }
+
+    pub fn not_performed(&mut self, key: &str, position: usize, setback: Setback) -> Vec<Command> {
+        self.then(Input::NotPerformed { step: self.id(key), position, error: failure("Busy."), setback })
+    }
+
+    /// Moves the time to the machine's deadline.
+    pub fn tick(&mut self) -> Vec<Command> {
+        self.now = self.machine.deadline().unwrap();
+        self.then(Input::Tick)
+    }
+
+    pub fn trace(&self) -> Trace {
+        let mut trace = Trace::default();
+        self.entries.iter().for_each(|entry| trace.apply(entry));
+        trace
     }
 
     pub fn performed(&mut self, key: &str, position: usize, value: Value) -> Vec<Command> {
@@ -200,6 +300,14 @@ impl Run {
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.entries.iter().flat_map(|entry| &entry.records)
+    }
+
+    pub fn started(&self) -> Vec<&str> {
+        self.records()
+            .filter_map(|record| {
+                if let Record::StepStarted { place, .. } = record { Some(&*place.step) } else { None }
+            })
+            .collect()
     }
 
     pub fn asked(&self) -> Vec<String> {

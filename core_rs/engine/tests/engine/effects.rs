@@ -1,42 +1,15 @@
-use serde_json::{Value, json};
+use serde_json::json;
 use studio_engine::journal::{Effect, Outcome};
 use studio_engine::machine::{Command, Input, Phase, Setback};
 
-use crate::bench::{Run, failure, team, value, work};
+use crate::bench::{Run, ask, decide, delivered, failure, performs, team, value, work};
 
 fn one_step() -> Run {
     Run::start(&[team("main", &["in > a", "a > out"])], json!("q"))
 }
 
-fn performs(commands: &[Command]) -> Vec<usize> {
-    commands
-        .iter()
-        .filter_map(
-            |command| if let Command::Perform { position, .. } = command { Some(*position) } else { None },
-        )
-        .collect()
-}
-
-fn delivered(commands: Vec<Command>) -> Vec<Outcome> {
-    let [Command::Deliver { outcomes, .. }] = &commands[..] else { panic!("{commands:?}") };
-    outcomes.clone()
-}
-
-fn ask(question: Value) -> Effect {
-    Effect::Ask { question: question.into(), expiry: None }
-}
-
-fn decide(id: &str, answer: Value) -> Input {
-    Input::Decide { id: id.into(), answer: answer.into(), by: "test".into() }
-}
-
 fn refuse(run: &mut Run, retry: Option<u64>) -> Vec<Command> {
-    run.then(Input::NotPerformed {
-        step: run.id("a"),
-        position: 0,
-        error: failure("Busy."),
-        setback: Setback { retry, ..Setback::default() },
-    })
+    run.not_performed("a", 0, Setback { retry, ..Setback::default() })
 }
 
 #[test]

@@ -2,10 +2,19 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
+mod budget;
+mod calls;
 mod effects;
+mod fork;
+mod gates;
 mod journal;
 mod language;
+mod memory;
 mod plan;
-mod properties;
-mod reference;
+mod random;
 mod routing;
+mod steering;
+mod time;
+mod trace;
+mod undo;
+mod ways;
