@@ -52,16 +52,19 @@ def test_random_edits_undone_restore_identical_json(launch, tmp_path, led, seed)
         me.press(chance.choice(["Ctrl+Z", "Del", "Esc"]))
         me.mouse(QTest.mouseRelease, somewhere())
 
+    def in_view(point):
+        return point if me.canvas.rect().contains(me.canvas.mapFromGlobal(point)) else somewhere()
+
     def attaching():
         if cards := list(me.canvas.board.cards.values()):
             owner = chance.choice(cards)
-            me.click(me.on_canvas(owner.pos() + owner.body().center()))
+            me.click(in_view(me.on_canvas(owner.pos() + owner.body().center())))
             for hook in owner.face.hooks[-1:]:
-                me.drag(me.on_canvas(owner.pos() + owner.hook(hook)), somewhere())
+                me.drag(in_view(me.on_canvas(owner.pos() + owner.hook(hook))), somewhere())
 
     def cutting():
         if tethers := list(me.canvas.board.tethers):
-            me.click(me.tether(*chance.choice(tethers)))
+            me.click(in_view(me.tether(*chance.choice(tethers))))
             me.press("Del")
 
     def typing():

@@ -64,7 +64,9 @@ class Person:
         return widget.mapToGlobal(point)
 
     def mouse(self, action, target, modifiers=PLAIN, button=LEFT):
-        point, handle = self._place(target), self.front().windowHandle()
+        # The handle is valid only while something refers to its widget.
+        point, front = self._place(target), self.front()
+        handle = front.windowHandle()
         if action is QTest.mouseMove:
             QTest.mouseMove(handle, handle.mapFromGlobal(point))
         else:

@@ -55,9 +55,11 @@ class Answer(QTextEdit):
                 (step["text"] or step["thought"]) and not self._is_input(step)
             ):
                 self._streams[step["step"]] = step
-        self._streams = dict(
-            sorted(self._streams.items(), key=lambda item: item[1]["started"])[-_STEPS_SHOWN:]
+        # Those still at work come last, so that a supervisor's answer follows its members' results.
+        steps = sorted(
+            self._streams.values(), key=lambda one: (not one["ended"], one["ended"] or one["started"])
         )
+        self._streams = {step["step"]: step for step in steps[-_STEPS_SHOWN:]}
         paragraphs: list[Paragraph] = []
         for step in self._streams.values():
             paragraphs.append((step["title"], "accent_text", True))
