@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -15,6 +15,7 @@ use studio_engine::journal::Fork;
 use studio_engine::machine::{Command, Input, Phase, Start, StepId};
 use studio_engine::value::{Millis, to_json};
 
+use crate::clock::Clock;
 use crate::outbox::Outbox;
 use crate::run::{self, Run};
 use crate::syncer::Syncer;
@@ -152,7 +153,7 @@ impl Driver {
             deadlines: BTreeSet::new(),
             gates: Gates::default(),
             next_housekeeping: 0,
-            clock: Clock { since: Instant::now(), then: 0 },
+            clock: Clock::new(),
             inbox,
             outbox,
             syncer: Syncer::start()?,
@@ -264,7 +265,11 @@ impl Driver {
             let flushed = run.flush();
             flushed.iter().flatten().for_each(|command| push(&mut batch, ticket, command));
             let phase = run.machine.phase();
-            self.deadlines.extend(run.machine.deadline().map(|due| (due, ticket)));
+            // A time limit moves whenever its clock stops, so the old deadlines must not pile up.
+            if let Some(before) = std::mem::replace(&mut run.deadline, run.machine.deadline()) {
+                self.deadlines.remove(&(before, ticket));
+            }
+            self.deadlines.extend(run.deadline.map(|due| (due, ticket)));
             if flushed.is_err() {
                 self.gates.forget(|(holder, ..)| *holder == ticket);
             }
@@ -284,22 +289,4 @@ impl Driver {
 fn push(batch: &mut Vec<u8>, ticket: Ticket, command: &impl Serialize) {
     batch.push(b',');
     batch.extend(to_json(&(ticket, command)));
-}
-
-/// Follows the wall clock forwards, as after sleep, but keeps its own pace if that is set back.
-struct Clock {
-    since: Instant,
-    then: Millis,
-}
-
-impl Clock {
-    fn now(&mut self) -> Millis {
-        let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as Millis;
-        let own = self.then + self.since.elapsed().as_millis() as Millis;
-        if wall <= own + 1000 {
-            return own;
-        }
-        *self = Self { since: Instant::now(), then: wall };
-        wall
-    }
 }

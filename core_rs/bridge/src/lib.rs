@@ -1,5 +1,6 @@
 //! The private Python module `studio._core`. Everything crosses as JSON; `studio/_core.pyi` describes it.
 
+mod clock;
 mod dispatcher;
 mod inbox;
 mod outbox;

@@ -24,6 +24,8 @@ pub struct Run {
     pub unsynced: bool,
     /// The commands for the gates, which need not wait for the journal.
     pub for_gates: Vec<Command>,
+    /// When the dispatcher is to send its next tick.
+    pub deadline: Option<Millis>,
     encoder: Encoder,
     unwritten: Unwritten,
     _ownership: Ownership,
@@ -70,6 +72,7 @@ impl Run {
             file: Arc::new(file),
             unsynced: false,
             for_gates: Vec::new(),
+            deadline: None,
             encoder,
             unwritten: Unwritten::default(),
             _ownership: ownership,

@@ -45,7 +45,7 @@ enum Role {
 /// What a journal says of its steps.
 #[derive(Default)]
 struct Past<'a> {
-    /// What the run inherited itself and never got to.
+    /// What the run inherited itself and never got to, and who won its races.
     unused: Inheritance,
     seen: BTreeMap<StepKey, BTreeMap<usize, Seen>>,
     finished: HashMap<&'a StepKey, &'a Gave>,
@@ -129,6 +129,9 @@ impl<'a> Past<'a> {
                 one.unsettled = false;
                 one.kept.outcome = matches!(outcome, Outcome::Value { .. }).then(|| outcome.clone());
             }),
+            Record::StepStarted { place, winner: Some(winner), .. } => {
+                self.unused.winners.insert(place.step.clone(), winner.clone());
+            }
             Record::StepFailed { step, .. } => self.drop_last_replies(step),
             Record::StepFinished { step, gave } => drop(self.finished.insert(step, gave)),
             Record::StepUndoing { step } => drop(self.half_undone.insert(step)),

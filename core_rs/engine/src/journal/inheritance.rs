@@ -1,10 +1,11 @@
 //! What a fork takes over from the run before it. This is a stored format, like the record that holds it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gave, Outcome, StepKey};
+use super::{Gave, Outcome, StepKey, is_default};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inheritance {
@@ -12,6 +13,10 @@ pub struct Inheritance {
     pub effects: BTreeMap<StepKey, VecDeque<Kept>>,
     /// Steps that give this instead of running.
     pub pins: BTreeMap<StepKey, Gave>,
+    /// For each step that ran on the first value, the node that gave it. Reused effects take no time, so a
+    /// race that was run again would go to whichever arm is shortest.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub winners: BTreeMap<StepKey, Arc<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

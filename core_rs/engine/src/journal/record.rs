@@ -66,6 +66,9 @@ pub enum Record {
         place: Place,
         input: Shared,
         edges: Vec<usize>,
+        /// If the step runs on the first value: the node that gave it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        winner: Option<Arc<str>>,
     },
     StepHeld {
         step: StepKey,

@@ -55,11 +55,12 @@ impl Turn<'_> {
         })
     }
 
-    /// Starts a step's queued calls, in order, while it has room for them.
+    /// Starts a step's queued calls, in order, while it has room for them and is not bound to fail.
     pub(super) fn next_calls(&mut self, id: StepId) {
         while let Some(step) = self.state.steps.get_mut(&id)
             && let Some(awaiting) = &mut step.awaiting
             && awaiting.next < awaiting.positions.end
+            && !(awaiting.manner.all_or_nothing && step.failed_call >= Some(awaiting.positions.start))
             && awaiting.manner.at_once.is_none_or(|most| awaiting.calling < most.max(1))
         {
             let position = awaiting.next;

@@ -82,7 +82,14 @@ impl<'a> Turn<'a> {
         let (caller, scope) = (frame.caller, std::mem::take(&mut frame.scope));
         self.discard_frame(id);
         match outcome {
-            Outcome::Failed { error } => self.unwind(&scope, Failed::Frame(caller), error),
+            Outcome::Failed { error } => {
+                if let Caller::Effect((step, position)) = caller
+                    && let Some(step) = self.state.steps.get_mut(&step)
+                {
+                    step.failed_call = step.failed_call.max(Some(position));
+                }
+                self.unwind(&scope, Failed::Frame(caller), error)
+            }
             outcome => self.answer(caller, outcome),
         }
     }

@@ -23,7 +23,14 @@ impl Turn<'_> {
             return Ok(());
         }
         let place = frame.place(team, at);
-        let arrived = frame.arrived(team, at);
+        let favourite = self.state.inheritance.winners.get(&place.step).cloned();
+        let is_favoured = |edge: EdgeIx| favourite.as_ref() == Some(&team.nodes[team.edges[edge].source].id);
+        let (_, frame) = self.frame(id);
+        let is_open = |edge: EdgeIx| !matches!(frame.edges[edge], EdgeRun::Resolved { .. });
+        if node.inbound.iter().any(|&edge| is_favoured(edge) && is_open(edge)) {
+            return Ok(());
+        }
+        let arrived = frame.arrived(team, at, is_favoured);
         let input = match (&arrived[..], &frame.handed) {
             (_, Some(handed)) => handed.input.clone(),
             _ if node.role == Role::Entry => frame.request.clone(),
@@ -50,7 +57,11 @@ impl Turn<'_> {
         };
         let step = place.step.clone();
         let edges = arrived.iter().map(|(edge, _)| edge.0).collect();
-        self.record(Record::StepStarted { place, input: input.clone(), edges });
+        let mut forward =
+            arrived.iter().map(|(edge, _)| &team.edges[*edge]).filter(|edge| edge.max_rounds.is_none());
+        let winner = forward.next().filter(|_| node.policy.join == Join::First);
+        let winner = winner.map(|edge| team.nodes[edge.source].id.clone());
+        self.record(Record::StepStarted { place, input: input.clone(), edges, winner });
         if node.role == Role::Task {
             let sources = arrived.iter().map(|(edge, _)| team.nodes[team.edges[*edge].source].title.clone());
             self.start_step(id, at, step, input, sources.collect());
@@ -140,7 +151,12 @@ impl Frame {
     }
 
     /// The values that a ready node runs on, in edge order. None means that it is skipped.
-    fn arrived(&self, team: &Team, at: NodeIx) -> Vec<(EdgeIx, Shared)> {
+    fn arrived(
+        &self,
+        team: &Team,
+        at: NodeIx,
+        is_favoured: impl Fn(EdgeIx) -> bool,
+    ) -> Vec<(EdgeIx, Shared)> {
         let node = &team.nodes[at];
         let mut values = Vec::new();
         for &edge in &node.inbound {
@@ -155,7 +171,11 @@ impl Frame {
             }
         }
         if node.policy.join == Join::First {
-            values = values.into_iter().min_by_key(|(arrival, ..)| *arrival).into_iter().collect();
+            values = values
+                .into_iter()
+                .min_by_key(|&(arrival, edge, _)| (!is_favoured(edge), arrival))
+                .into_iter()
+                .collect();
         }
         let mut values: Vec<_> = values.into_iter().map(|(_, edge, value)| (edge, value.clone())).collect();
         for &around in node.loops.iter().filter(|&&around| team.loops[around].head == at) {

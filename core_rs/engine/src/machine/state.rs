@@ -208,6 +208,8 @@ pub struct Step {
     /// The step that called its frame.
     pub caller: Option<StepId>,
     pub activity: Activity,
+    /// The last position at which a call has failed, though that may still be waiting for its undo.
+    pub failed_call: Option<usize>,
 }
 
 /// What a step is doing, kept as counts so that a wide map stays linear.

@@ -65,6 +65,7 @@ impl<'a> Turn<'a> {
             clock: planned.policy.timeout.map(|left| Clock::Held { left }),
             caller,
             activity: Activity::default(),
+            failed_call: None,
         };
         self.state.steps.insert(step, started);
         match pinned {

@@ -168,3 +168,23 @@ fn a_fork_passes_on_what_it_did_not_get_to_and_resumes_from_its_own_journal() {
         assert_reused(&mut run, "ab", work(json!(3)), "ab0");
     }
 }
+
+#[test]
+fn a_race_goes_to_the_same_arm_in_a_fork_unless_that_gives_nothing() {
+    let main = team("main", &["in > a", "in > b", "a > j", "b > j", "j > out"]).first("j").optional("b");
+    let mut raced = Run::start(&[main], json!(0));
+    raced.finish("b", json!("b"));
+    for (mut run, gives, input) in
+        [(fork(&raced), true, "b"), (fork(&fork(&raced)), true, "b"), (fork(&raced), false, "a")]
+    {
+        run.finish("a", json!("a"));
+        let mut run = run.resumed();
+        assert_eq!(run.running(), ["b"]);
+        if gives {
+            run.finish("b", json!("b"))
+        } else {
+            run.fail("b")
+        }
+        assert_eq!(run.input("j"), json!(input));
+    }
+}

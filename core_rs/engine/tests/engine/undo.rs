@@ -1,6 +1,6 @@
 use serde_json::json;
 use studio_engine::journal::{Ending, Outcome};
-use studio_engine::machine::Input;
+use studio_engine::machine::{Input, Manner};
 use studio_engine::plan::TeamSpec;
 
 use crate::bench::{Run, Tweak, call, delivered, failure, team};
@@ -113,5 +113,24 @@ fn a_later_failure_does_not_cut_an_undo_short() {
         assert_eq!(run.running(), [undo]);
         run.finish(undo, json!(0));
     }
+    assert_eq!(run.error().code, "boom");
+}
+
+#[test]
+fn all_or_nothing_starts_no_more_items_while_the_failed_one_is_undone() {
+    let body = team("body", &["in > a", "a > b", "b > out"]).undone_by("a", "u");
+    let mut run = Run::start(&[team("main", &["in > map"]), body], json!(0));
+    let calls = [0, 1, 2].map(|item| call("body", json!(item)));
+    let manner = Manner { at_once: Some(2), all_or_nothing: true };
+    run.request_in("map", &calls, manner);
+    run.finish("map#0/a", json!(0));
+    run.finish("map#1/a", json!(0));
+    run.fail("map#0/b");
+    let mut run = run.resumed();
+    run.request_in("map", &calls, manner);
+    run.finish("map#1/b", json!(0));
+    assert_eq!(run.running(), ["map", "map#0/a!undo/u"]);
+    run.finish("map#0/a!undo/u", json!(0));
+    run.finish("map#1/a!undo/u", json!(0));
     assert_eq!(run.error().code, "boom");
 }
