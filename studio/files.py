@@ -38,6 +38,9 @@ def _decode(data: bytes) -> str | None:
     head = data[:400]
     if encoding is None and head.count(0) * 3 > len(head):
         encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+        # Any small numbers in binary look like this, but they come out as control characters.
+        if re.search("[\x01-\x08\x0e-\x1a]", head.decode(encoding, "replace")):
+            return None
     with contextlib.suppress(UnicodeDecodeError):
         return data.decode(encoding or "utf-8")
     # Western European Windows text has accents here and there. Long runs of high bytes mean another

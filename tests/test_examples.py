@@ -243,7 +243,7 @@ def test_documents_map_reduce(tmp_path, server):
         "a.txt": b"rent",
         "b.md": b"other",
         "old/c.txt": b"bad",
-        "d.png": b"\0\1\2\xff" * 9,
+        "d.png": b"\0\xff\0\1",
     }.items():
         (folder / name).write_bytes(content)
     findings = {"rent": '{"finding": "It is 900."}', "other": '{"finding": null}', "bad": Status(400)}

@@ -86,7 +86,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         **repeated,
     )
     add("run", "--team", "NAME", "the team to run (default: main)", default="main")
-    add("run", "--rehearse", None, "use stand-in answers instead of any model")
+    add("run", "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
     add("run retry fork", "--trust", None, "grant this run the hosts, keys and code that the project wants")
     add(
         "run retry fork",

@@ -23,7 +23,7 @@ def obtain_grants(
     allowed = {*kept, *(grants.granted(home, file) if file else ())}
     wanted = [want for want in job.wants if want not in allowed]
     if wanted and not options.trust:
-        listed = "This project wants to:" + "".join(f"\n  - {want}" for want in wanted)
+        listed = "This project wants to:" + "".join(f"\n  - {job.in_words(want)}" for want in wanted)
         if not has_terminal():
             raise StudioError("not_trusted", f"{listed}\nIf you trust it, run it again with --trust.")
         say(listed)

@@ -11,7 +11,6 @@ from studio.cli.starting import checked, input_for, node_named
 from studio.errors import StudioError
 from studio.project import edits
 from studio.project.catalogue import hints_of
-from studio.project.check_models import REHEARSAL
 from studio.project.file import load
 from studio.project.format import Project
 from studio.project.wants import Want
@@ -70,9 +69,7 @@ def _project_now(parent: Run, summary: Summary, options: Options) -> tuple[Proje
     if file is None or not (options.project or saved_since):
         return parent.job.project, file
     say(f"Using {file} as it is now.")
-    models = parent.job.project.models.values()
-    was_rehearsed = summary["about"]["rehearsal"] and all(model.provider == REHEARSAL for model in models)
-    return edits.rehearsed(load(file)) if was_rehearsed else load(file), file
+    return edits.rehearsed(load(file)) if parent.job.project.rehearsal else load(file), file
 
 
 def _steps_named(run: Run, name: str) -> list[StepView]:

@@ -10,6 +10,7 @@ from studio.cli.report import report
 from studio.cli.starting import pairs, start
 from studio.errors import StudioError
 from studio.runtime.home import Home
+from studio.runtime.readiness import require_keys
 from studio.runtime.runs import Run, Runtime
 from studio.runtime.trace import ENDED, STANDING_STILL, Ask, answer, approval, fields_of, rejection
 from studio.values import Json
@@ -93,5 +94,5 @@ def _answer_to(ask: Ask, run: Run, options: Options) -> Json:
 def _make_ready(run: Run, runtime: Runtime, options: Options) -> None:
     """A run that has an owner goes on there, with that process's keys."""
     if not run.has_owner:
-        runtime.secrets.require_keys(run.job.models)
+        require_keys(run.job, runtime.secrets)
         obtain_models(run.job, runtime.library, options)

@@ -43,8 +43,9 @@ def new_project() -> Project:
 
 
 def rehearsed(project: Project) -> Project:
-    """The project with the stand-in in place of every model."""
-    return changed(project, models=dict.fromkeys([DEFAULT_MODEL, *project.models], Model(provider=REHEARSAL)))
+    """The project with the stand-in in place of every model, and of every change to the world."""
+    models = dict.fromkeys([DEFAULT_MODEL, *project.models], Model(provider=REHEARSAL))
+    return changed(project, models=models, rehearsal=True)
 
 
 def fresh_id(wish: str, taken: Container[str], fallback: str = "item") -> str:

@@ -148,7 +148,7 @@ class Edge(Part):
         "",
         title="Condition",
         description="The edge is taken only if this holds. Leave it empty to always take it.",
-        json_schema_extra={"placeholder": "input != 'skip'"},
+        json_schema_extra={"editor": "condition", "placeholder": "input != 'skip'"},
     )
     required: bool = Field(
         False, title="Required", description="If this edge is skipped, so is the node it leads to."
@@ -202,6 +202,8 @@ class Project(Part):
     format: int
     name: str = Field("", title="Project name", json_schema_extra={"placeholder": "Untitled"})
     description: str = ""
+    rehearsal: bool = False
+    """Set by Rehearse in its copy of the project: steps that would change something are passed over."""
     limits: Limits = Limits()
     models: dict[str, Model] = {}
     extensions: dict[str, Extension] = {}

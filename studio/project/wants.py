@@ -17,5 +17,5 @@ class Want(NamedTuple):
             "key": f"use your stored key '{self.what}' at {self.host}",
             "variable": f"send the environment variable {self.what} to {self.host}",
             "file": f"load the model file {self.what}",
-            "code": f"run Python code that can do whatever you can on this computer (code {self.what[:8]})",
+            "code": "run Python code that can do whatever you can on this computer",
         }[self.kind]

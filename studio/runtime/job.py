@@ -11,10 +11,14 @@ from studio.project.file import dumps
 from studio.project.format import MAIN, Project, Team
 from studio.project.plan import models_used, settings_of, team_spec, teams_used
 from studio.project.problem import Problem
+from studio.project.wants import Want
 from studio.runtime.grants import wants_of
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.terms import Terms
 from studio.values import encode, well_formed
+
+_SHOWN_LINES = 12
+_SHOWN_WIDTH = 100
 
 
 class InvalidProjectError(StudioError):
@@ -33,12 +37,16 @@ class Job:
         models = [project.models[name] for name in models_used(project, CATALOGUE, teams)]
         self.models = models
         self.terms = Terms(project)
-        nodes = (node for name in teams for node in project.teams[name].nodes.values())
-        self.step_wants = list(
-            dict.fromkeys(want for node in nodes for want in settings_of(node, CATALOGUE).wants())
-        )
+        self.step_wants = {
+            want: (team.title_of(node_id), settings)
+            for team in (project.teams[name] for name in teams)
+            for node_id, node in team.nodes.items()
+            for settings in [settings_of(node, CATALOGUE)]
+            for want in settings.wants()
+        }
+        """Each with the title and the settings of a node that has it."""
         self.wants = list(dict.fromkeys([*wants_of(models), *self.step_wants]))
-        self.rehearsal = any(model.provider == REHEARSAL for model in models)
+        self.rehearsal = project.rehearsal or any(model.provider == REHEARSAL for model in models)
         self.built_in_models = list(
             dict.fromkeys(model.model for model in models if model.provider == BUILT_IN)
         )
@@ -54,6 +62,18 @@ class Job:
         job = cls(project, team)
         job.warnings = problems
         return job
+
+    def in_words(self, want: Want) -> str:
+        """Nobody can judge code by its hash, so it is shown."""
+        if want.kind != "code":
+            return str(want)
+        title, settings = self.step_wants[want]
+        lines = [line for _, code in settings.holding("code") for line in code.strip().splitlines()]
+        shown = [
+            line if len(line) <= _SHOWN_WIDTH else f"{line[:_SHOWN_WIDTH]}…" for line in lines[:_SHOWN_LINES]
+        ]
+        more = [] if shown == lines else [f"(Only a part is shown. Read all of it in {title}.)"]
+        return "\n      ".join([f"{want}, in {title}:", *shown, *more])
 
     def first_port(self, team: str, node: str) -> str:
         """Where a value goes that stands in for a step which never finished."""

@@ -12,15 +12,21 @@ from typing import Any
 
 from studio import _core
 from studio.errors import StepError
+from studio.nodes.effects import note
 from studio.nodes.kind import EffectFailed, Skipped, Step
 from studio.project.format import Project
 from studio.providers.chat import Channel
+from studio.providers.rehearsal import LABEL
 from studio.runtime.faults import record_fault
 from studio.runtime.handlers import Handlers
 from studio.runtime.home import Home
 from studio.runtime.kinds import EXTENSIONS, NODES
 from studio.runtime.terms import Terms
 from studio.values import Json, encode, well_formed
+
+
+class _PassedOver(Exception):
+    """A step of a rehearsal was about to change the world."""
 
 
 @dataclass
@@ -139,6 +145,10 @@ class Performer:
         async def exchange(
             effects: Sequence[Json], *, at_once: int | None = None, all_or_nothing: bool = False
         ) -> list[Json]:
+            if spell.project.rehearsal and any(one["effect"].get("changes_world") for one in effects):
+                warning = f"{live.title} was passed over, because a rehearsal changes nothing."
+                await exchange([note("rehearsed", warning, warning=True)])
+                raise _PassedOver
             fallback = team.fallback_of(node)
             effects = [spell.terms.applied_to(wanted, fallback) for wanted in effects]
             manner = {"at_once": at_once, "all_or_nothing": all_or_nothing}
@@ -163,6 +173,9 @@ class Performer:
             )
             result = await kind.run(step, kind.settings.model_validate(node.settings))
             self._submit(spell, {"type": "finish", "step": number, **result._asdict()})
+        except _PassedOver:
+            stand_in = f"{LABEL} A stand-in result of {live.title}."
+            self._submit(spell, {"type": "finish", "step": number, "port": "out", "value": stand_in})
         except Skipped:
             self._submit(spell, {"type": "skip", "step": number})
         except Exception as error:

@@ -28,15 +28,8 @@ def missing_here(project: Project, home: Home) -> Iterator[Problem]:
                 yield Problem("warning", "key_missing", message)
         except StepError as error:
             yield Problem("warning", error.code, f"The model '{model.model}' {error.message}")
-    for want in job.step_wants:
-        if want.kind == "key" and not secrets.stored(want.what):
-            message = (
-                f"The key '{want.what}' for {want.host} is not on this computer. Enter it in the window."
-            )
-            yield Problem("warning", "key_missing", message)
-        elif want.kind == "variable" and not os.environ.get(want.what):
-            message = f"The environment variable {want.what}, the key for {want.host}, is not set. Set it."
-            yield Problem("warning", "key_missing", message)
+    for message in dict.fromkeys(_missing_step_keys(job, secrets)):
+        yield Problem("warning", "key_missing", message)
     try:
         for _, offer in missing_offers(job, Library(home.models)):
             message = (
@@ -45,3 +38,28 @@ def missing_here(project: Project, home: Home) -> Iterator[Problem]:
             yield Problem("warning", "model_missing", message)
     except StudioError as error:
         yield Problem("warning", error.code, error.message)
+
+
+def require_keys(job: Job, secrets: Secrets) -> None:
+    """Before a stored run goes on: without its keys it would fail for good, when it could have waited."""
+    for model in job.models:
+        try:
+            secrets.key_for(model)
+        except StepError as error:
+            raise StudioError(error.code, f"The run {error.message}") from None
+    for message in _missing_step_keys(job, secrets):
+        raise StudioError("key_missing", message)
+
+
+def _missing_step_keys(job: Job, secrets: Secrets) -> Iterator[str]:
+    """A step that names both a stored key and a variable needs only one of them."""
+    for title, settings in job.step_wants.values():
+        keys = [want for want in settings.wants() if want.kind in ("key", "variable")]
+        if keys and not any(
+            (secrets.stored if one.kind == "key" else os.environ.get)(one.what) for one in keys
+        ):
+            remedies = (
+                "enter it in the window" if one.kind == "key" else f"set the environment variable {one.what}"
+                for one in keys
+            )
+            yield f"{title} has no key for {keys[0].host} on this computer: {', or '.join(remedies)}."

@@ -2,9 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
 
-from studio.errors import StepError, StudioError
+from studio.errors import StepError
 from studio.project.check_models import origin_of
 from studio.project.format import Model
 
@@ -58,14 +57,6 @@ class Secrets:
                 if key := keyring.get_password(_SERVICE, name):
                     self._in_memory[name] = key
         return self._in_memory.get(name)
-
-    def require_keys(self, models: Iterable[Model]) -> None:
-        """Before a stored run goes on: without its keys it would fail for good, when it could have waited."""
-        for model in models:
-            try:
-                self.key_for(model)
-            except StepError as error:
-                raise StudioError(error.code, f"The run {error.message}") from None
 
     def key_for(self, model: Model) -> str | None:
         """None if the model names no key and its host has no usual one."""

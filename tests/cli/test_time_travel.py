@@ -225,3 +225,22 @@ def test_a_kill_during_a_post_asks_before_it_is_sent_again(tmp_path, server, com
     assert studio_json("fork", run_id, code=3)["waiting"][0]["kind"] == "outcome_unknown"
     result = studio_json(command, run_id, code=status == "failed")
     assert (result["status"], len(server.requests)) == (status, posts)
+
+
+def test_the_trust_prompt_shows_the_code_and_a_stored_run_waits_for_a_steps_key(
+    tmp_path, server, monkeypatch
+):
+    nodes = {
+        "a": node("python", code="def run(input):\n    return 1"),
+        "b": node("approval"),
+        "c": node("http", address=f"{server.url}/models", key_env="SHOP_TOKEN"),
+    }
+    path = written(tmp_path, abc(server, **nodes))
+    assert "in a:\n      def run(input):\n          return 1\n" in studio("run", path, "--input", "q").stderr
+    run_id = studio_json("run", path, "--input", "q", "--trust", code=3)["run_id"]
+    assert (
+        "set the environment variable SHOP_TOKEN"
+        in studio_json("approve", run_id, code=2)["error"]["message"]
+    )
+    monkeypatch.setenv("SHOP_TOKEN", "anything")
+    assert studio_json("approve", run_id)["output"]["object"] == "list"

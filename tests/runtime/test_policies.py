@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from studio.project.edits import rehearsed
 from studio.runtime.job import InvalidProjectError, Job
 from tests.support.model_server import Cut, ModelServer, Say, Status
 from tests.support.teams import (
@@ -192,3 +193,11 @@ def test_finished_steps_are_undone_last_first_and_a_failed_undo_stops_no_other(r
     ]
     assert summary["error"]["message"] == "No seats. Undone: hold. Not undone: book."
     assert summary["warnings"][0].startswith("book could not be undone. unbook had its request refused")
+
+
+def test_a_rehearsal_sends_nothing(runtime, server):
+    post = node("http", address=f"{server.url}/chat/completions", method="POST")
+    job = Job.checked(rehearsed(parsed(project(team({"send": post}, "ask > send > answer")))))
+    summary = settled(runtime.start(job, {"messages": []}, grants=job.wants))
+    assert (summary["output"], server.requests) == ("[Rehearsal] A stand-in result of send.", [])
+    assert summary["warnings"] == ["send was passed over, because a rehearsal changes nothing."]

@@ -119,9 +119,7 @@ class EdgePage(Page):
             "Edge",
             f"From {team.title_of(edge.source)}{port} to {team.title_of(edge.to)}",
         )
-        self.add(
-            part_form(self.bind(lambda: document.team.edges[at], self._put), when={"editor": "condition"})
-        )
+        self.add(part_form(self.bind(lambda: document.team.edges[at], self._put)))
 
     def _put(self, project: Project, edge: Edge) -> Project:
         return edits.change_edge(project, self.document.team_name, self._at, **vars(edge))

@@ -12,6 +12,7 @@ from studio.runtime import grants
 from studio.runtime.first_use import missing_offers
 from studio.runtime.intake import input_fields
 from studio.runtime.job import InvalidProjectError, Job
+from studio.runtime.readiness import require_keys
 from studio.runtime.runs import Run, Runtime
 from studio.ui.dialogs import ask, in_background, tell
 from studio.ui.document import Document
@@ -31,8 +32,6 @@ class Control(QObject):
         self.watch = Watch(self)
         self._typed: dict[str, str] = {}
         """What the form for the team's input held last."""
-        self._rehearsed: dict[str, bool] = {}
-        """For each run that was started here, whether by Rehearse."""
         document.opened.connect(self._typed.clear)
         document.breakpoints_changed.connect(self._pass_breakpoints)
         self.watch.troubled.connect(lambda message: tell(window, "The run cannot go on", message))
@@ -53,7 +52,7 @@ class Control(QObject):
                     breakpoints=document.breakpoints,
                 )
 
-            self._launch(job, begin, rehearse)
+            self._launch(job, begin)
 
         if fields := input_fields(job.project.teams[job.team]):
             dialog = StartDialog(
@@ -69,9 +68,12 @@ class Control(QObject):
         document, parent, summary = self._document, self.watch.run, self.watch.summary
         if parent is None or summary is None:
             return
-        # If it is not known how a stored run was started, no real model is called in place of a stand-in.
-        rehearse = self._rehearsed.get(parent.id, summary["about"]["rehearsal"])
-        if (job := self._job(rehearse, summary["team"])) is None:
+        try:
+            job = self._job(parent.job.project.rehearsal, summary["team"])
+        except StudioError as error:
+            self._failed(error)
+            return
+        if job is None:
             return
 
         def begin() -> Run:
@@ -84,7 +86,7 @@ class Control(QObject):
                 breakpoints=document.breakpoints,
             )
 
-        self._launch(job, begin, rehearse)
+        self._launch(job, begin)
 
     def _job(self, rehearse: bool, team: str = MAIN) -> Job | None:
         self._document.check_now()
@@ -96,13 +98,11 @@ class Control(QObject):
             self.refused.emit(error.problems[0])
             return None
 
-    def _launch(self, job: Job, make: Callable[[], Run], rehearse: bool) -> None:
+    def _launch(self, job: Job, make: Callable[[], Run]) -> None:
         document = self._document
 
         def begin() -> None:
-            run = make()
-            self._rehearsed[run.id] = rehearse
-            self.watch.show(run)
+            self.watch.show(make())
 
         def allow() -> None:
             document.grants |= set(job.wants)
@@ -113,7 +113,7 @@ class Control(QObject):
         if wanted := [want for want in job.wants if want not in document.grants]:
             text = (
                 "It wants to:\n"
-                + "".join(f"\n•  {want}" for want in wanted)
+                + "".join(f"\n•  {job.in_words(want)}" for want in wanted)
                 + "\n\nAllow this only if you trust its author."
             )
             choices = (("Allow and run", lambda: self._trying(allow)), ("Do not run", None))
@@ -169,7 +169,7 @@ class Control(QObject):
             return
         in_background(
             self,
-            lambda: self._runtime.secrets.require_keys(run.job.models),
+            lambda: require_keys(run.job, self._runtime.secrets),
             lambda _: self._trying(lambda: self._with_models(run.job, act)),
             self._failed,
         )
