@@ -61,6 +61,11 @@ impl Audit {
         });
     }
 
+    /// A call can fail with no step failing, as when a loop runs out of rounds.
+    pub fn is_flawless(&self) -> bool {
+        self.failed_scopes.is_empty() && matches!(self.ending, Some(Ending::Completed { .. }))
+    }
+
     fn steps(&mut self, sample: &Sample, record: &Record) {
         match record {
             Record::StepStarted { place, input, .. } => {

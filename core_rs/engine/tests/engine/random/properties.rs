@@ -190,7 +190,7 @@ fn accounts(machine: &Machine) -> Value {
 #[test]
 fn limits_hold_and_every_run_ends_whatever_crashes() {
     let tally = for_samples(1200, 80, |case, rng, tally| {
-        let mut sample = Sample { teams: case.sample.teams.clone(), calls: case.sample.calls.clone() };
+        let mut sample = case.sample.with_races(rng);
         for node in sample.teams.iter_mut().flat_map(|team| &mut team.nodes) {
             node.policy.timeout = (rng.usize(..4) == 0).then(|| rng.u64(..2000));
         }
@@ -254,8 +254,7 @@ fn a_fork_gives_the_same_result_and_repeats_only_what_failed_or_was_undone() {
                 assert_eq!(world.performed, []);
             }
             if generation == 0 {
-                flawless = world.audit.spoilt.is_empty()
-                    && matches!(world.audit.ending, Some(Ending::Completed { .. }));
+                flawless = world.audit.is_flawless();
                 tally.add([if flawless { "flawless" } else { "flawed" }]);
             }
             done.extend(world.audit.finished_effects.keys().cloned());
@@ -265,4 +264,22 @@ fn a_fork_gives_the_same_result_and_repeats_only_what_failed_or_was_undone() {
         }
     });
     tally.expect(100, &["flawless", "flawed"]);
+}
+
+#[test]
+fn an_unchanged_fork_performs_nothing_whoever_won_the_races() {
+    let tally = for_samples(1000, 60, |case, rng, tally| {
+        let sample = case.sample.with_races(rng);
+        let plan = sample.plan();
+        let first = World::new(&sample, &plan, RICH, rng).started(Start::default()).played();
+        if first.audit.is_flawless() {
+            let inheritance = Fork::default().inheritance(&first.entries);
+            tally.add((inheritance.winners.len() > 1).then_some("races"));
+            let start = Start { inheritance: Some(inheritance), ..Start::default() };
+            let fork = World::new(&sample, &plan, RICH, rng).started(start).played();
+            assert_eq!(fork.performed, []);
+            assert_eq!((fork.audit.ending, fork.audit.started), (first.audit.ending, first.audit.started));
+        }
+    });
+    tally.expect(200, &["races"]);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use studio_engine::plan::{NodeSpec, Plan, Role, TeamSpec};
+use studio_engine::plan::{Join, NodeSpec, Plan, Role, TeamSpec};
 
 use crate::bench::team;
 
@@ -108,6 +108,15 @@ impl Sample {
             self.calls
                 .insert(node.id.clone(), Calls { callee, at_once, all_or_nothing: rng.usize(..3) == 0 });
         }
+    }
+
+    /// Some nodes run on their first value, so the result depends on the order and no reference knows it.
+    pub fn with_races(&self, rng: &mut Rng) -> Self {
+        let mut teams = self.teams.clone();
+        for node in teams.iter_mut().flat_map(|team| &mut team.nodes).filter(|_| rng.usize(..3) == 0) {
+            node.policy.join = Join::First;
+        }
+        Self { teams, calls: self.calls.clone() }
     }
 
     pub fn plan(&self) -> Arc<Plan> {
