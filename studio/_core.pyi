@@ -51,9 +51,9 @@ class Dispatcher:
         folder: PathLike[str],
         plan: Plan,
         start: bytes,
-        fork: tuple[PathLike[str], bytes] | None = None,
+        fork: tuple[PathLike[str], PathLike[str], bytes] | None = None,
     ) -> Trace:
-        """`fork` is the folder of the run to inherit from, and what to do anew."""
+        """`fork` holds the folders of the parent and of its family's newest run, and what to do anew."""
 
     def resume(self, ticket: int, folder: PathLike[str], plan: Plan) -> Trace | None:
         """None if the run has another owner."""

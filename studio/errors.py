@@ -18,7 +18,13 @@ class StepError(Exception):
     """
 
     def __init__(
-        self, code: str, message: str, *, retryable: bool = False, retry_after: float | None = None
+        self,
+        code: str,
+        message: str,
+        *,
+        retryable: bool = False,
+        retry_after: float | None = None,
+        in_doubt: bool = False,
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -26,5 +32,7 @@ class StepError(Exception):
         self.retryable = retryable
         self.retry_after = retry_after
         """Seconds that the server asked us to wait."""
+        self.in_doubt = in_doubt
+        """What was asked may have been done all the same."""
         self.before_work = False
         """The request was never sent, or was turned away, so nothing was billed."""

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from studio.cli.output import prompt, say
+from studio.cli.output import say
 from studio.errors import StudioError
 from studio.project.fields import Field
 from studio.project.forms import read
-from studio.runtime.runs import Run
+from studio.runtime.run import Run
 from studio.runtime.trace import Ask, answer, approval, fields_of, is_editable, rejection, shown
 from studio.values import Json
+
+Prompt = Callable[[str], str | None]
 
 
 def show(ask: Ask) -> None:
@@ -25,7 +27,7 @@ def label_of(field: Field) -> str:
     return f"{field.name} ({'; '.join(filter(None, notes))})".removesuffix(" ()")
 
 
-def ask_inline(ask: Ask) -> Json:
+def ask_inline(ask: Ask, prompt: Prompt) -> Json:
     """None leaves the request waiting."""
     show(ask)
     fields = fields_of(ask)
@@ -38,7 +40,9 @@ def ask_inline(ask: Ask) -> Json:
                 match choice.strip().lower():
                     case "a" | "answer" | "approve" | "y" | "yes":
                         return (
-                            answer(ask, {one.name: _fill(one) for one in fields}) if fields else approval(ask)
+                            answer(ask, {one.name: _fill(one, prompt) for one in fields})
+                            if fields
+                            else approval(ask)
                         )
                     case "r" | "refuse" | "reject" | "n" | "no":
                         return rejection(prompt("Reason (may be empty):") or "")
@@ -55,7 +59,7 @@ def ask_inline(ask: Ask) -> Json:
     return None
 
 
-def _fill(field: Field) -> str:
+def _fill(field: Field, prompt: Prompt) -> str:
     while (typed := prompt(f"{label_of(field)}:")) is not None:
         try:
             read(field, typed)
@@ -66,7 +70,7 @@ def _fill(field: Field) -> str:
     raise EOFError
 
 
-def steer_inline() -> Callable[[Run], None] | None:
+def steer_inline(prompt: Prompt) -> Callable[[Run], None] | None:
     """None leaves the run paused."""
     try:
         while (choice := prompt("[s]tep, [c]ontinue or [l]ater?")) is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from studio.cli.output import say
-from studio.runtime.runs import Run
+from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Line, Summary
 from studio.values import Json
 

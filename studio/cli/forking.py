@@ -12,10 +12,13 @@ from studio.errors import StudioError
 from studio.project import edits
 from studio.project.catalogue import hints_of
 from studio.project.file import load
-from studio.project.format import Project
+from studio.project.format import Project, Team
+from studio.project.plan import settings_of
 from studio.project.wants import Want
-from studio.runtime.kinds import NODES
-from studio.runtime.runs import Run, Runtime
+from studio.runtime.job import Job, snapshot_of
+from studio.runtime.kinds import CATALOGUE, NODES
+from studio.runtime.run import Run
+from studio.runtime.runs import Runtime
 from studio.runtime.trace import StepView, Summary
 from studio.values import Json, encode
 
@@ -29,6 +32,7 @@ def fork(runtime: Runtime, options: Options) -> Run:
         )
         raise StudioError("not_ended", message)
     project, file = _project_now(parent, summary, options)
+    saved = _saved_as(summary) if project is parent.job.project else snapshot_of(project)[0]
     steps = _steps_named(parent, options.step) if options.step else []
     changes = {"prompt": options.prompt, "model": options.model}
     changed = {what: value for what, value in changes.items() if value is not None}
@@ -39,6 +43,7 @@ def fork(runtime: Runtime, options: Options) -> Run:
 
     job = checked(project, summary["team"])
     keys = [step["step"] for step in steps]
+    values = {} if options.value is None else dict.fromkeys(keys, _value_for(job, steps[0], options.value))
     has_input = options.input is not None or options.input_file or options.fields
     value = input_for(job, options, parent.input) if has_input else None
     breakpoints = [node_named(project, name) for name in options.breakpoints]
@@ -49,7 +54,8 @@ def fork(runtime: Runtime, options: Options) -> Run:
         parent,
         job,
         again=[] if changed else keys,
-        values={} if options.value is None else dict.fromkeys(keys, _value_in(options.value)),
+        values=values,
+        saved=saved,
         input=value,
         file=file,
         grants=grants,
@@ -59,17 +65,22 @@ def fork(runtime: Runtime, options: Options) -> Run:
     return run
 
 
+def _saved_as(summary: Summary) -> str:
+    return summary["about"].get("saved", summary["about"]["snapshot"])
+
+
 def _project_now(parent: Run, summary: Summary, options: Options) -> tuple[Project, Path | None]:
-    """The run's own copy, unless the file has been saved since: that is how people put a failure right."""
+    """The run's own copy, unless the file has been changed since: that is how people put a failure right."""
     stored = summary["about"]["file"]
     file = options.project or (Path(stored) if stored else None)
-    saved_since = False
-    with contextlib.suppress(OSError):
-        saved_since = file is not None and file.stat().st_mtime * 1000 > summary["started"]
-    if file is None or not (options.project or saved_since):
+    if file is None or not (options.project or file.is_file()):
         return parent.job.project, file
-    say(f"Using {file} as it is now.")
-    return edits.rehearsed(load(file)) if parent.job.project.rehearsal else load(file), file
+    project = edits.rehearsed(load(file)) if parent.job.project.rehearsal else load(file)
+    if not options.project and snapshot_of(project)[0] == _saved_as(summary):
+        return parent.job.project, file
+    had_changes = _saved_as(summary) != summary["about"]["snapshot"]
+    say(f"Using {file} as it is now{', without the prompts and models that forks changed' * had_changes}.")
+    return project, file
 
 
 def _steps_named(run: Run, name: str) -> list[StepView]:
@@ -81,8 +92,6 @@ def _steps_named(run: Run, name: str) -> list[StepView]:
         team, node = node_named(run.job.project, name)
     except StudioError as error:
         raise StudioError(error.code, f"{error.message} 'studio trace {run.id}' lists the steps.") from None
-    if NODES[run.job.project.teams[team].nodes[node].kind].role != "task":
-        raise StudioError("usage", f"'{name}' only passes a value on. Name another step, or use --input.")
     found = [
         step for step in steps if (step["team"], step["node"]) == (team, node) and step["state"] != "skipped"
     ]
@@ -101,10 +110,18 @@ def _with_setting(project: Project, step: StepView, what: str, value: str) -> Pr
     return edits.change_node(project, step["team"], step["node"], settings=node.settings | {key: value})
 
 
-def _value_in(text: str) -> Json:
+def _value_for(job: Job, step: StepView, text: str) -> Json:
     """A record or a list, if it is written as one; otherwise text."""
+    value: Json = text
     with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text), dict | list):
-            encode(value)
-            return value
-    return text
+        if isinstance(written := json.loads(text), dict | list):
+            encode(written)
+            value = written
+    node = job.project.teams.get(step["team"], Team()).nodes.get(step["node"])
+    if node is None:
+        raise StudioError("unknown_node", f"{step['title']} is no longer in the project. Name another step.")
+    fields = settings_of(node, CATALOGUE).result_fields()
+    if fields and not (isinstance(value, dict) and value.keys() == set(fields)):
+        example = json.dumps(dict.fromkeys(fields, "..."))
+        raise StudioError("usage", f"{step['title']} answers in fields. Write its value as {example}")
+    return value

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import time
 from typing import TextIO
 
 from studio.cli.arguments import Options
@@ -61,9 +62,15 @@ def has_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def prompt(question: str) -> str | None:
-    """None at the end of input."""
+def prompt(question: str, until: float | None = None) -> str | None:
+    """None at the end of input. Raises TimeoutError at the time `until`, except on Windows."""
     print(harmless(question), end=" ", file=sys.stderr, flush=True)
+    if until is not None and sys.platform != "win32":
+        import select
+
+        while not select.select([sys.stdin], [], [], min(max(until - time.time(), 0), 3600))[0]:
+            if time.time() >= until:
+                raise TimeoutError
     line = sys.stdin.readline()
     return line.removesuffix("\n") if line else None
 

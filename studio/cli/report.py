@@ -14,7 +14,7 @@ from studio.cli.output import (
     print_result,
     say,
 )
-from studio.runtime.runs import Run
+from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Summary, fields_of
 from studio.values import as_text
 

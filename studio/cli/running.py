@@ -1,18 +1,21 @@
 """The commands that get a run going, follow it, and report how it stands."""
 
+from functools import partial
+
 from studio.cli.arguments import Options
 from studio.cli.asking import ask_inline, steer_inline
 from studio.cli.consent import obtain_models
 from studio.cli.following import Follower
 from studio.cli.forking import fork
-from studio.cli.output import has_terminal
+from studio.cli.output import has_terminal, prompt, say
 from studio.cli.report import report
 from studio.cli.starting import pairs, start
 from studio.errors import StudioError
 from studio.runtime.home import Home
 from studio.runtime.readiness import require_keys
-from studio.runtime.runs import Run, Runtime
-from studio.runtime.trace import ENDED, STANDING_STILL, Ask, answer, approval, fields_of, rejection
+from studio.runtime.run import Run
+from studio.runtime.runs import Runtime
+from studio.runtime.trace import ENDED, STANDING_STILL, Ask, Summary, answer, approval, fields_of, rejection
 from studio.values import Json
 
 
@@ -26,13 +29,25 @@ def drive(options: Options) -> int:
             {"resume": _resume, "pause": _pause}.get(options.command, _decide)(follower, runtime, options)
         summary = follower.follow()
         while summary["status"] in STANDING_STILL and has_terminal() and options.command != "pause":
-            if summary["asks"] and (given := ask_inline(summary["asks"][0])) is not None:
-                summary = follower.decide(summary["asks"][0], given)
-            elif summary["status"] == "paused" and (action := steer_inline()):
-                summary = follower.steer(action)
-            else:
+            if (later := _attend(follower, summary)) is None:
                 break
+            summary = later
         return report(follower.run, summary, options)
+
+
+def _attend(follower: Follower, summary: Summary) -> Summary | None:
+    """Asks the person at the terminal. None if they leave the run as it stands."""
+    dues = [ask["due"] / 1000 for ask in summary["asks"] if ask["due"] is not None]
+    asking = partial(prompt, until=min(dues, default=None))
+    try:
+        if summary["asks"] and (given := ask_inline(summary["asks"][0], asking)) is not None:
+            return follower.decide(summary["asks"][0], given)
+        if summary["status"] == "paused" and (action := steer_inline(asking)):
+            return follower.steer(action)
+    except TimeoutError:
+        say("")
+        return follower.steer(Run.wake)
+    return None
 
 
 def _resume(follower: Follower, runtime: Runtime, options: Options) -> None:
@@ -47,6 +62,8 @@ def _resume(follower: Follower, runtime: Runtime, options: Options) -> None:
         run.single_step()
     elif status == "paused":
         run.proceed()
+    elif status == "waiting":
+        run.wake()
     else:
         run.resume()
 

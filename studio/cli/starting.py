@@ -16,7 +16,9 @@ from studio.project.format import Project
 from studio.project.problem import suggest
 from studio.runtime.intake import MAX_MEGABYTES, input_fields, take_in
 from studio.runtime.job import InvalidProjectError, Job
-from studio.runtime.runs import Run, Runtime
+from studio.runtime.kinds import NODES
+from studio.runtime.run import Run
+from studio.runtime.runs import Runtime
 from studio.values import Json
 
 
@@ -97,4 +99,7 @@ def node_named(project: Project, name: str) -> tuple[str, str]:
     if not found:
         remedy = suggest(name, [node for _, node in places[:500]], "Use its id in the project file.")
         raise StudioError("unknown_node", f"There is no node '{name}'. {remedy}")
-    return found[0]
+    team, node = found[0]
+    if (kind := NODES.get(project.teams[team].nodes[node].kind)) and kind.role != "task":
+        raise StudioError("usage", f"'{name}' only passes a value on. Name a node that does some work.")
+    return team, node

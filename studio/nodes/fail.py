@@ -11,7 +11,8 @@ class FailSettings(Settings):
 
 async def run(step: Step, settings: FailSettings) -> Result:
     message = as_text(step.render(settings.message)).strip() or f"The run reached {step.title}, and failed."
-    raise EffectFailed({"code": "failed_on_purpose", "node": step.node, "message": message[:10_000]})
+    message = message[:10_000] + "." * message[-1].isalnum()
+    raise EffectFailed({"code": "failed_on_purpose", "node": step.node, "message": message})
 
 
 KIND = NodeKind(

@@ -18,6 +18,7 @@ from studio.values import Json, as_text
 _DIRECT = "Everybody reads your message, unless it begins with @name: then only that member does."
 _ENDING = "If the task is finished, end with a last line that says only DONE."
 _HANDOFF = "To hand the task to another member, end with the line NEXT: name. Otherwise the talk ends."
+_NEXT = r"next\s*:\s*(.+)"
 _NOBODY = "(nobody)"
 _MODERATED = {"mode": ["moderator"]}
 
@@ -77,6 +78,9 @@ async def run(step: Step, settings: GroupSettings) -> Result:
             await step.do(
                 note("message", f"hears {_heading(step, message)}: {message['text'][:200]}", message)
             )
+        if settings.mode == "handoff" and not following and (meant := last_line(message["text"], _NEXT)[1]):
+            warning = f"The talk of {step.title} ended, because '{meant[1]}', named as next, is no member."
+            await step.do(note("unfinished", warning, warning=True))
         if done or (settings.mode == "handoff" and following is None):
             ended = "done"
             break
@@ -138,7 +142,7 @@ def _read(step: Step, sender: str, number: int, reply: Json) -> tuple[Json, str 
         to, following, done = _member(step, reply.get("to")), reply.get("next"), reply.get("done") is True
     else:
         text, done = without_done("" if reply is None else as_text(reply))
-        rest, handoff = last_line(text, r"next\s*:\s*(.+)")
+        rest, handoff = last_line(text, _NEXT)
         # A last line such as "Next: buy milk" is part of the message.
         following = _member(step, handoff and handoff[1])
         text = rest if following else text
@@ -178,5 +182,6 @@ KIND = NodeKind(
     settings=GroupSettings,
     details=("messages", "rounds", "ended"),
     takes_members=True,
+    conditions_read_input=False,
     run=run,
 )

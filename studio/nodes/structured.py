@@ -1,7 +1,7 @@
 """Asks a model for an answer of a given shape, and has it repaired once if it does not fit."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from studio.errors import StepError
@@ -11,6 +11,7 @@ from studio.providers.chat import ChatRequest, Message, Reply, text_of
 from studio.values import Json, as_text, encode
 
 MOST_CALLS = 2
+_MOST_OBJECTS = 20
 
 
 def said(role: Literal["system", "user", "assistant"], *paragraphs: str) -> Message:
@@ -35,12 +36,11 @@ async def decide(
     *,
     what: str = "decision",
     rehearsed: Json = None,
-    objection: Callable[[Json], str | None] = lambda _: None,
     max_tokens: int | None = None,
 ) -> Json:
     """The messages must describe the shape too, since some servers ignore a schema.
 
-    `rehearsed` is what the stand-in model answers. `objection` judges what the schema cannot.
+    `rehearsed` is what the stand-in model answers.
     """
     request: ChatRequest = {"messages": list(messages), "schema": schema}
     if rehearsed is not None:
@@ -51,13 +51,15 @@ async def decide(
     for _ in range(MOST_CALLS):
         reply: Reply = (await step.do(chat(model, request, label)))[0]
         text = text_of(reply["message"])
-        try:
-            value = _json_in(text)
-            wrong = _misfit(value, schema) or objection(value)
-        except (ValueError, RecursionError):
+        values = [_with_nulls(value, schema) for value in _objects_in(text)]
+        misfits = [_misfit(value, schema) for value in values]
+        fitting = [value for value, misfit in zip(values, misfits, strict=True) if not misfit]
+        if fitting and all(value == fitting[0] for value in fitting):
+            return fitting[0]
+        if values and not reply["truncated"]:
+            wrong = "it holds more than one answer" if fitting else misfits[-1]
+        else:
             wrong = "it was cut off before its end" if reply["truncated"] else "it is not JSON"
-        if not wrong:
-            return value
         correction = f"That cannot be used: {wrong}. Answer again, with only JSON that fits this schema:"
         request["messages"] += [
             said("assistant", text or "(nothing)"),
@@ -71,12 +73,43 @@ async def decide(
     )
 
 
-def _json_in(text: str) -> Json:
-    """A model that is not held to a schema tends to put words or a code fence around it."""
-    start = text.index("{", 0 if text.lstrip().startswith("{") else max(text.find("```"), 0))
-    value, _ = json.JSONDecoder(strict=False).raw_decode(text, start)
-    encode(value)
-    return value
+def _objects_in(text: str) -> Iterator[Json]:
+    """A model that is not held to a schema tends to put words or a code fence around its answer."""
+    decoder, end = json.JSONDecoder(strict=False), 0
+    for _ in range(_MOST_OBJECTS):
+        if (start := text.find("{", end)) < 0:
+            return
+        try:
+            value, end = decoder.raw_decode(text, start)
+            encode(value)
+        except json.JSONDecodeError as error:
+            if text[start + 1 : error.pos].strip():
+                # What lies inside or behind a broken answer must not be taken for the whole.
+                return
+            end = start + 1
+        except (ValueError, RecursionError):
+            return
+        else:
+            yield value
+
+
+def _with_nulls(value: Json, schema: Json) -> Json:
+    """A field that may be null may also have been left out."""
+    shape = schema.get("anyOf", [schema])[0]
+    if isinstance(value, list) and "items" in shape:
+        return [_with_nulls(item, shape["items"]) for item in value]
+    if (
+        not isinstance(value, dict)
+        or "properties" not in shape
+        or not value.keys() & shape["properties"].keys()
+    ):
+        return value
+    known = {
+        name: _with_nulls(value.get(name), inner)
+        for name, inner in shape["properties"].items()
+        if name in value or {"type": "null"} in inner.get("anyOf", ())
+    }
+    return known | {name: other for name, other in value.items() if name not in known}
 
 
 def _misfit(value: Json, schema: Json) -> str | None:

@@ -127,6 +127,8 @@ class NodeDeclaration(Declaration):
     takes_members: bool = False
     own_rounds: int | None = None
     """If it ends a loop by itself when the rounds run out: how many a new loop edge from it gets."""
+    conditions_read_input: bool = True
+    """Otherwise `input` in its conditions is something of its own, not what arrived."""
     takes_its_time: bool = False
     """The team's default time limit does not apply to it."""
 

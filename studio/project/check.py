@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from studio.project.catalogue import Catalogue, Declaration, Settings, applies, hints_of, rows_of
 from studio.project.check_attached import attachment_problems
+from studio.project.check_choices import choice_problems
 from studio.project.check_models import model_problems, stored_key_problems
 from studio.project.check_wiring import wiring_problems
 from studio.project.file import explain
@@ -55,6 +56,7 @@ def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterato
         for problem in _strays(edge, f"The edge from {edge.origin} to {edge.to}"):
             yield replace(problem, edges=(at,))
     yield from wiring_problems(name, team, catalogue)
+    yield from choice_problems(team, catalogue)
 
 
 def _end_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:

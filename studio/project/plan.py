@@ -79,7 +79,8 @@ def _node_spec(
     kind, settings = catalogue.nodes.get(node.kind), settings_of(node, catalogue)
     timeout = node.policy.timeout or (None if kind and kind.takes_its_time else team.policy.timeout)
     members = node.members if kind is None or kind.takes_members else ()
-    conditions = [(label, as_template(text)) for label, text in settings.holding("condition")]
+    shape = "%s" if kind and kind.conditions_read_input else "{%% set input = none %%}%s"
+    conditions = [(label, shape % as_template(text)) for label, text in settings.holding("condition")]
     return {
         "id": node_id,
         "title": team.title_of(node_id),

@@ -35,6 +35,10 @@ class Home:
         return self.folder / "snapshots"
 
     @property
+    def forks(self) -> Path:
+        return self.folder / "forks"
+
+    @property
     def models(self) -> Path:
         return self.folder / "models"
 

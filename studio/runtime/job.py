@@ -75,14 +75,19 @@ class Job:
         more = [] if shown == lines else [f"(Only a part is shown. Read all of it in {title}.)"]
         return "\n      ".join([f"{want}, in {title}:", *shown, *more])
 
-    def first_port(self, team: str, node: str) -> str:
-        """Where a value goes that stands in for a step which never finished."""
+    def port_for_value(self, team: str, node: str) -> str | None:
+        """Where a value goes that stands in for a step. None where the node's own routes leave no one way."""
         found = self.project.teams.get(team, Team()).nodes.get(node)
-        ports = NODES[found.kind].ports if found else ()
-        return next(iter(ports), "out")
+        if found and settings_of(found, CATALOGUE).own_ports():
+            return None
+        return next(iter(NODES[found.kind].ports if found else ()), "out")
 
     @cached_property
     def snapshot(self) -> tuple[str, bytes]:
-        """The project without its layout, which no run depends on, and the hash that names it."""
-        data = well_formed(dumps(self.project.model_copy(update={"layout": {}}))).encode()
-        return hashlib.sha256(data).hexdigest(), data
+        return snapshot_of(self.project)
+
+
+def snapshot_of(project: Project) -> tuple[str, bytes]:
+    """The hash that names a project, and its text without the layout, which no run depends on."""
+    data = well_formed(dumps(project.model_copy(update={"layout": {}}))).encode()
+    return hashlib.sha256(data).hexdigest(), data

@@ -24,6 +24,9 @@ from studio.runtime.kinds import EXTENSIONS, NODES
 from studio.runtime.terms import Terms
 from studio.values import Json, encode, well_formed
 
+_DOWN = ("_unreachable", "_timeout", "_cut_off", "_server_error")
+"""How the codes end that count against a circuit breaker."""
+
 
 class _PassedOver(Exception):
     """A step of a rehearsal was about to change the world."""
@@ -206,9 +209,10 @@ class Performer:
 
 def _setback(error: Exception) -> Json:
     if not isinstance(error, StepError):
-        return {}
+        return {"in_doubt": True}
     return {
         "retry": round(min(max(error.retry_after or 0, 0), 1e9) * 1000) if error.retryable else None,
-        "down": error.retryable and not error.code.endswith("_rate_limited"),
+        "down": error.code.endswith(_DOWN),
+        "in_doubt": error.in_doubt,
         "free": error.before_work,
     }

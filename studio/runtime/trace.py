@@ -27,6 +27,10 @@ class About(TypedDict):
     grants: list[list[str]]
     parent: NotRequired[str]
     """The run that this one was forked from."""
+    root: NotRequired[str]
+    """The first run of that line."""
+    saved: NotRequired[str]
+    """The snapshot of the project as its file had it, before the changes of forks."""
 
 
 class Failure(TypedDict):

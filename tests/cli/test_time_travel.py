@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.model_server import Say, Status
+from tests.support.model_server import Cut, Say, Status
 from tests.support.teams import (
     agent,
     in_turn,
@@ -244,3 +244,81 @@ def test_the_trust_prompt_shows_the_code_and_a_stored_run_waits_for_a_steps_key(
     )
     monkeypatch.setenv("SHOP_TOKEN", "anything")
     assert studio_json("approve", run_id)["output"]["object"] == "list"
+
+
+def sending(server, what, **more):
+    body = f"{{{{ {{'messages': [], 'what': {what}}} }}}}"
+    return node("http", address=f"{server.url}/chat/completions", method="POST", body=body, **more)
+
+
+def sent(server):
+    return [body["what"] for body in server.requests]
+
+
+def test_a_second_retry_of_one_run_knows_what_the_first_sent_and_undid(tmp_path, server):
+    nodes = {
+        "charge": sending(server, "'charge'", policy={"undo": "refund"}),
+        "refund": sending(server, "'refund'"),
+        "check": node("approval"),
+        "ship": sending(server, "'ship'"),
+    }
+    shipping = [Status(400), Status(200, {})]
+    server.script = lambda body: shipping.pop(0) if body["what"] == "ship" else Status(200, {})
+    path = written(tmp_path, project(team(nodes, "ask > charge > check > ship > answer")))
+    first = studio_json("run", path, "--input", "q", "--trust", code=3)["run_id"]
+    studio_json("approve", studio_json("fork", first, code=3)["run_id"], code=1)
+    studio_json("approve", studio_json("fork", first, code=3)["run_id"])
+    studio_json("approve", studio_json("fork", first, code=3)["run_id"])
+    assert sent(server) == ["charge", "ship", "refund", "charge", "ship"]
+
+
+def test_a_retry_asks_before_it_repeats_a_post_that_got_half_an_answer(tmp_path, server):
+    server.script = lambda body: Cut("half")
+    path = written(tmp_path, project(team({"send": sending(server, "1")}, "ask > send > answer")))
+    failed = studio_json("run", path, "--input", "q", "--trust", code=1)
+    again = studio_json("retry", failed["run_id"], code=3)
+    assert (again["waiting"][0]["kind"], sent(server)) == ("outcome_unknown", [1])
+
+
+def test_a_list_that_gains_an_item_sends_only_that(tmp_path, server):
+    server.script = lambda body: Status(200, {})
+    each = team({"send": sending(server, "input")}, "ask > send > answer")
+    data = project(team({"map": node("map", team="each", concurrency=1)}, "ask > map > answer"), each=each)
+    first = studio_json("run", written(tmp_path, data), "--input", '["a", "b"]', "--trust")
+    studio_json("fork", first["run_id"], "--input", '["z", "a", "b"]')
+    assert sent(server) == ["a", "b", "z"]
+
+
+def test_a_forks_prompt_outlives_a_save_without_change_and_its_value_is_pointed_out(tmp_path, server, first):
+    second = studio_json("fork", first, "--from", "a", "--prompt", "New")["run_id"]
+    written(tmp_path, abc(server))
+    third = studio_json("fork", second, "--from", "c", "--prompt", "Z")
+    assert third["output"] == "Z(B(New(q)))"
+    pinned = studio_json("fork", third["run_id"], "--from", "b", "--value", "mine")
+    later = studio_json("fork", pinned["run_id"], "--input", "r")
+    assert (later["output"], later["warnings"]) == (
+        "Z(mine)",
+        ["b did not run, but gave the value that a fork has set."],
+    )
+
+
+def test_a_value_for_a_gate_passes_it_and_one_for_fields_must_have_them(tmp_path, server):
+    server.script = in_turn({"x": "y"}, "last")
+    data = abc(server, a=agent(settings={"fields": [{"name": "x"}]}), b=node("approval"))
+    first = studio_json("run", written(tmp_path, data), "--input", "q", code=3)["run_id"]
+    studio_json("reject", first)
+    refused = studio_json("fork", first, "--from", "a", "--value", "hello", code=2)
+    assert refused["error"]["message"].endswith('Write its value as {"x": "..."}')
+    assert studio_json("fork", first, "--from", "b", "--value", "better")["output"] == "last"
+
+
+def test_the_prompt_ends_when_the_time_is_up_and_a_retry_asks_again(tmp_path, server):
+    ours, theirs = os.openpty()
+    nodes = {"a": node("approval", time_limit=2), "stop": node("fail")}
+    path = written(tmp_path, project(team(nodes, "ask > a > answer", "a.rejected > stop")))
+    with spawn("run", path, "--input", "q", "--json", stdin=theirs) as process:
+        failed = json.loads(process.communicate()[0])
+    os.close(ours)
+    os.close(theirs)
+    assert failed["error"]["code"] == "failed_on_purpose"
+    assert studio_json("retry", failed["run_id"], code=3)["status"] == "waiting"

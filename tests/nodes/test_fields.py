@@ -61,6 +61,21 @@ def test_a_field_of_the_wrong_type_is_repaired(runtime, server, wrong):
     assert (outcome(runtime, triaged(server))["output"], len(server.requests)) == (["x", None], 2)
 
 
+@pytest.mark.parametrize(
+    ("reply", "requests"),
+    [
+        ('Use {braces}. Here: {"urgency": "high", "tasks": [{"what": "x"}, {"what": null}]} Bye.', 1),
+        ('Like {"urgency": "low"}, so: {"urgency": "high"}', 2),
+        ('{"urgency": "high", "note": oops, "inner": {"urgency": "low"}}', 2),
+    ],
+)
+def test_a_server_that_ignores_the_schema_is_understood_but_never_guessed_at(
+    runtime, server, reply, requests
+):
+    server.script = in_turn(reply, FOUND)
+    assert (outcome(runtime, triaged(server))["output"], len(server.requests)) == (["x", None], requests)
+
+
 def test_tools_come_first_and_the_fields_afterwards(runtime, server):
     server.script = in_turn(Say(calls=[("calculator", {"expression": "2+2"})]), "It is 4.", FOUND)
     assert outcome(runtime, triaged(server, extensions=["calc"]))["output"] == ["x", None]

@@ -141,7 +141,7 @@ def test_a_silent_server_is_asked_again_only_by_a_get(send, web):
     web.answers = [Answer(trouble="stall")]
     assert failure(send(method="POST", timeout=0.5, retries=1)) == (
         "http_timeout",
-        f"Step got no whole answer from {web.host} in 0.5 seconds. The request may have taken effect, "
+        f"Step got no whole answer from {web.host} in 0.5 s. The request may have taken effect, "
         "so check that before you repeat it. Try again, or let it wait longer (timeout).",
     )
     assert failure(send(timeout=0.5, retries=1))[0] == "http_timeout"

@@ -105,7 +105,7 @@ def test_other_ways_to_fail(runtime, expression, code):
 def test_the_time_limit(runtime):
     assert failure(outcome(runtime, returning("sum(range(10**15))", timeout=0.2))) == (
         "python_timeout",
-        "Step was stopped, because its code ran for more than 0.2 seconds. "
+        "Step was stopped, because its code ran for more than 0.2 s. "
         "Look for a loop that never ends, or allow it more time (timeout).",
     )
 

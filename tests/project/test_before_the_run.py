@@ -150,3 +150,19 @@ def test_check_names_what_this_computer_lacks(tmp_path):
     ]
     assert "OPENAI_API_KEY" in json.dumps(found)
     assert found["worst_case"] == {"calls": 4, "requests": 16, "cost": None}
+
+
+def test_fields_are_checked_behind_a_single_edge_and_so_are_choices():
+    triage = agent(settings={"fields": [{"name": "urgency", "type": "choice", "choices": ["low", "high"]}]})
+    [problem] = errors({"a": triage, "b": template("{{ input.urgncy }}")}, "ask > a > b > answer")
+    assert problem.message.startswith("b: Text names input.urgncy")
+    group = node("group", members=["c"], stop_when="input.round > 2")
+    assert errors({"a": triage, "b": group, "c": agent()}, "ask > a > b > answer") == []
+
+    router = node("router", routes=[{"name": "one", "when": "input.urgency == 'hihg'"}])
+    edges = (("a > b", {"when": 'results.a.urgency != "Low"'}), "ask > a", "b.one > answer", "b > answer")
+    found = check(parsed(project(team({"a": triage, "b": router}, *edges))), CATALOGUE)
+    assert [problem.message.rpartition(". ")[2] for problem in found] == [
+        "Did you mean 'low'?",
+        "Did you mean 'high'?",
+    ]

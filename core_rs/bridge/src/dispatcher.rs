@@ -70,12 +70,16 @@ impl Dispatcher {
         folder: PathBuf,
         plan: &Plan,
         start: &[u8],
-        fork: Option<(PathBuf, Vec<u8>)>,
+        fork: Option<(PathBuf, PathBuf, Vec<u8>)>,
     ) -> PyResult<Trace> {
         let mut start: Start = parse(start)?;
-        if let Some((parent, fork)) = fork {
+        if let Some((parent, newest, fork)) = fork {
             let fork: Fork = parse(&fork)?;
-            let inheritance = py.detach(|| run::read(&parent).map(|(_, entries)| fork.inheritance(&entries)));
+            let inheritance = py.detach(|| {
+                let later =
+                    (newest != parent).then(|| run::read(&newest)).transpose()?.map(|(_, entries)| entries);
+                run::read(&parent).map(|(_, entries)| fork.inheritance(&entries, later.as_deref()))
+            });
             start.inheritance = Some(inheritance.map_err(JournalError::new_err)?);
         }
         let run = py.detach(|| Run::create(&folder, plan.0.clone())).map_err(JournalError::new_err)?;

@@ -23,7 +23,9 @@ pub fn list(folder: &Path) -> Vec<(String, PathBuf)> {
 
 pub fn read(path: &Path) -> Option<Input> {
     let input = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    let steers =
-        matches!(input, Input::Pause | Input::Proceed | Input::SingleStep | Input::Breakpoints { .. });
+    let steers = matches!(
+        input,
+        Input::Tick | Input::Pause | Input::Proceed | Input::SingleStep | Input::Breakpoints { .. }
+    );
     (steers || matches!(input, Input::Decide { .. } | Input::Cancel)).then_some(input)
 }

@@ -57,8 +57,9 @@ async def attempt(request: Json) -> tuple[Json, Receipt]:
     except TimeoutError:
         raise StepError(
             "python_timeout",
-            f"was stopped, because its code ran for more than {request['seconds']:g} seconds. "
+            f"was stopped, because its code ran for more than {request['seconds']:g} s. "
             "Look for a loop that never ends, or allow it more time (timeout).",
+            in_doubt=True,
         ) from None
     finally:
         # At this the keeper ends everything. Killing it instead would leave the rest running.

@@ -36,7 +36,7 @@ class Failures:
                 cause = f"could not reach {self.host}."
                 return self._passing("http_unreachable", cause, f"Check the address and {way}.", unsent=True)
             case TimeoutError() | httpx.TimeoutException():
-                cause = f"got no whole answer from {self.host} in {self.request['seconds']:g} seconds."
+                cause = f"got no whole answer from {self.host} in {self.request['seconds']:g} s."
                 return self._passing("http_timeout", cause, "Try again, or let it wait longer (timeout).")
             case httpx.DecodingError():
                 return self.not_text()
@@ -108,7 +108,7 @@ class Failures:
     def _after(self, code: str, cause: str, remedy: str) -> StepError:
         """For trouble after the server has had the request."""
         doubt = " The request may have taken effect, so check that before you repeat it."
-        return StepError(code, f"{cause}{doubt * self.request['changes_world']} {remedy}")
+        return StepError(code, f"{cause}{doubt * self.request['changes_world']} {remedy}", in_doubt=True)
 
     def _said(self, body: Json) -> str:
         while isinstance(body, dict) and (

@@ -13,7 +13,8 @@ from studio.runtime.first_use import missing_offers
 from studio.runtime.intake import input_fields
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.readiness import require_keys
-from studio.runtime.runs import Run, Runtime
+from studio.runtime.run import Run
+from studio.runtime.runs import Runtime
 from studio.ui.dialogs import ask, in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog

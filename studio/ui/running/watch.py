@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from studio.errors import StudioError
-from studio.runtime.runs import Run
+from studio.runtime.run import Run
 from studio.runtime.trace import ENDED, StepView, Summary
 
 _BUSY_INTERVAL = 33

@@ -96,6 +96,9 @@ pub struct Receipt {
     pub warning: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thought: Option<String>,
+    /// No fork may rely on the outcome: a failure that may have taken effect, or an answer that nobody gave.
+    #[serde(skip_serializing_if = "is_default")]
+    pub in_doubt: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -9,6 +9,9 @@ use super::inheritance::below;
 use super::{Effect, Entry, Gave, Inheritance, Kept, Outcome, Record, StepKey};
 use crate::value::Shared;
 
+/// For a pin that names no port, on a step that never finished.
+const DEFAULT_PORT: &str = "default";
+
 #[derive(Debug, Default, Deserialize)]
 pub struct Fork {
     /// Steps that do their work anew, with all that they call.
@@ -16,12 +19,12 @@ pub struct Fork {
     pub pins: Vec<Pin>,
 }
 
-/// A value to take a step's place. `port` serves if the step never finished by one.
+/// A value to take a step's place. Without a `port`, it goes the way that the step went.
 #[derive(Debug, Deserialize)]
 pub struct Pin {
     pub step: StepKey,
     pub value: Shared,
-    pub port: Arc<str>,
+    pub port: Option<Arc<str>>,
 }
 
 struct Seen {
@@ -56,33 +59,52 @@ struct Past<'a> {
 
 impl Fork {
     /// Failures are never reused, nor is the work of a step that was undone.
-    pub fn inheritance(self, entries: &[Entry]) -> Inheritance {
-        let mut past = Past::default();
-        for (number, entry) in entries.iter().enumerate() {
-            entry.records.iter().for_each(|record| past.read(record, number));
+    ///
+    /// `later` is the journal of a newer fork in the same family. It knows better what has been done to the
+    /// world, and undone.
+    pub fn inheritance(self, entries: &[Entry], later: Option<&[Entry]>) -> Inheritance {
+        let (mut inheritance, finished) = left_by(entries);
+        if let Some(later) = later {
+            inheritance.effects.values_mut().for_each(|kept| kept.retain(|one| !one.changes_world));
+            for (step, kept) in left_by(later).0.effects {
+                inheritance
+                    .effects
+                    .entry(step)
+                    .or_default()
+                    .extend(kept.into_iter().filter(|one| one.changes_world));
+            }
         }
-        past.half_undone.clone().into_iter().for_each(|step| past.doubt(step));
-
-        let mut inheritance = past.unused;
-        for (step, effects) in past.seen {
-            let kept = inheritance.effects.entry(step).or_default();
-            effects
-                .into_values()
-                .rev()
-                .filter(Seen::is_worth_keeping)
-                .for_each(|one| kept.push_front(one.kept));
-        }
-        past.undone.into_iter().chain(&self.again).for_each(|step| inheritance.forget(step));
+        self.again.iter().for_each(|step| inheritance.forget(step));
         inheritance.effects.retain(|_, kept| !kept.is_empty());
+        (inheritance.anew, inheritance.lenders) = (self.again.into_iter().collect(), None);
         for Pin { step, value, port } in self.pins {
-            let gave = match past.finished.get(&step) {
+            let same_way =
+                finished.get(&step).filter(|before| port.as_ref().is_none_or(|port| *port == before.port));
+            let gave = match same_way {
                 Some(&before) => Gave { value, ..before.clone() },
-                None => Gave::new(&port, value),
+                None => Gave::new(port.as_deref().unwrap_or(DEFAULT_PORT), value),
             };
             inheritance.pins.insert(step, gave);
         }
         inheritance
     }
+}
+
+/// All that a run leaves to be reused, and how its steps finished.
+fn left_by(entries: &[Entry]) -> (Inheritance, HashMap<&StepKey, &Gave>) {
+    let mut past = Past::default();
+    for (number, entry) in entries.iter().enumerate() {
+        entry.records.iter().for_each(|record| past.read(record, number));
+    }
+    past.half_undone.clone().into_iter().for_each(|step| past.doubt(step));
+
+    let mut inheritance = past.unused;
+    for (step, effects) in past.seen {
+        let kept = inheritance.effects.entry(step).or_default();
+        effects.into_values().rev().filter(Seen::is_worth_keeping).for_each(|one| kept.push_front(one.kept));
+    }
+    past.undone.into_iter().for_each(|step| inheritance.forget(step));
+    (inheritance, past.finished)
 }
 
 impl Seen {
@@ -115,7 +137,12 @@ impl<'a> Past<'a> {
                     Effect::Note { .. } | Effect::Remember { .. } | Effect::Recall { .. } => return,
                 };
                 let unsettled = self.unused.take(step, hash, basis).is_some();
-                let kept = Kept { hash: hash.clone(), basis: basis.clone(), outcome: None };
+                let kept = Kept {
+                    hash: hash.clone(),
+                    basis: basis.clone(),
+                    outcome: None,
+                    changes_world: role == Role::Changes,
+                };
                 let seen = Seen { kept, role, request, unsettled };
                 self.seen.entry(step.clone()).or_default().insert(*position, seen);
             }
@@ -125,9 +152,10 @@ impl<'a> Past<'a> {
             Record::AttemptFailed { step, position, .. } | Record::FellBack { step, position, .. } => {
                 change(step, position, &|one| one.unsettled = false)
             }
-            Record::EffectFinished { step, position, outcome, .. } => change(step, position, &|one| {
-                one.unsettled = false;
-                one.kept.outcome = matches!(outcome, Outcome::Value { .. }).then(|| outcome.clone());
+            Record::EffectFinished { step, position, outcome, receipt } => change(step, position, &|one| {
+                one.unsettled = receipt.in_doubt;
+                let lasts = matches!(outcome, Outcome::Value { .. }) && !receipt.in_doubt;
+                one.kept.outcome = lasts.then(|| outcome.clone());
             }),
             Record::StepStarted { place, winner: Some(winner), .. } => {
                 self.unused.winners.insert(place.step.clone(), winner.clone());

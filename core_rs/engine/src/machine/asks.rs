@@ -29,14 +29,14 @@ impl Turn<'_> {
         }
     }
 
-    /// The process died between the intent to change the world and its result.
+    /// An earlier attempt to change the world has left no clear result.
     pub(super) fn ask_to_repeat(&mut self, at: EffectId) {
         let Some((_, run)) = self.effect(at) else { return };
         let Some(Effect::Perform { request, .. }) = &run.effect else { return };
         let question = json!({
             "kind": "outcome_unknown",
             "prompt": format!(
-                "Outcome unknown: the run stopped during this ({}), so it may or may not have happened. Approve to do it again, or reject to fail the step.",
+                "Outcome unknown: this step {}, and that may or may not have happened already. Approve to do it again, or reject to fail the step.",
                 run.label
             ),
             "value": request,
@@ -54,9 +54,10 @@ impl Turn<'_> {
         }
         let Some((step, run)) = self.effect(at) else { return };
         let own_question = matches!(run.effect, Some(Effect::Ask { .. }));
+        let receipt = Receipt { in_doubt: by == BY_TIME_LIMIT, ..Receipt::default() };
         self.record(Record::Decided { step, id, answer: answer.clone(), by });
         if own_question {
-            self.settle_effect(at, Outcome::Value { value: answer }, Receipt::default());
+            self.settle_effect(at, Outcome::Value { value: answer }, receipt);
         } else if answer["approved"] == true {
             self.set_progress(at, Progress::Due);
             if self.state.steps[&at.0]

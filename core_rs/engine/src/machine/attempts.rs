@@ -56,7 +56,7 @@ impl Turn<'_> {
             "did not try {endpoint}, because it has failed again and again. See that it works; it is tried again in {} s.",
             closed_for.div_ceil(1000)
         );
-        self.give_up(at, self.blame(at.0, "circuit_open", &message));
+        self.give_up(at, self.blame(at.0, "circuit_open", &message), false);
     }
 
     /// Also starts a call that has waited its turn.
@@ -84,6 +84,7 @@ impl Turn<'_> {
             self.leave_gate(at, Health::Up);
             self.charge_for(at, receipt.usage);
             let refusal = self.too_large(at.0, "received", &value);
+            let receipt = Receipt { in_doubt: refusal.is_some(), ..receipt };
             self.settle_effect(
                 at,
                 refusal.map_or(Outcome::Value { value }, |error| Outcome::Failed { error }),
@@ -116,7 +117,7 @@ impl Turn<'_> {
         if failures > 0 {
             error.message += &format!(" (Tried {} times.)", failures + 1);
         }
-        self.give_up(at, error);
+        self.give_up(at, error, setback.in_doubt);
     }
 
     pub(super) fn back_off(&mut self, at: EffectId, error: Failure, until: Millis) {
@@ -126,10 +127,14 @@ impl Turn<'_> {
         self.record(Record::AttemptFailed { step, position: at.1, error, retry_at: until });
     }
 
-    fn give_up(&mut self, at: EffectId, error: Failure) {
+    fn give_up(&mut self, at: EffectId, error: Failure, in_doubt: bool) {
         let Some((step, run)) = self.effect(at) else { return };
         let Some(to) = run.ways.get(run.way + 1).map(|way| way.name.clone().unwrap_or_default()) else {
-            return self.settle_effect(at, Outcome::Failed { error }, Receipt::default());
+            return self.settle_effect(
+                at,
+                Outcome::Failed { error },
+                Receipt { in_doubt, ..Receipt::default() },
+            );
         };
         self.record(Record::FellBack { step, position: at.1, error, to });
         self.take_next_way(at);

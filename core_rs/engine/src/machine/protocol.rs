@@ -148,6 +148,8 @@ pub struct Setback {
     pub down: bool,
     /// No work was begun, so no tokens are charged.
     pub free: bool,
+    /// What was asked may have been done all the same.
+    pub in_doubt: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -54,6 +54,10 @@ impl<'a> Turn<'a> {
             Caller::Run | Caller::Undoing => None,
         };
         let pinned = self.state.inheritance.pins.get(&key).cloned();
+        if pinned.is_some() {
+            let text = format!("{} did not run, but gave the value that a fork has set.", planned.title);
+            self.record(Record::Warned { step: key.clone(), text });
+        }
         let started = Step {
             key,
             frame: id,
@@ -164,7 +168,7 @@ impl<'a> Turn<'a> {
                 (Progress::Done(_), _) => continue,
                 (Progress::InFlight, Some(Effect::Perform { changes_world: true, .. })) => {
                     let text = format!(
-                        "{title} was stopped during this ({}), so it may or may not have happened. Check it yourself.",
+                        "{title} was stopped in mid-action ({}), so that may or may not have happened. Check it yourself.",
                         run.label
                     );
                     self.record(Record::Warned { step, text });

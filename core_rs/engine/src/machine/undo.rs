@@ -108,10 +108,16 @@ impl Turn<'_> {
 impl Unwinding {
     /// The error, with what became of the steps before it.
     fn told(&self) -> Failure {
-        let listed = |what: &str, titles: &[Arc<str>]| match titles.len() {
-            0 => String::new(),
-            1..=MOST_NAMED => format!(" {what}: {}.", titles.join(", ")),
-            count => format!(" {what}: {count} steps."),
+        let listed = |what: &str, titles: &[Arc<str>]| {
+            let counted = titles.chunk_by(Arc::eq).map(|same| match same.len() {
+                1 => same[0].to_string(),
+                count => format!("{} ({count} times)", same[0]),
+            });
+            match counted.collect::<Vec<_>>() {
+                named if named.is_empty() => String::new(),
+                named if named.len() <= MOST_NAMED => format!(" {what}: {}.", named.join(", ")),
+                _ => format!(" {what}: {} steps.", titles.len()),
+            }
         };
         let message = [
             self.error.message.clone(),

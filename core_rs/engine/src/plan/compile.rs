@@ -39,7 +39,9 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
     for (at, node) in spec.nodes.iter().enumerate() {
         let compiled = node.templates.iter().filter_map(|(label, source)| {
             let program = Program::template(source).map_err(Flaw::Syntax).and_then(|program| {
-                fields::judge(&program, spec, &resolver, None).map_err(Flaw::Field).map(|()| program)
+                fields::judge(&program, spec, &resolver, sole_feeder(&team, NodeIx(at)))
+                    .map_err(Flaw::Field)
+                    .map(|()| program)
             });
             program.map(|program| (label, program)).map_err(|flaw| complain(NodeIx(at), label, flaw)).ok()
         });
@@ -89,6 +91,14 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
         team.edges[at].condition = Some(condition);
     }
     Some(team)
+}
+
+/// The node whose result is all that ever arrives at this one.
+fn sole_feeder(team: &Team, at: NodeIx) -> Option<NodeIx> {
+    let node = &team.nodes[at];
+    let [only] = node.inbound[..] else { return None };
+    let is_head = node.loops.iter().any(|&around| team.loops[around].head == at);
+    (!is_head && &*team.edges[only].port != ERROR_PORT).then_some(team.edges[only].source)
 }
 
 enum Flaw {

@@ -103,7 +103,7 @@ pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> 
         Record::StepFailed { error, .. } => vec![line(Level::Error, &format!("failed: {}", error.message))],
         Record::StepSkipped { .. } => info("skipped"),
         Record::StepCancelled { .. } => info("stopped"),
-        Record::StepHeld { .. } => info("is held before it starts"),
+        Record::StepHeld { .. } => info("is paused before its work"),
         Record::StepReleased { .. } => info("goes on"),
         Record::StepUndoing { .. } => info("is being undone"),
         Record::StepUndone { .. } => info("was undone"),

@@ -97,7 +97,7 @@ fn a_failed_attempt_costs_its_reservation_unless_no_work_was_begun() {
     for (free, again) in [(true, vec![0]), (false, vec![])] {
         let mut run = two_arms(tokens(300));
         spend(&mut run, "a", METER);
-        run.not_performed("a", 0, Setback { retry: Some(0), down: true, free });
+        run.not_performed("a", 0, Setback { retry: Some(0), down: true, free, in_doubt: false });
         assert_eq!(performs(&run.tick()), again);
     }
 }

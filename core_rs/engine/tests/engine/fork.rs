@@ -145,15 +145,16 @@ fn a_change_is_reused_until_its_undo_touches_the_world_and_is_made_anew_once_und
 
 #[test]
 fn a_pin_stands_in_for_its_step_by_the_port_that_it_took_and_is_passed_on() {
-    let pin = || {
-        let pins = vec![Pin { step: "a".into(), value: json!("pinned").into(), port: "other".into() }];
+    let pin = |port: Option<&str>| {
+        let pins = vec![Pin { step: "a".into(), value: json!("pinned").into(), port: port.map(Into::into) }];
         Fork { again: Vec::new(), pins }
     };
-    let pinned = completed().forked(pin());
+    let pinned = completed().forked(pin(None));
     for run in [pinned.resumed(), fork(&pinned), pinned] {
         assert_eq!((run.running(), run.input("ab")), (vec!["ab"], json!("pinned")));
     }
-    let never_finished = start().forked(pin());
+    assert_eq!(completed().forked(pin(Some("other"))).running(), ["x"]);
+    let never_finished = start().forked(pin(Some("other")));
     assert_eq!(never_finished.running(), ["x"]);
     assert_eq!(never_finished.forked(Fork { again: vec!["a".into()], pins: Vec::new() }).running(), ["a"]);
 }
@@ -187,4 +188,31 @@ fn a_race_goes_to_the_same_arm_in_a_fork_unless_that_gives_nothing() {
         }
         assert_eq!(run.input("j"), json!(input));
     }
+}
+
+#[test]
+fn a_failure_that_may_have_taken_effect_asks() {
+    let mut run = start();
+    run.request("a", &[send(json!(0))]);
+    run.not_performed("a", 0, Setback { in_doubt: true, ..Setback::default() });
+    run.fail("a");
+    assert_eq!(fork(&run).request("a", &[send(json!(0))]), [Command::Waiting]);
+}
+
+#[test]
+fn work_is_found_in_another_item_once_unless_the_step_is_to_be_done_anew() {
+    let items = [call("inner", json!(0)), call("inner", json!(0)), call("inner", json!(0))];
+    let mut first = start();
+    first.request("a", &items);
+    done(&mut first, "a#0/c", 0, send(json!("x")));
+    for resumes in [false, true] {
+        let mut run = fork(&first);
+        run.request("a", &items);
+        assert_reused(&mut run, "a#1/c", send(json!("x")), "a#0/c0");
+        let mut run = if resumes { run.resumed() } else { run };
+        done(&mut run, "a#2/c", 0, send(json!("x")));
+    }
+    let mut run = first.forked(Fork { again: vec!["a#1/c".into()], pins: Vec::new() });
+    run.request("a", &items);
+    done(&mut run, "a#1/c", 0, send(json!("x")));
 }

@@ -7,7 +7,7 @@ use studio_engine::machine::{Command, Input, Setback, Way};
 
 use crate::bench::{Run, Tweak, delivered, failure, team};
 
-const DOWN: Setback = Setback { retry: Some(0), down: true, free: true };
+const DOWN: Setback = Setback { retry: Some(0), down: true, free: true, in_doubt: false };
 
 fn ways() -> [Way; 2] {
     ["first", "spare"].map(|name| {

@@ -97,7 +97,7 @@ impl Run {
             panic!()
         };
         let mut run = Self::blank(self.plan.clone());
-        let inheritance = Some(fork.inheritance(&self.entries));
+        let inheritance = Some(fork.inheritance(&self.entries, None));
         run.feed(Input::Start(Start { team, input, inheritance, ..Start::default() }));
         run
     }

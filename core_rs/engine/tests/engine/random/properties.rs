@@ -259,8 +259,10 @@ fn a_fork_gives_the_same_result_and_repeats_only_what_failed_or_was_undone() {
             }
             done.extend(world.audit.finished_effects.keys().cloned());
             spoilt.extend(world.audit.spoilt.iter().map(|step| step.to_string()));
-            start =
-                Start { inheritance: Some(Fork::default().inheritance(&world.entries)), ..Start::default() };
+            start = Start {
+                inheritance: Some(Fork::default().inheritance(&world.entries, None)),
+                ..Start::default()
+            };
         }
     });
     tally.expect(100, &["flawless", "flawed"]);
@@ -273,7 +275,7 @@ fn an_unchanged_fork_performs_nothing_whoever_won_the_races() {
         let plan = sample.plan();
         let first = World::new(&sample, &plan, RICH, rng).started(Start::default()).played();
         if first.audit.is_flawless() {
-            let inheritance = Fork::default().inheritance(&first.entries);
+            let inheritance = Fork::default().inheritance(&first.entries, None);
             tally.add((inheritance.winners.len() > 1).then_some("races"));
             let start = Start { inheritance: Some(inheritance), ..Start::default() };
             let fork = World::new(&sample, &plan, RICH, rng).started(start).played();

@@ -199,7 +199,7 @@ impl<'a> World<'a> {
                 self.audit.seen.extend((most < METER.output_tokens).then_some("short reply"));
                 self.performed.push(at);
                 let input = if fails {
-                    let setback = Setback { retry: Some(0), down: true, free };
+                    let setback = Setback { retry: Some(0), down: true, free, in_doubt: false };
                     Input::NotPerformed { step, position, error: failure("Busy."), setback }
                 } else {
                     let receipt = Receipt { usage, ..Receipt::default() };

@@ -1,0 +1,188 @@
+"""One run: how it stands, and how to answer, steer, resume and cancel it."""
+
+import contextlib
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Collection
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from studio import _core
+from studio.errors import StudioError
+from studio.project.file import load
+from studio.runtime.job import Job
+from studio.runtime.performer import Spell
+from studio.runtime.playback import catch_up, stranded
+from studio.runtime.trace import BY_TIME_LIMIT, ENDED, Line, StepView, Summary
+from studio.values import Json, encode
+
+if TYPE_CHECKING:
+    from studio.runtime.runs import Runtime
+
+Breakpoints = Collection[tuple[str, str]]
+"""Each is a team and a node."""
+
+
+class Run:
+    """One run, whether this process owns it, another does, or nobody."""
+
+    def __init__(self, runtime: "Runtime", run_id: str) -> None:
+        self.id = run_id
+        self.folder = runtime.home.runs / run_id
+        self.trace = _core.Trace(self.folder)
+        """Replaced whenever this process takes the run over or lets it go."""
+        self.stirred = threading.Event()
+        """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
+        self._runtime = runtime
+        self._mark = os.urandom(4).hex()
+        self._ticket: int | None = None
+        self._trouble: str | None = None
+        self._sent: list[Path] = []
+        self._just_released = False
+        self._lock = threading.RLock()
+
+    @cached_property
+    def job(self) -> Job:
+        """The project as it was when the run started."""
+        summary: Summary = json.loads(self.trace.summary())
+        try:
+            project = load(self._runtime.home.snapshots / f"{summary['about']['snapshot']}.json")
+        except StudioError:
+            message = f"Run {self.id} cannot go on: its stored copy of the project is gone. Start a new run."
+            raise StudioError("snapshot_missing", message) from None
+        return Job(project, summary["team"])
+
+    @property
+    def input(self) -> Json:
+        return json.loads(self.trace.input())
+
+    @property
+    def is_owned(self) -> bool:
+        return self._ticket is not None
+
+    @property
+    def has_owner(self) -> bool:
+        """This process or another."""
+        return _core.is_owned(self.folder)
+
+    def poll(self) -> Summary:
+        """Where the run stands. It counts as running while an answer or a cancel is on its way."""
+        if not self.is_owned:
+            self._deliver_mail()
+        with self._lock:
+            on_its_way = any(path.exists() for path in self._sent)
+            summary: Summary = (
+                json.loads(self.trace.summary()) if self.is_owned else catch_up(self.trace, self.folder)
+            )
+            if summary["status"] in ENDED:
+                return summary
+            if self._trouble:
+                return stranded(summary, self._trouble)
+            if on_its_way and not summary["error"]:
+                summary["status"] = "running"
+            return summary
+
+    def steps(self, since: int = 0) -> list[StepView]:
+        steps: list[StepView] = json.loads(self.trace.steps(since))
+        return steps
+
+    def log(self, start: int = 0, count: int = 2**32) -> list[Line]:
+        lines: list[Line] = json.loads(self.trace.log(start, count))
+        return lines
+
+    def was_overtaken(self, ask_id: str) -> bool:
+        """Whether the answer that counted came from somewhere else."""
+        return self.trace.decider(ask_id) not in (None, self._mark)
+
+    def was_too_late(self, ask_id: str) -> bool:
+        """Whether its default counted, because the time to answer ran out."""
+        return self.trace.decider(ask_id) == BY_TIME_LIMIT
+
+    def resume(self) -> bool:
+        """False if another process owns the run."""
+        if not self.is_owned and catch_up(self.trace, self.folder)["status"] not in ENDED:
+            plan = self.job.plan
+            return self.take_over(lambda ticket: self._runtime.dispatcher.resume(ticket, self.folder, plan))
+        return True
+
+    def decide(self, ask_id: str, answer: Json) -> None:
+        """The first answer to reach the run counts, from whichever process."""
+        self._send({"type": "decide", "id": ask_id, "answer": answer, "by": self._mark})
+
+    def cancel(self) -> None:
+        self._send({"type": "cancel"})
+
+    def wake(self) -> None:
+        """Has a waiting run look at the time, and take the defaults that are due."""
+        self._send({"type": "tick"})
+
+    def pause(self) -> None:
+        """Steps that are running finish, and each next one is held before it starts."""
+        self._send({"type": "pause"})
+
+    def proceed(self) -> None:
+        self._send({"type": "proceed"})
+
+    def single_step(self) -> None:
+        self._send({"type": "single_step"})
+
+    def set_breakpoints(self, breakpoints: Breakpoints) -> None:
+        self._send({"type": "breakpoints", "at": list(breakpoints)})
+
+    def release(self) -> None:
+        """Lets go of the run if it is waiting or paused, so that any process can answer it."""
+        if (ticket := self._ticket) is not None:
+            self._runtime.dispatcher.release(ticket)
+
+    def take_over(self, own: Callable[[int], _core.Trace | None]) -> bool:
+        def begin() -> Spell | None:
+            ticket = next(self._runtime.tickets)
+            if (trace := own(ticket)) is None:
+                return None
+            with self._lock:
+                self._ticket, self.trace, self._trouble = ticket, trace, None
+                self._runtime.owned[self.id] = self
+            return Spell(ticket, self.job.project, self.job.terms, trace, self.stirred.set, self._released)
+
+        try:
+            return self._runtime.performer.enrol(begin) is not None
+        except _core.JournalError as error:
+            self._trouble = str(error)
+            raise StudioError("journal", f"Run {self.id} cannot go on. {error}") from None
+
+    def _released(self, trouble: str | None) -> None:
+        with self._lock:
+            del self._runtime.owned[self.id]
+            self._ticket, self._trouble, self._just_released = None, trouble, True
+            # Others may write on, so an unfinished run is read from its journal from here.
+            if json.loads(self.trace.summary())["status"] not in ENDED:
+                self.trace = _core.Trace(self.folder)
+        self.stirred.set()
+
+    def _send(self, message: Json) -> None:
+        """Through the inbox even to this process: that is one path, and the message survives a crash."""
+        path = self._runtime.home.inbox / f"{self.id}.{time.time_ns()}-{self._mark}.json"
+        self._runtime.home.write(path, encode(message))
+        self._sent.append(path)
+        self._trouble = None
+        self._runtime.dispatcher.read_inbox()
+        if not self.is_owned:
+            self._deliver_mail()
+
+    def _deliver_mail(self) -> None:
+        """Takes the run over if a message of ours, or one that came as we let go, has nobody to read it."""
+        if self._just_released:
+            self._just_released = False
+            self._sent += self._runtime.home.inbox.glob(f"{self.id}.*.json")
+        self._sent = [path for path in self._sent if path.exists()]
+        if not self._sent or self._trouble:
+            return
+        if catch_up(self.trace, self.folder)["status"] not in ENDED:
+            self.resume()
+            return
+        for path in self._sent:
+            with contextlib.suppress(OSError):
+                path.unlink()
