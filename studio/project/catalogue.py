@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -32,7 +33,7 @@ class Settings(BaseModel):
     def holding(self, editor: Editor, around: Mapping[str, Any] | None = None) -> Iterator[tuple[str, str]]:
         """The label and value of each setting in use that holds this, those in rows included."""
         known = {**around, **vars(self)} if around else vars(self)
-        for name, field in type(self).model_fields.items():
+        for name, field in _may_hold(type(self), editor):
             value = getattr(self, name)
             if not applies(field, known):
                 continue
@@ -70,6 +71,15 @@ class Settings(BaseModel):
     def most_runs(self) -> int:
         """How often one step can run its team, or its members taken together."""
         return 1
+
+
+@cache
+def _may_hold(declared: type[Settings], editor: Editor) -> list[tuple[str, FieldInfo]]:
+    """Kept, because the checks ask this of every node, after every edit."""
+    fields = declared.model_fields.items()
+    return [
+        (name, field) for name, field in fields if hints_of(field).get("editor") == editor or rows_of(field)
+    ]
 
 
 def setting(default: Any, title: str, description: str = "", **hints: Any) -> Any:
