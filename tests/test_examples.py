@@ -87,11 +87,11 @@ def test_the_assistant_does_a_sum_without_a_review(example, server):
         if wanted_keys(body)
         else uses_tool
         if "tools" in body and len(body["messages"]) == 2
-        else f"It is {body['messages'][-1]['content'].removeprefix('It is ')}"
+        else body["messages"][-1]["content"]
     )
     run = example("assistant", "What is 17 x 32?")
-    assert nodes_of(run) == "question input_check supervisor calculator writer output_check answer"
-    assert run.poll()["output"] == "It is 544"
+    assert nodes_of(run) == "question input_check supervisor calculator brief writer output_check answer"
+    assert run.poll()["output"] == "Notes:\n544\n\nUsing these notes, answer: What is 17 x 32?"
 
 
 def test_the_assistant_runs_two_members_together_and_is_reviewed(example, server):
@@ -109,7 +109,7 @@ def test_the_assistant_runs_two_members_together_and_is_reviewed(example, server
     run = example("assistant", f"{TWO_PARTS}, for my approval")
     assert decided(run, APPROVED)["output"] == "better"
     assert nodes_of(run) == (
-        "question input_check supervisor research calculator writer reviewer writer reviewer "
+        "question input_check supervisor research calculator brief writer reviewer writer reviewer "
         "output_check approval approved answer"
     )
 
@@ -126,17 +126,15 @@ def test_the_assistant_takes_both_paths_on_real_inference():
         result = studio_json(
             "run", bundled.EXAMPLES / "assistant.json", "--input", question, "--model-from", small_model()
         )
-        return result["output"], studio_json("trace", result["run_id"])
+        return studio_json("trace", result["run_id"])
 
-    output, trace = ask("What is 17 x 32?")
+    trace = ask("What is 17 x 32?")
     ran = [step["node"] for step in trace["steps"] if step["state"] == "done"]
-    assert (ran[2:5], "reviewer" in ran, "544" in output) == (
-        ["supervisor", "calculator", "writer"],
-        False,
-        True,
-    )
+    assert (ran[2:6], "reviewer" in ran) == (["supervisor", "calculator", "brief", "writer"], False)
+    # The writer's wording is left to chance, so the sum is looked for where it is made.
+    assert "got from calculator: 544" in [line["text"] for line in trace["log"]]
 
-    _, trace = ask(TWO_PARTS)
+    trace = ask(TWO_PARTS)
     [chosen] = [line["data"] for line in trace["log"] if line.get("event") == "routing"]
     assert ([one["member"] for one in chosen["delegations"]], chosen["together"]) == (
         ["research", "calculator"],

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
 from studio.errors import StepError, StudioError
 from studio.ui.widgets import Item, button, column, label, row
 
 _Result = TypeVar("_Result")
+_MOST_LINES = 16
 
 
 class Dialog(QDialog):
@@ -53,13 +54,22 @@ def ask(parent: QWidget, title: str, text: str, *choices: tuple[str, Callable[[]
 
     buttons = [button(name, partial(choose, action)) for name, action in choices]
     buttons[-1].setProperty("role", "primary")
-    body = label(text, wrap=True)
-    body.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    dialog.arrange(label(title, "title", wrap=True), body, buttons=[None, *buttons])
+    dialog.arrange(label(title, "title", wrap=True), _body(text), buttons=[None, *buttons])
     buttons[-1].setDefault(True)
     dialog.setFocus()
     dialog.open()
     return dialog
+
+
+def _body(text: str) -> QWidget:
+    """A long text scrolls, or it would push the buttons off the screen."""
+    if text.count("\n") > _MOST_LINES:
+        box = QPlainTextEdit(text, readOnly=True)
+        box.setMinimumHeight(340)
+        return box
+    short = label(text, wrap=True)
+    short.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return short
 
 
 def tell(parent: QWidget, title: str, text: str) -> Dialog:

@@ -132,3 +132,11 @@ def test_whatever_a_csv_writer_saves_is_read_back(rows, separator):
     saved = io.StringIO()
     csv.writer(saved, delimiter=separator).writerows([("x", "y", "z"), *rows])
     assert items_of(saved.getvalue(), "table") == [dict(zip("xyz", row, strict=True)) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("last", "names"),
+    [("Total;1.001,75", ["a", "b"]), ("Total;7", ["a", "b", "Total"]), ("c;1.001,75", ["a", "b", "c"])],
+)
+def test_a_total_is_no_record_if_it_adds_up(last, names):
+    assert [row["name"] for row in items_of(f"name;sum\na;1.000,50\nb;1,25\n{last}", "table")] == names

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from studio.errors import StepError
+from studio.nodes.records.numbers import number_in
 
 MAX_TITLE_ROWS = 20
 MAX_COLUMNS = 2000
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum(me|a)?:?|gesamt:?|totale:?|totaal:?")
 _NO_SEPARATOR = "\x1f"
 
 
@@ -85,6 +87,8 @@ def records_in(text: str) -> list[dict[str, str]]:
         raise _unreadable(
             f"lines {header.line} and {body[0].line} both look like headers", "Keep one row of column names."
         )
+    if len(body) > 2 and _is_total(body[-1], body[:-1]):
+        body.pop()
     columns = _columns(header, body)
     return [{name: row.cells[at] if at < len(row.cells) else "" for name, at in columns} for row in body]
 
@@ -172,6 +176,19 @@ def _is_second_header(header: _Row, body: list[_Row]) -> bool:
     if header.cells.count("") < 2 or not below or not all(names) or any(map(_is_number, names)):
         return False
     return any(all(at < row.used and _is_number(row.cells[at]) for row in below) for at in range(len(names)))
+
+
+def _is_total(last: _Row, above: list[_Row]) -> bool:
+    """The word alone might be somebody's name, so a column must also add up."""
+    if not _TOTAL.fullmatch(next(filter(None, last.cells))):
+        return False
+    for at, total in enumerate(map(number_in, last.cells)):
+        cells = (number_in(row.cells[at]) for row in above if total and at < row.used)
+        numbers = list(filter(None, cells))
+        for mark in ("point", "comma"):
+            if total and numbers and sum(number.under(mark) for number in numbers) == total.under(mark):
+                return True
+    return False
 
 
 def _columns(header: _Row, body: list[_Row]) -> list[tuple[str, int]]:

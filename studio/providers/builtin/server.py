@@ -50,6 +50,9 @@ class _Model:
     async def chat(self, request: ChatRequest, on_fragment: OnFragment) -> Reply:
         ask = functools.partial(self._ask, await asyncio.shield(self.started))
         request = {"max_tokens": self._max_tokens, **request}
+        if "schema" in request:
+            # A decision should be the model's best guess, not a throw of the dice.
+            request = {"temperature": 0, **request}
         async with self._turn:
             if self._knows_tools:
                 return await ask(request, on_fragment, {})
