@@ -1,7 +1,9 @@
 """Each example, on a scripted model, takes exactly the path that its description promises."""
 
 import json
+import shutil
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from studio import bundled
 from studio.project.check import check
 from studio.project.edits import rehearsed
 from studio.project.file import load
+from studio.runtime.history import list_runs
 from studio.runtime.intake import input_fields, take_in
 from studio.runtime.job import Job
 from studio.runtime.kinds import CATALOGUE
@@ -283,3 +286,12 @@ def test_a_journal_cut_after_any_line_resumes_to_the_same_result(runtime, name, 
         again = runtime.open(whole.id)
         assert again.resume()
         assert result(again) == expected, kept
+
+
+def test_runs_stored_in_format_1_go_on_from_within_their_patterns(runtime, home):
+    shutil.copytree(Path(__file__).parent / "fixtures" / "format-1" / "patterns", home.folder)
+    stored = {listed.status: runtime.open(listed.run_id) for listed in list_runs(home)}
+    stored["paused"].set_breakpoints([])
+    stored["paused"].proceed()
+    assert settled(stored["paused"])["output"].startswith("[Rehearsal]")
+    assert decided(stored["waiting"], rejection("No."))["output"].endswith("- Released 3 × Mug")

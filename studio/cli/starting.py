@@ -19,7 +19,7 @@ from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.kinds import NODES
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.values import Json
+from studio.values import Json, encode
 
 
 def start(runtime: Runtime, options: Options) -> Run:
@@ -85,6 +85,7 @@ def _record_in(text: str, names: list[str]) -> dict[str, Json] | None:
     """JSON that names none of the fields is somebody's text, such as a line of a log."""
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(record := json.loads(text), dict) and record.keys() & names:
+            encode(record)
             return record
     return None
 

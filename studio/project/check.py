@@ -1,6 +1,5 @@
 """Finds what is wrong with a project, and runs nothing."""
 
-import graphlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,16 +10,16 @@ from studio.project.catalogue import Catalogue, Declaration, Settings, applies, 
 from studio.project.check_attached import attachment_problems
 from studio.project.check_choices import choice_problems
 from studio.project.check_models import model_problems, stored_key_problems
+from studio.project.check_nesting import nesting_problems
 from studio.project.check_wiring import wiring_problems
 from studio.project.file import explain
 from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team
-from studio.project.plan import as_template, references, settings_of, teams_used
+from studio.project.plan import as_template, settings_of, teams_used
 from studio.project.problem import Problem, suggest
 from studio.values import Json
 
 MAX_NODES = 10_000
 MAX_EDGES = 50_000
-MAX_NESTING = 100
 
 
 def check(project: Project, catalogue: Catalogue, only: str | None = None) -> list[Problem]:
@@ -36,7 +35,7 @@ def check(project: Project, catalogue: Catalogue, only: str | None = None) -> li
         problems.append(Problem("error", "no_team", f"There is no team called '{wanted}'. {remedy}"))
     for name in teams:
         problems += (replace(problem, team=name) for problem in _team_problems(project, name, catalogue))
-    problems += _nesting_problems(project, teams, catalogue)
+    problems += nesting_problems(project, teams, catalogue)
     return sorted(problems, key=lambda problem: problem.severity != "error")
 
 
@@ -166,26 +165,3 @@ def _unknown_keys(keys: Iterable[str], known: Iterable[str], subject: str) -> It
         if key not in known and not key.startswith(("$", "_")):
             remedy = suggest(key, known, "Remove it if it is a mistake.")
             yield Problem("warning", "unknown_key", f"{subject} has '{key}', which has no effect. {remedy}")
-
-
-def _nesting_problems(project: Project, teams: list[str], catalogue: Catalogue) -> Iterator[Problem]:
-    callers = {
-        name: {called: node for node, called in references(project.teams[name], catalogue, "team")}
-        for name in teams
-    }
-    depth: dict[str, int] = {}
-    try:
-        for name in graphlib.TopologicalSorter(callers).static_order():
-            depth[name] = max((depth[called] + 1 for called in callers.get(name, ())), default=0)
-            if depth[name] > MAX_NESTING:
-                message = f"Teams are nested more than {MAX_NESTING} deep below '{name}'. Nest fewer."
-                yield Problem("error", "nested_too_deep", message, team=name)
-                return
-    except graphlib.CycleError as error:
-        called, name = error.args[1][:2]
-        node = callers[name][called]
-        message = (
-            f"{project.teams[name].title_of(node)} runs the team '{called}', which leads back to itself "
-            "and would never end. Choose another team, or use a loop."
-        )
-        yield Problem("error", "recursive_team", message, team=name, node=node)

@@ -166,3 +166,13 @@ def test_fields_are_checked_behind_a_single_edge_and_so_are_choices():
         "Did you mean 'low'?",
         "Did you mean 'high'?",
     ]
+
+
+def test_members_nest_a_hundred_deep_and_no_deeper(runtime):
+    def chain(depth):
+        nodes = {f"n{at}": node("group", members=[f"n{at + 1}"], max_rounds=1) for at in range(depth)}
+        return nodes | {f"n{depth}": template("deep")}
+
+    data = project(team(chain(100), "ask > n0 > answer"))
+    assert (worst_case(parsed(data), CATALOGUE).calls, outcome(runtime, data)["output"]) == (0, "deep")
+    assert [problem.code for problem in errors(chain(101), "ask > n0 > answer")] == ["nested_too_deep"]
