@@ -17,6 +17,13 @@ def encode(value: Json) -> bytes:
         return well_formed(text).encode()
 
 
+def decode(text: str) -> Json:
+    """Somebody else's JSON. Raises ValueError or RecursionError, also for what the core cannot take."""
+    value = json.loads(text)
+    encode(value)
+    return value
+
+
 def well_formed(text: str) -> str:
     """Replaces halves of surrogate pairs, which undecodable arguments and broken servers leave behind."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

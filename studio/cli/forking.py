@@ -19,14 +19,14 @@ from studio.runtime.job import Job, snapshot_of
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.runtime.trace import StepView, Summary
-from studio.values import Json, encode
+from studio.runtime.trace import ENDED, StepView, Summary
+from studio.values import Json, decode
 
 
 def fork(runtime: Runtime, options: Options) -> Run:
     parent = runtime.open(options.run)
     summary = parent.poll()
-    if options.command == "retry" and summary["status"] not in ("failed", "cancelled", "completed"):
+    if options.command == "retry" and summary["status"] not in ENDED:
         message = (
             f"Run {parent.id} has not ended: it is {summary['status']}. To go on: studio resume {parent.id}"
         )
@@ -114,8 +114,7 @@ def _value_for(job: Job, step: StepView, text: str) -> Json:
     """A record or a list, if it is written as one; otherwise text."""
     value: Json = text
     with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(written := json.loads(text), dict | list):
-            encode(written)
+        if isinstance(written := decode(text), dict | list):
             value = written
     node = job.project.teams.get(step["team"], Team()).nodes.get(step["node"])
     if node is None:

@@ -1,7 +1,6 @@
 """`studio run`: checks a project, takes its input and starts it."""
 
 import contextlib
-import json
 from collections.abc import Iterable
 
 from studio.cli.arguments import Options
@@ -19,7 +18,7 @@ from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.kinds import NODES
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.values import Json, encode
+from studio.values import Json, decode
 
 
 def start(runtime: Runtime, options: Options) -> Run:
@@ -84,8 +83,7 @@ def input_for(job: Job, options: Options, before: Json = None) -> Json:
 def _record_in(text: str, names: list[str]) -> dict[str, Json] | None:
     """JSON that names none of the fields is somebody's text, such as a line of a log."""
     with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(record := json.loads(text), dict) and record.keys() & names:
-            encode(record)
+        if isinstance(record := decode(text), dict) and record.keys() & names:
             return record
     return None
 

@@ -6,14 +6,18 @@ from studio.nodes.effects import ask
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
 from studio.project.format import MAX_SECONDS
-from studio.values import as_text
+from studio.values import Json, as_text
 
-_ANSWER = {
-    "type": "object",
-    "properties": {"approved": {"type": "boolean"}, "value": {}, "reason": {"type": "string"}},
-    "required": ["approved"],
-}
 NO_ANSWER = "Nobody answered in time."
+
+
+def answer_schema(value: Json) -> Json:
+    """Of a person's answer, given that of the value in it."""
+    return {
+        "type": "object",
+        "properties": {"approved": {"type": "boolean"}, "value": value, "reason": {"type": "string"}},
+        "required": ["approved"],
+    }
 
 
 def time_limit_setting() -> Any:
@@ -36,7 +40,7 @@ class ApprovalSettings(Settings):
 
 async def run(step: Step, settings: ApprovalSettings) -> Result:
     prompt = as_text(step.render(settings.prompt)) or "May this go on?"
-    question = {"kind": "approval", "prompt": prompt, "value": step.input, "schema": _ANSWER}
+    question = {"kind": "approval", "prompt": prompt, "value": step.input, "schema": answer_schema({})}
     otherwise = {"approved": settings.default == "approve", "reason": NO_ANSWER, "timed_out": True}
     [answer] = await step.do(ask(question, seconds=settings.time_limit, otherwise=otherwise))
     details = {"timed_out": answer.get("timed_out", False), "edited": "value" in answer}

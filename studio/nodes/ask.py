@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from studio.errors import StudioError
-from studio.nodes.approval import NO_ANSWER, time_limit_setting
+from studio.nodes.approval import NO_ANSWER, answer_schema, time_limit_setting
 from studio.nodes.effects import ask
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
@@ -57,15 +57,7 @@ async def run(step: Step, settings: AskSettings) -> Result:
         "prompt": as_text(step.render(settings.prompt)) or "What is your answer?",
         "value": step.input,
         "fields": [field.model_dump(mode="json") for field in settings.asked],
-        "schema": {
-            "type": "object",
-            "properties": {
-                "approved": {"type": "boolean"},
-                "value": schema if settings.answer == "form" else schema["properties"]["answer"],
-                "reason": {"type": "string"},
-            },
-            "required": ["approved"],
-        },
+        "schema": answer_schema(schema if settings.answer == "form" else schema["properties"]["answer"]),
     }
     otherwise = {"approved": False, "reason": NO_ANSWER, "timed_out": True}
     if settings.answer != "form" and settings.default.strip():

@@ -7,10 +7,11 @@ from typing import Literal
 from studio.nodes import structured
 from studio.nodes.effects import call_member, note
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.nodes.members import members_of, no_members, reply_in, roster
+from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
 from studio.nodes.signals import last_line, without_done
-from studio.nodes.structured import decide, record, said
+from studio.nodes.structured import decide, said
 from studio.project.catalogue import Settings, setting
+from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
 from studio.values import Json, as_text
@@ -139,23 +140,22 @@ def _read(step: Step, sender: str, number: int, reply: Json) -> tuple[Json, str 
             name: value for name, value in reply.items() if name not in ("text", "to", "next", "done")
         }
         text = as_text(reply.get("text") or "") if "text" in reply else as_text(metadata)
-        to, following, done = _member(step, reply.get("to")), reply.get("next"), reply.get("done") is True
+        to, following, done = (
+            member_named(step, reply.get("to")),
+            reply.get("next"),
+            reply.get("done") is True,
+        )
     else:
         text, done = without_done("" if reply is None else as_text(reply))
         rest, handoff = last_line(text, _NEXT)
         # A last line such as "Next: buy milk" is part of the message.
-        following = _member(step, handoff and handoff[1])
+        following = member_named(step, handoff and handoff[1])
         text = rest if following else text
         addressed = re.match(r"\s*@(\w+)[:,]?\s*", text)
-        to = _member(step, addressed and addressed[1])
+        to = member_named(step, addressed and addressed[1])
         text = text[addressed.end() :] if addressed and to else text
     message = {"sender": sender, "to": to, "text": text, "round": number, "metadata": metadata}
-    return message, _member(step, following), done
-
-
-def _member(step: Step, name: Json) -> str | None:
-    known = {alias.casefold(): one for one in members_of(step) for alias in (step.team.title_of(one), one)}
-    return known.get(name.strip(" @").casefold()) if isinstance(name, str) else None
+    return message, member_named(step, following), done
 
 
 def _heading(step: Step, message: Json) -> str:

@@ -12,6 +12,7 @@ from studio.nodes import structured
 from studio.nodes.effects import note, perform
 from studio.nodes.kind import Facilities, NodeKind, Receipt, Result, Step
 from studio.project.catalogue import Settings, setting
+from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.values import Json, as_text
 
@@ -19,7 +20,7 @@ Treatment = Literal["allow", "redact", "block"]
 
 _TREATMENTS = {"allow": "Let it through", "redact": "Remove it and go on", "block": "Block"}
 _WITH_A_RULE = {"use_rule": [True]}
-_VERDICT = structured.record(reason={"type": "string"}, follows_rule={"type": "boolean"})
+_VERDICT = record(reason={"type": "string"}, follows_rule={"type": "boolean"})
 
 
 class Pattern(Settings):

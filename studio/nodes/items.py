@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from studio.errors import StepError
 from studio.project.catalogue import setting
-from studio.values import Json, encode
+from studio.values import Json, decode
 
 ReadAs = Literal["list", "lines", "table"]
 
@@ -56,8 +56,7 @@ def _parsed(text: str) -> Json:
             "If it has one item on each line, or is a table, choose that under 'Read it as' (read_as).",
         )
     try:
-        value = json.loads(text)
-        encode(value)
+        value = decode(text)
     except (ValueError, RecursionError) as error:
         place = isinstance(error, json.JSONDecodeError) and f" at line {error.lineno}, column {error.colno}"
         raise _no_list(

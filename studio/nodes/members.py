@@ -13,6 +13,12 @@ def members_of(step: Step) -> list[str]:
     return list(dict.fromkeys(step.team.nodes[step.node].members))
 
 
+def member_named(step: Step, name: Json) -> str | None:
+    """The id of the member that a person or a model means, by its id or its title."""
+    known = {alias.casefold(): one for one in members_of(step) for alias in (step.team.title_of(one), one)}
+    return known.get(name.strip().strip(" @").casefold()) if isinstance(name, str) else None
+
+
 def roster(step: Step) -> str:
     """A line for each member. One with no description is known by the start of its instructions."""
     lines = []

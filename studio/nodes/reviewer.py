@@ -3,8 +3,9 @@
 from studio.nodes import structured
 from studio.nodes.effects import note
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.nodes.structured import decide, record, said
+from studio.nodes.structured import decide, said
 from studio.project.catalogue import EXHAUSTED_PORT, Settings, setting
+from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
 from studio.values import as_text

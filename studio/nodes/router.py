@@ -6,9 +6,9 @@ from typing import Literal
 from studio.nodes import structured
 from studio.nodes.effects import note
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.nodes.structured import decide, record, said
+from studio.nodes.structured import decide, said
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, setting
-from studio.project.fields import name_flaws
+from studio.project.fields import name_flaws, record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
 from studio.values import as_text

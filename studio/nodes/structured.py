@@ -18,16 +18,6 @@ def said(role: Literal["system", "user", "assistant"], *paragraphs: str) -> Mess
     return {"role": role, "parts": [{"type": "text", "text": "\n\n".join(filter(None, paragraphs))}]}
 
 
-def record(**properties: Json) -> Json:
-    """The schema of an object with exactly these properties, as strict servers demand."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
 async def decide(
     step: Step,
     model: str,

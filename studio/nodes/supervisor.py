@@ -7,9 +7,10 @@ from studio.nodes import structured
 from studio.nodes.conversation import answer_in
 from studio.nodes.effects import call_member, chat, note
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.nodes.members import members_of, no_members, reply_in, roster
-from studio.nodes.structured import decide, record, said
+from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
+from studio.nodes.structured import decide, said
 from studio.project.catalogue import Settings, setting
+from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
 from studio.providers.chat import Message
@@ -134,9 +135,8 @@ def _decision(members: list[str], task: str, reasoning: str) -> Json:
 
 def _examples(step: Step, settings: SupervisorSettings) -> Iterable[Message]:
     """An example that names somebody who is not a member would teach a wrong answer, and is left out."""
-    ids = {name.casefold(): one for one in members_of(step) for name in (step.team.title_of(one), one)}
     for example in settings.examples:
-        members = [ids.get(name.strip().casefold(), "") for name in example.members]
+        members = [member_named(step, name) or "" for name in example.members]
         if example.request and all(members):
             reasoning = f"This needs {' and '.join(members) or 'nobody'}."
             yield said("user", example.request)

@@ -82,14 +82,19 @@ def field_flaws(fields: Sequence[Field]) -> Iterator[str]:
         yield from field_flaws(field.inner)
 
 
-def schema_of(fields: Sequence[Field]) -> Json:
-    """Every field is present, as strict servers demand; one that was not found is null."""
+def record(**properties: Json) -> Json:
+    """The schema of an object with exactly these properties, as strict servers demand."""
     return {
         "type": "object",
-        "properties": {field.name: _schema(field) for field in fields},
-        "required": [field.name for field in fields],
+        "properties": properties,
+        "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def schema_of(fields: Sequence[Field]) -> Json:
+    """Every field is present, as strict servers demand; one that was not found is null."""
+    return record(**{field.name: _schema(field) for field in fields})
 
 
 def _schema(field: Field) -> Json:

@@ -8,7 +8,7 @@ from studio.errors import StudioError
 from studio.project.fields import PlainField
 from studio.project.forms import filled_in
 from studio.providers.chat import Usage
-from studio.values import Json, as_text, encode
+from studio.values import Json, as_text, decode
 
 Status = Literal["running", "waiting", "paused", "completed", "failed", "cancelled", "interrupted"]
 StepState = Literal["running", "waiting", "paused", "done", "failed", "skipped", "cancelled"]
@@ -127,8 +127,7 @@ def approval(ask: Ask, edited: str | None = None) -> Json:
     if isinstance(ask["question"]["value"], str):
         return {"approved": True, "value": edited}
     try:
-        value = json.loads(edited)
-        encode(value)
+        value = decode(edited)
     except (ValueError, RecursionError) as error:
         where = (
             f" at line {error.lineno}, column {error.colno}"

@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 from studio.errors import StepError
 from studio.nodes.guards.patterns import BadPattern, expression
 from studio.nodes.items import unfenced
-from studio.values import Json, as_text, encode
+from studio.values import Json, as_text, decode
 
 MAX_RULES_APPLIED = 300_000
 
@@ -75,9 +75,7 @@ def misfit(value: Json, schema_text: str) -> str | None:
     schema, draft = read_schema(schema_text)
     if isinstance(value, str) and schema.get("type") != "string":
         try:
-            parsed = json.loads(unfenced(value))
-            encode(parsed)
-            value = parsed
+            value = decode(unfenced(value))
         except (ValueError, RecursionError):
             if schema.get("type", "object") in ("object", "array") and not {"enum", "pattern"} & {*schema}:
                 return "it is not JSON"

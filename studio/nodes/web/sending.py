@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 
 import httpx
 
@@ -12,7 +11,7 @@ from studio.nodes.web.calling import Request
 from studio.nodes.web.failures import Failures
 from studio.nodes.web.key import key_for
 from studio.project.check_models import host_of
-from studio.values import Json, encode
+from studio.values import Json, decode
 
 MAX_REDIRECTS = 5
 _CONNECT_SECONDS = 15
@@ -115,7 +114,5 @@ def _text_of(response: httpx.Response, content: bytes) -> str | None:
 def _value_of(response: httpx.Response, text: str) -> Json:
     if "json" in response.headers.get("content-type", "").lower() or text.lstrip().startswith(("{", "[")):
         with contextlib.suppress(ValueError):
-            value = json.loads(text)
-            encode(value)
-            return value
+            return decode(text)
     return text
