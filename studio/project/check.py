@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from studio.project.catalogue import Catalogue, Declaration, Settings, applies, hints_of, rows_of
 from studio.project.check_attached import attachment_problems
 from studio.project.check_choices import choice_problems
-from studio.project.check_models import model_problems, stored_key_problems
+from studio.project.check_keys import stored_key_problems
+from studio.project.check_models import model_problems
 from studio.project.check_nesting import nesting_problems
 from studio.project.check_wiring import wiring_problems
 from studio.project.file import explain

@@ -39,6 +39,10 @@ class Home:
         return self.folder / "forks"
 
     @property
+    def pictures(self) -> Path:
+        return self.folder / "pictures"
+
+    @property
     def models(self) -> Path:
         return self.folder / "models"
 

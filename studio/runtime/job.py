@@ -12,8 +12,8 @@ from studio.project.format import MAIN, Project, Team
 from studio.project.plan import models_used, settings_of, team_spec, teams_used
 from studio.project.problem import Problem
 from studio.project.wants import Want
-from studio.runtime.grants import wants_of
 from studio.runtime.kinds import CATALOGUE, NODES
+from studio.runtime.model_wants import wants_of
 from studio.runtime.terms import Terms
 from studio.values import encode, well_formed
 

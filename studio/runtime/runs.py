@@ -29,7 +29,7 @@ class Runtime:
         self.secrets = Secrets()
         self.library = Library(home.models)
         self.dispatcher = _core.Dispatcher(home.inbox)
-        self.performer = Performer(self.dispatcher, Handlers(self.secrets, self.library), home)
+        self.performer = Performer(self.dispatcher, Handlers(self.secrets, self.library, home), home)
         self.tickets = itertools.count(1)
         self.owned: dict[str, Run] = {}
 

@@ -7,8 +7,8 @@ import pytest
 
 from studio.errors import StepError, StudioError
 from studio.project.format import Model
-from studio.runtime.grants import wants_of
 from studio.runtime.job import Job
+from studio.runtime.model_wants import wants_of
 from studio.runtime.secrets import Secrets
 from tests.support.model_server import Status
 from tests.support.teams import agent, outcome, parsed, project, team

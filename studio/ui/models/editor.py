@@ -17,7 +17,7 @@ from studio.project.check_models import (
     origin_of,
 )
 from studio.project.format import Model, Project
-from studio.runtime.grants import wants_of
+from studio.runtime.model_wants import wants_of
 from studio.runtime.runs import Runtime
 from studio.ui.dialogs import Dialog, in_background, tell
 from studio.ui.document import Document

@@ -1,0 +1,1 @@
+"""The one reader of documents, for Knowledge, attachments, tools and `--input-file`."""

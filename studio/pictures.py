@@ -1,0 +1,58 @@
+"""Pictures are stored once, by hash, and travel inside text as a mark that names them.
+
+So a picture passes through templates, supervisors and tools like any text, and no journal holds its bytes.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+
+from studio.files import make_private_folder, write_atomically
+
+MEDIA_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "gif": "image/gif", "webp": "image/webp"}
+MARK = re.compile(r"!\[([^\[\]\n]{0,200})\]\(picture:([0-9a-f]{32}\.(png|jpeg|gif|webp))\)")
+"""Its groups are the picture's title, its file's name in the store, and its format."""
+SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"})
+LONGEST_SIDE = 2000
+"""Hosted models scale down what is larger, or refuse it."""
+_MOST_BYTES = 3_500_000
+"""In base 64 this stays below 5 MB, the lowest limit among the providers."""
+_MOST_PIXELS = 120_000_000
+
+
+def keep(store: Path, data: bytes, title: str) -> str:
+    """Returns the mark. Raises ValueError for what is no picture, and OSError if it cannot be stored."""
+    data, ending = _as_models_take_it(data)
+    name = f"{hashlib.sha256(data).hexdigest()[:32]}.{ending}"
+    if not (store / name).exists():
+        make_private_folder(store)
+        write_atomically(store / name, data)
+    plain = " ".join(re.sub(r"""[][\\"]""", " ", title).split())[:200]
+    return f"![{plain}](picture:{name})"
+
+
+def _as_models_take_it(data: bytes) -> tuple[bytes, str]:
+    """Upright and not too large. Writing it anew also drops a photo's place and time."""
+    import io
+    import warnings
+
+    from PIL import Image, ImageOps
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            opened = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF"))
+            if opened.width * opened.height > _MOST_PIXELS:
+                raise Image.DecompressionBombError
+            is_photo = opened.format in ("JPEG", "MPO")
+            picture = ImageOps.exif_transpose(opened).convert("RGBA")
+    except Image.DecompressionBombError:
+        raise ValueError(f"it has more than {_MOST_PIXELS // 10**6} million pixels") from None
+    except (OSError, ValueError, SyntaxError, EOFError):
+        raise ValueError("it is damaged, or not PNG, JPEG, GIF, WebP, BMP or TIFF") from None
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    flat = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    for ending in ("png", "jpeg")[is_photo:]:
+        flat.save(written := io.BytesIO(), ending, quality=88)
+        if written.tell() <= _MOST_BYTES:
+            break
+    return written.getvalue(), ending

@@ -1,0 +1,35 @@
+"""What a project's models want beyond this computer."""
+
+import ipaddress
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from studio.project.check_models import BUILT_IN, OPENAI_COMPATIBLE, origin_of
+from studio.project.format import Model
+from studio.project.wants import Want
+from studio.runtime.secrets import usual_variable
+
+
+def wants_of(models: Iterable[Model]) -> list[Want]:
+    wants = []
+    for model in models:
+        if model.provider == BUILT_IN and Path(model.model).is_absolute():
+            wants.append(Want("file", model.model))
+        if model.provider != OPENAI_COMPATIBLE or (origin := origin_of(model.base_url)) is None:
+            continue
+        if not _is_this_computer(origin):
+            wants.append(Want("host", origin))
+        if model.key:
+            wants.append(Want("key", model.key, origin))
+        if model.key_env and model.key_env != usual_variable(model):
+            wants.append(Want("variable", model.key_env, origin))
+    return list(dict.fromkeys(wants))
+
+
+def _is_this_computer(origin: str) -> bool:
+    host = urlsplit(origin).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
