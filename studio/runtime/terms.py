@@ -31,7 +31,7 @@ class Terms:
                     "ways": ways,
                     "basis": _digest([model.provider, model.base_url, model.model]),
                 }
-            case "tool":
+            case "tool" | "extension":
                 extension = self._project.extensions[effect["request"]["extension"]]
                 return wanted | {"basis": _digest([extension.kind, extension.settings])}
         if endpoint := wanted.get("endpoint"):
