@@ -2,12 +2,30 @@
 
 import ipaddress
 import math
+import os
 import ssl
+import sys
 import time
 import urllib.request
 from email.utils import parsedate_to_datetime
 
 import httpx
+
+
+def trust() -> ssl.SSLContext:
+    """Trusts the system's certificates, or those in SSL_CERT_FILE or SSL_CERT_DIR instead.
+
+    Raises OSError if a named file cannot be read.
+    """
+    file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
+    if file or folder:
+        return ssl.create_default_context(cafile=file or None, capath=folder or None)
+    # On Linux truststore uses this same file, but reads it anew for every connection.
+    if sys.platform == "linux" and ssl.get_default_verify_paths().cafile:
+        return ssl.create_default_context()
+    import truststore
+
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def proxy_for(url: httpx.URL) -> str | None:
@@ -66,16 +84,12 @@ class _Routes(httpx.AsyncBaseTransport):
     def _open(url: httpx.URL) -> httpx.AsyncHTTPTransport:
         try:
             # Plain HTTP gets a context that trusts nobody, which saves reading the certificates.
-            trust = (
-                httpx.create_ssl_context()
-                if url.scheme == "https"
-                else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            )
+            trusted = trust() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         except OSError as error:
             raise httpx.ConnectError("unreadable certificates") from ssl.SSLCertVerificationError(error)
         try:
             return httpx.AsyncHTTPTransport(
-                verify=trust, proxy=proxy_for(url), limits=httpx.Limits(max_connections=None)
+                verify=trusted, proxy=proxy_for(url), limits=httpx.Limits(max_connections=None)
             )
         except (ImportError, ValueError, httpx.InvalidURL) as error:
             raise httpx.ProxyError("unusable proxy setting") from error

@@ -8,7 +8,7 @@ import httpx
 
 from studio.errors import StudioError
 from studio.providers.builtin.catalogue import HubFile, Offer
-from studio.providers.network import is_certificate_failure, proxy_for
+from studio.providers.network import is_certificate_failure, proxy_for, trust
 
 _BLOCK = 2**20
 _TIMEOUT = httpx.Timeout(60, connect=15)
@@ -87,11 +87,11 @@ def _complete(
 
 def _client(offer: Offer, url: httpx.URL) -> httpx.Client:
     try:
-        trust = httpx.create_ssl_context()
+        trusted = trust()
     except OSError:
         raise _untrusted(offer) from None
     try:
-        transport = httpx.HTTPTransport(verify=trust, proxy=proxy_for(url))
+        transport = httpx.HTTPTransport(verify=trusted, proxy=proxy_for(url))
     except (ImportError, ValueError):
         raise _failed(offer, "this computer's proxy setting cannot be used") from None
     return httpx.Client(transport=transport, follow_redirects=True, timeout=_TIMEOUT)
