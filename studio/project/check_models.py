@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from studio.project.format import Model, Project
+from studio.project.presets import BUILT_IN as BUILT_IN
+from studio.project.presets import OPENAI_COMPATIBLE as OPENAI_COMPATIBLE
+from studio.project.presets import PRESETS, address_of
+from studio.project.presets import REHEARSAL as REHEARSAL
+from studio.project.prices import prices_of as prices_of
 from studio.project.problem import Problem, suggest
 
-OPENAI_COMPATIBLE = "openai-compatible"
-BUILT_IN = "builtin"
-REHEARSAL = "rehearsal"
-PROVIDERS = (BUILT_IN, OPENAI_COMPATIBLE, REHEARSAL)
+PROVIDERS = (BUILT_IN, *PRESETS, REHEARSAL)
 
 _SECRET_NAME = re.compile(r"(?i)(key|token|secret|password|authorization|headers)$")
 _SECRET_VALUE = re.compile(r"^(sk|gsk|xai|hf)[-_]|^AIza|[A-Za-z0-9]{28}")
@@ -39,25 +41,24 @@ def model_problems(project: Project, name: str, title: str) -> Iterator[Problem]
         yield Problem("warning", "unknown_key", message)
 
 
-def prices_of(model: Model) -> tuple[float, float] | None:
-    """Of a million tokens in, and out. Unknown is not zero."""
-    if model.input_price is not None and model.output_price is not None:
-        return model.input_price, model.output_price
-    return (0, 0) if model.provider in (BUILT_IN, REHEARSAL) else None
-
-
 def flaw_of(model: Model) -> str | None:
     """What keeps a model from being used, as the end of a sentence, and the remedy."""
     if model.provider not in PROVIDERS:
         remedy = suggest(model.provider, PROVIDERS, f"Use one of: {', '.join(PROVIDERS)}.")
         return f"has the unknown provider '{model.provider}'. {remedy}"
-    if model.provider != OPENAI_COMPATIBLE:
+    if model.provider not in PRESETS:
         return None
-    if origin_of(model.base_url) is None:
-        return "has no valid address (base_url). Enter one such as http://localhost:11434/v1."
+    if origin_of(address_of(model)) is None:
+        return f"has no valid address (base_url). Enter one such as {sample_address(model.provider)}."
     if not model.model:
         return "does not say which of the server's models to use. Enter its name."
     return None
+
+
+def sample_address(provider: str) -> str:
+    if provider == "azure":
+        return "https://YOUR-RESOURCE.openai.azure.com"
+    return PRESETS[provider].address or PRESETS["ollama"].address
 
 
 def origin_of(address: str) -> str | None:
@@ -85,6 +86,6 @@ def holds_key(model: Model) -> bool:
         or any(
             _SECRET_VALUE.search(name)
             for name in (model.key, model.key_env)
-            if name != host_of(model.base_url)
+            if name != host_of(address_of(model))
         )
     )

@@ -52,15 +52,23 @@ class Model(Part):
     breaker_seconds: FiniteFloat = Field(
         30, gt=0, le=86_400, title="Rest, in seconds", description="After it, one call tries the model again."
     )
-    input_price: FiniteFloat | None = _optional("Price of a million tokens in", "", "Unknown", ge=0, le=1e6)
-    output_price: FiniteFloat | None = _optional("Price of a million tokens out", "", "Unknown", ge=0, le=1e6)
+    input_price: FiniteFloat | None = _optional(
+        "Price of a million tokens in", "In US dollars.", "As listed, if known", ge=0, le=1e6
+    )
+    output_price: FiniteFloat | None = _optional(
+        "Price of a million tokens out", "In US dollars.", "As listed, if known", ge=0, le=1e6
+    )
     context_tokens: int = Field(
         128_000,
         ge=1,
         le=100_000_000,
         title="Context, in tokens",
-        description="The most that the model reads in one call. Only the worst-case cost depends on it.",
+        description="The most that the model reads at once. If you change it, older text gives way to fit.",
     )
+    reads_pictures: bool = True
+    """The built-in model never does."""
+    reasoning: Literal["", "low", "medium", "high"] = ""
+    """How hard it thinks before it answers. Empty leaves that to the provider."""
 
 
 class Defaults(Part):

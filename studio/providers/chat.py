@@ -7,6 +7,16 @@ from typing import Any, Literal, NotRequired, TypedDict
 class Text(TypedDict):
     type: Literal["text"]
     text: str
+    opaque: NotRequired[dict[str, Any]]
+
+
+class Image(TypedDict):
+    """Made from a picture's mark just before a call, so it is never journaled."""
+
+    type: Literal["image"]
+    media_type: str
+    data: str
+    """In base 64."""
 
 
 class Thought(TypedDict):
@@ -14,6 +24,8 @@ class Thought(TypedDict):
 
     type: Literal["thought"]
     text: str
+    opaque: NotRequired[dict[str, Any]]
+    """The signed or encrypted block, exactly as it came. Its text may be empty."""
 
 
 class ToolCall(TypedDict):
@@ -33,13 +45,15 @@ class ToolResult(TypedDict):
     text: str
 
 
-Part = Text | Thought | ToolCall | ToolResult
+Part = Text | Image | Thought | ToolCall | ToolResult
 
 
 class Message(TypedDict):
     role: Literal["system", "user", "assistant", "tool"]
     parts: list[Part]
     opaque: NotRequired[dict[str, Any]]
+    signer: NotRequired[str]
+    """Stands for the model that wrote the opaque fields, here and in the parts. No other is sent them."""
 
 
 class ToolSpec(TypedDict):
@@ -53,6 +67,8 @@ class ChatRequest(TypedDict):
     tools: NotRequired[list[ToolSpec]]
     temperature: NotRequired[float]
     max_tokens: NotRequired[int]
+    reasoning: NotRequired[str]
+    """How hard the model is to think: low, medium or high."""
     schema: NotRequired[dict[str, Any]]
     """A JSON Schema that the answer's text must satisfy."""
     rehearsed: NotRequired[str]
@@ -62,6 +78,9 @@ class ChatRequest(TypedDict):
 class Usage(TypedDict):
     input_tokens: int
     output_tokens: int
+    cache_read_tokens: NotRequired[int]
+    """These and the next are counted in `input_tokens` too."""
+    cache_write_tokens: NotRequired[int]
 
 
 class Reply(TypedDict):
@@ -83,3 +102,7 @@ def text_of(message: Message) -> str:
 
 def tool_calls_of(message: Message) -> list[ToolCall]:
     return [part for part in message["parts"] if part["type"] == "tool_call"]
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image['media_type']};base64,{image['data']}"

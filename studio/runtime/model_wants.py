@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from studio.project.check_models import BUILT_IN, OPENAI_COMPATIBLE, origin_of
+from studio.project.check_models import BUILT_IN, origin_of
 from studio.project.format import Model
+from studio.project.presets import address_of
 from studio.project.wants import Want
 from studio.runtime.secrets import usual_variable
 
@@ -16,7 +17,7 @@ def wants_of(models: Iterable[Model]) -> list[Want]:
     for model in models:
         if model.provider == BUILT_IN and Path(model.model).is_absolute():
             wants.append(Want("file", model.model))
-        if model.provider != OPENAI_COMPATIBLE or (origin := origin_of(model.base_url)) is None:
+        if (origin := origin_of(address_of(model))) is None:
             continue
         if not _is_this_computer(origin):
             wants.append(Want("host", origin))

@@ -2,13 +2,17 @@
 
 import hashlib
 
-from studio.project.check_models import BUILT_IN, OPENAI_COMPATIBLE, origin_of, prices_of
+from studio.project.check_models import BUILT_IN, origin_of, prices_of
 from studio.project.estimate import REPLY_TOKENS
 from studio.project.format import Model, Project
+from studio.project.presets import address_of
+from studio.providers.picture_parts import most_tokens
 from studio.values import Json, encode
 
 _FRAMING_TOKENS = 200
 """What a server's chat template may add to a request."""
+_ANTHROPIC_PREFACE_TOKENS = 800
+"""Anthropic explains tools and schemas to its model in a prompt of its own, and bills that."""
 _ANY_ENDPOINT = Model()
 
 
@@ -40,8 +44,9 @@ class Terms:
 
     def _way(self, name: str, request: Json) -> Json:
         meter = {
-            # No token is shorter than a byte, so this bound holds for any tokenizer.
-            "input_tokens": len(encode(request["chat"])) + _FRAMING_TOKENS if self._counts_tokens else 0,
+            "input_tokens": _most_read(self._project.models[name], request["chat"])
+            if self._counts_tokens
+            else 0,
             "output_tokens": request["chat"].get("max_tokens", REPLY_TOKENS),
             "prices": prices_of(self._project.models[name]),
         }
@@ -64,9 +69,16 @@ class Terms:
         }
 
 
+def _most_read(model: Model, chat: Json) -> int:
+    # No token is shorter than a byte, so this bound holds for any tokenizer.
+    tokens = len(encode(chat)) + _FRAMING_TOKENS
+    if model.provider == "anthropic" and chat.keys() & {"tools", "schema"}:
+        tokens += _ANTHROPIC_PREFACE_TOKENS
+    return tokens + most_tokens(model, chat["messages"])
+
+
 def _server_of(model: Model) -> str:
-    origin = origin_of(model.base_url) if model.provider == OPENAI_COMPATIBLE else None
-    return origin or f"the {model.provider} model"
+    return origin_of(address_of(model)) or f"the {model.provider} model"
 
 
 def _breaker(endpoint: str, model: Model) -> Json:

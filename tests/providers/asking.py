@@ -8,7 +8,9 @@ import pytest
 
 from studio.errors import StepError
 from studio.providers.chat import ChatRequest, Message, Reply
-from studio.providers.openai_compatible import Endpoint, chat, new_client
+from studio.providers.network import new_client
+from studio.providers.openai_compatible import chat
+from studio.providers.wire.endpoint import Endpoint
 from tests.support.model_server import Answer, ModelServer
 
 

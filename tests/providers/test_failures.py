@@ -9,7 +9,9 @@ import pytest
 import trustme
 
 from studio.errors import StepError
-from studio.providers.openai_compatible import Endpoint, list_models, new_client
+from studio.providers.listing import list_models
+from studio.providers.network import new_client
+from studio.providers.wire.endpoint import Endpoint
 from tests.providers.asking import call, failure, hear, message
 from tests.support.model_server import DONE, Cut, ModelServer, Raw, Say, Status, delta
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from studio.providers.openai_compatible.thoughts import ThinkTags
+from studio.providers.wire.thoughts import ThinkTags
 from tests.providers.asking import HELLO, hear, sent
 from tests.support.model_server import DONE, Raw, Say, Status, delta
 
@@ -200,7 +200,3 @@ def test_think_tags_part_alike_however_the_text_is_split(written, parted):
 
 def test_a_tag_inside_a_json_answer_is_data():
     assert hear('{"tag": "</think>"}').parts == [text('{"tag": "</think>"}')]
-
-
-def test_a_refusal_is_the_answer():
-    assert hear(stream(delta(refusal="I cannot."))).parts == [text("I cannot.")]

@@ -6,9 +6,11 @@ import threading
 import httpx
 import pytest
 
-from studio.providers.network import proxy_for
-from studio.providers.openai_compatible import Endpoint, chat, list_models, new_client
+from studio.providers.listing import list_models
+from studio.providers.network import new_client, proxy_for
+from studio.providers.openai_compatible import chat
 from studio.providers.openai_compatible.request import body_of
+from studio.providers.wire.endpoint import Endpoint
 from tests.providers.asking import CALCULATOR, HELLO, call, message, sent
 from tests.support.model_server import ModelServer, Say
 

@@ -13,7 +13,8 @@ from studio.providers import openai_compatible
 from studio.providers.builtin import prompted_tools
 from studio.providers.builtin.process import ModelProcess
 from studio.providers.chat import ChatRequest, OnFragment, Reply
-from studio.providers.openai_compatible import Endpoint
+from studio.providers.network import new_client
+from studio.providers.wire.endpoint import Endpoint
 
 MAX_TOKENS = 2048
 SMALL_MODEL_MAX_TOKENS = 512
@@ -71,8 +72,9 @@ class _Model:
                 raise self._stopped() from None
             # The user never chose that address, and would not recognise it.
             message = error.message.replace(f"the model server at {endpoint.place}", endpoint.place)
-            message = message.replace(endpoint.place, "the built-in model")
-            raise StepError(error.code, message, retryable=error.retryable) from None
+            error.message = message.replace(endpoint.place, "the built-in model")
+            error.args = (error.message,)
+            raise
 
     def _stopped(self) -> StepError:
         self.process.end()
@@ -113,7 +115,7 @@ class LocalServers:
             if model.process.is_running:
                 return model
             model.process.end()
-        self._client = self._client or openai_compatible.new_client()
+        self._client = self._client or new_client()
         try:
             self._models[path] = _Model(path, self._client)
         except OSError as error:

@@ -1,7 +1,5 @@
-"""Any server that speaks OpenAI's chat completions: OpenAI, Ollama, LM Studio, llama.cpp and others."""
+"""Any server that speaks OpenAI's chat completions: Gemini, OpenRouter, Ollama, llama.cpp and others."""
 
-from studio.providers.network import new_client
-from studio.providers.openai_compatible.calls import chat, list_models
-from studio.providers.openai_compatible.endpoint import Endpoint
+from studio.providers.openai_compatible.calls import chat
 
-__all__ = ["Endpoint", "chat", "list_models", "new_client"]
+__all__ = ["chat"]

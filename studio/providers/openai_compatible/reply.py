@@ -4,24 +4,13 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from studio.providers.chat import Channel, Message, OnFragment, Part, Reply, ToolCall, Usage
-from studio.providers.openai_compatible.thoughts import ThinkTags
+from studio.providers.chat import Channel, Message, OnFragment, Reply, ToolCall, Usage
+from studio.providers.wire.pieces import Speech, count, give_ids, object_in, tool_call, usage_of
 from studio.values import well_formed
 
 # What gateways sign, and want back with the next request.
 _SIGNED_BLOCKS = ("reasoning_details", "thinking_blocks")
 _SIGNED_VALUES = ("extra_content", "reasoning_opaque")
-
-
-def _object_in(text: str) -> dict[str, Any] | None:
-    try:
-        value = json.loads(text)
-        if isinstance(value, str):  # Some servers encode the arguments twice.
-            value = json.loads(value or "null")
-        value = json.loads(well_formed(json.dumps(value, ensure_ascii=False, allow_nan=False)))
-    except (ValueError, RecursionError):
-        return None
-    return {} if value is None else value if isinstance(value, dict) else None
 
 
 @dataclass
@@ -40,14 +29,10 @@ class _Call:
             return True
         if self.index is None and not call_id and (name != self.name or not arguments):
             return True
-        return bool(arguments.strip()) and _object_in("".join(self.arguments)) is not None
+        return bool(arguments.strip()) and object_in("".join(self.arguments)) is not None
 
-    def part(self, call_id: str) -> ToolCall:
-        written = well_formed("".join(self.arguments))
-        arguments = _object_in(written) if written.strip() else {}
-        part: ToolCall = {"type": "tool_call", "id": call_id, "name": self.name, "arguments": arguments or {}}
-        if arguments is None:
-            part["malformed"] = written
+    def part(self, *, cut: bool) -> ToolCall:
+        part = tool_call(self.id, self.name, "".join(self.arguments), cut=cut)
         if self.opaque:
             part["opaque"] = self.opaque
         return part
@@ -59,33 +44,34 @@ class Assembler:
     def __init__(self, on_fragment: OnFragment, turn: int) -> None:
         self.finish_reason: str | None = None
         self.fingerprint: str | None = None
-        self.has_choices = False
-        self._on_fragment = on_fragment
+        self.may_end = False
+        self.refusal: list[str] = []
         self._turn = turn
-        self._tags = ThinkTags(on_fragment)
-        self._said: dict[Channel, list[str]] = {"text": [], "thought": []}
-        self._half: dict[Channel, str] = {"text": "", "thought": ""}
+        self._speech = Speech(on_fragment)
         self._wants_reasoning_back = False
         self._calls: list[_Call] = []
         self._opaque: dict[str, Any] = {}
         self._usage: Usage | None = None
 
+    @property
+    def ended(self) -> bool:
+        return self.finish_reason is not None
+
     def add(self, chunk: dict[str, Any]) -> None:
         self.fingerprint = chunk.get("system_fingerprint") or self.fingerprint
-        usage = chunk.get("usage") or {}
-        read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
-        if isinstance(read, int) and isinstance(written, int) and min(read, written) >= 0:
-            # Servers that count in every chunk give running totals.
-            self._usage = {"input_tokens": read, "output_tokens": written}
+        # Servers that count in every chunk give running totals.
+        self._usage = _usage_in(chunk.get("usage") or {}) or self._usage
         for choice in list(chunk.get("choices") or ())[:1]:
-            self.has_choices = True
+            self.may_end = True
             self.finish_reason = choice.get("finish_reason") or self.finish_reason
             self._add_delta(choice.get("delta") or choice.get("message") or {})
 
     def _add_delta(self, delta: dict[str, Any]) -> None:
         self._wants_reasoning_back |= bool(delta.get("reasoning_content"))
-        self._say("thought", delta.get("reasoning_content") or delta.get("reasoning") or "")
-        self._add_content("text", delta.get("content") or delta.get("refusal") or "")
+        self._speech.say("thought", delta.get("reasoning_content") or delta.get("reasoning") or "")
+        self._add_content("text", delta.get("content") or "")
+        if delta.get("refusal"):
+            self.refusal.append(str(delta["refusal"]))
         for position, call in enumerate(delta.get("tool_calls") or ()):
             self._add_call(call, follows_another=position > 0)
         for name in _SIGNED_BLOCKS:
@@ -95,22 +81,11 @@ class Assembler:
 
     def _add_content(self, channel: Channel, content: str | list[dict[str, Any]]) -> None:
         if isinstance(content, str):
-            self._say(channel, content)
+            self._speech.say(channel, content)
             return
         for part in content:
             self._add_content("thought", part.get("thinking") or "")
-            self._say(channel, part.get("text") or "")
-
-    def _say(self, channel: Channel, fragment: str) -> None:
-        fragment, self._half[channel] = self._half[channel] + fragment, ""
-        if "\ud800" <= fragment[-1:] <= "\udbff":
-            fragment, self._half[channel] = fragment[:-1], fragment[-1]
-        if fragment := well_formed(fragment):
-            self._said[channel].append(fragment)
-            if channel == "text":
-                self._tags.feed(fragment)
-            else:
-                self._on_fragment(channel, fragment)
+            self._speech.say(channel, part.get("text") or "")
 
     def _add_call(self, piece: dict[str, Any], *, follows_another: bool) -> None:
         function = piece.get("function") or {}
@@ -136,30 +111,31 @@ class Assembler:
         call.opaque.update({key: value for key, value in piece.items() if key not in known and value})
 
     def reply(self) -> Reply:
-        reasoning, written = "".join(self._said["thought"]), "".join(self._said["text"])
-        thought, text = self._tags.finish()
-        if text != written and written.lstrip().startswith("{") and _object_in(written) is not None:
-            thought, text = "", written  # The tags were inside the strings of a JSON answer.
-
-        parts: list[Part] = []
-        if thought := f"{reasoning.strip()}\n{thought}".strip():
-            parts.append({"type": "thought", "text": thought})
-        if text.strip() or (text and not self._calls):
-            parts.append({"type": "text", "text": text})
-        taken = {""}
-        for position, call in enumerate(self._calls):
-            # Made from the place in the conversation, so that a repeated call gives the same history.
-            call_id = f"call_{self._turn}_{position}" if call.id in taken else call.id
-            taken.add(call_id)
-            parts.append(call.part(call_id))
-
+        truncated = self.finish_reason == "length"
+        parts = self._speech.parts(beside_calls=bool(self._calls))
+        parts += [call.part(cut=truncated and call is self._calls[-1]) for call in self._calls]
+        give_ids(parts, self._turn)
         message: Message = {"role": "assistant", "parts": parts}
         if self._calls and self._wants_reasoning_back:
             # Servers that think between tool calls refuse a history that lacks the reasoning.
-            self._opaque["reasoning_content"] = reasoning
+            self._opaque["reasoning_content"] = self._speech.said("thought")
         if self._opaque:
             message["opaque"] = json.loads(well_formed(json.dumps(self._opaque, ensure_ascii=False)))
-        return {"message": message, "usage": self._usage, "truncated": self.finish_reason == "length"}
+        return {"message": message, "usage": self._usage, "truncated": truncated}
+
+
+def _usage_in(counts: dict[str, Any]) -> Usage | None:
+    details = counts.get("prompt_tokens_details") or {}
+    usage = usage_of(
+        counts.get("prompt_tokens"),
+        counts.get("completion_tokens"),
+        details.get("cached_tokens"),
+        details.get("cache_write_tokens"),
+    )
+    if usage and (total := count(counts.get("total_tokens"))):
+        # Gemini bills its thinking as output, but shows it only in the total.
+        usage["output_tokens"] = max(usage["output_tokens"], total - usage["input_tokens"])
+    return usage
 
 
 def _add_block(blocks: list[dict[str, Any]], piece: dict[str, Any]) -> None:

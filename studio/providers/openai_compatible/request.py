@@ -3,8 +3,12 @@
 import json
 from typing import Any
 
-from studio.providers.chat import ChatRequest, Message, ToolCall, text_of, tool_calls_of
-from studio.providers.openai_compatible.endpoint import Endpoint
+from studio.providers.chat import ChatRequest, Message, ToolCall, data_url, text_of, tool_calls_of
+from studio.providers.wire import schemas
+from studio.providers.wire.endpoint import Endpoint
+
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""Gemini refuses a tool call without its signature, unless this says that another model made it."""
 
 
 def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
@@ -14,6 +18,12 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
         "stream": True,
         "stream_options": {"include_usage": True},
     }
+    if endpoint.url().host == "generativelanguage.googleapis.com" or endpoint.provider == "gemini":
+        for message in body["messages"]:
+            if "tool_calls" in message:
+                message["tool_calls"][0].setdefault("extra_content", _UNSIGNED)
+    if "reasoning" in request:
+        body["reasoning_effort"] = request["reasoning"]
     if tools := request.get("tools"):
         body["tools"] = [{"type": "function", "function": tool} for tool in tools]
     if "temperature" in request:
@@ -23,12 +33,7 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
         is_openai = f".{endpoint.url().host}".endswith((".api.openai.com", ".openai.azure.com"))
         body["max_completion_tokens" if is_openai else "max_tokens"] = request["max_tokens"]
     if "schema" in request:
-        schema = request["schema"]
-        strict = schema.get("type") == "object" and _is_closed(schema)
-        body["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": "answer", "schema": schema, "strict": strict},
-        }
+        body["response_format"] = {"type": "json_schema", "json_schema": schemas.named(request["schema"])}
     return body
 
 
@@ -40,6 +45,14 @@ def _messages(message: Message) -> list[dict[str, Any]]:
             if part["type"] == "tool_result"
         ]
     written = {**message.get("opaque", {}), "role": message["role"], "content": text_of(message)}
+    if any(part["type"] == "image" for part in message["parts"]):
+        written["content"] = [
+            {"type": "image_url", "image_url": {"url": data_url(part)}}
+            if part["type"] == "image"
+            else {"type": "text", "text": part["text"]}
+            for part in message["parts"]
+            if part["type"] == "image" or part["type"] == "text"
+        ]
     if calls := tool_calls_of(message):
         written["content"] = written["content"] or None
         written["tool_calls"] = [_call(call) for call in calls]
@@ -50,20 +63,3 @@ def _call(call: ToolCall) -> dict[str, Any]:
     # A malformed call goes back with its empty arguments: servers refuse a history with broken JSON.
     function = {"name": call["name"], "arguments": json.dumps(call["arguments"], ensure_ascii=False)}
     return {**call.get("opaque", {}), "id": call["id"], "type": "function", "function": function}
-
-
-def _is_closed(schema: Any) -> bool:
-    """Whether every object requires all its properties and allows no others, as strict mode demands."""
-    if not isinstance(schema, dict) or schema.keys() & {"allOf", "oneOf", "not", "if", "prefixItems"}:
-        return False
-    if not schema.keys() & {"type", "anyOf", "$ref"}:
-        return False
-    properties = schema.get("properties", {})
-    if "object" in schema.get("type", ()) and (
-        schema.get("additionalProperties") is not False or set(schema.get("required", ())) != set(properties)
-    ):
-        return False
-    inner = [*properties.values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", ())]
-    if "array" in schema.get("type", ()):
-        inner.append(schema.get("items"))
-    return all(map(_is_closed, inner))

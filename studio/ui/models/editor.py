@@ -166,7 +166,9 @@ class ModelDialog(Dialog):
         allowed = all(want in self._document.grants for want in wants_of([model]) if want.kind != "host")
 
         async def fetch() -> list[str]:
-            from studio.providers.openai_compatible import Endpoint, list_models, new_client
+            from studio.providers.listing import list_models
+            from studio.providers.network import new_client
+            from studio.providers.wire.endpoint import Endpoint
 
             key = typed or self._runtime.secrets.key_for(model if allowed else Model(base_url=model.base_url))
             async with new_client() as client:

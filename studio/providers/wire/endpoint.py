@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 import httpx
 
 from studio.errors import StepError
+from studio.project.presets import OPENAI_COMPATIBLE, PRESETS, Preset
 
 _HOST = re.compile(rb"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-fA-F.]*:[0-9a-fA-F:.]+")
+_ROUTE = re.compile(r"(/chat/completions|/responses|/messages|/embeddings)?/*$")
+_ANTHROPIC_VERSION = "2026-10-21"
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,11 @@ class Endpoint:
     key: str | None = field(default=None, repr=False)
     timeout: float = 120
     """Seconds of silence after which a call is given up."""
+    provider: str = OPENAI_COMPATIBLE
+
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.provider]
 
     def url(self, route: str = "") -> httpx.URL:
         try:
@@ -34,8 +42,14 @@ class Endpoint:
                 "has a model whose address is not a web address. "
                 "Write it like http://localhost:11434/v1 in the model's settings.",
             )
-        # People paste the whole address of the chat route as often as its base.
-        return base.copy_with(path=base.path.rstrip("/").removesuffix("/chat/completions") + route)
+        # People paste the whole address of a route, or the host alone, as often as the base.
+        path = _ROUTE.sub("", base.path, 1) or httpx.URL(self.preset.address).path.rstrip("/")
+        if self.provider == "azure" and re.match(r"/openai(/|$)|$", path):
+            # Its portal shows the older routes, which have a version in the query.
+            base, path = base.copy_with(query=None), "/openai/v1"
+        elif self.preset.api == "messages" and not path.endswith("/v1"):
+            path += "/v1"
+        return base.copy_with(path=path + route)
 
     @property
     def place(self) -> str:
@@ -49,4 +63,8 @@ class Endpoint:
                 "model_key_refused",
                 f"has a key for {self.place} with characters that no key contains. Copy the key again.",
             )
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        headers = {"anthropic-version": _ANTHROPIC_VERSION} if self.preset.api == "messages" else {}
+        if key:
+            name = self.preset.key_header
+            headers[name] = f"Bearer {key}" if name == "Authorization" else key
+        return headers

@@ -9,16 +9,36 @@ import httpx
 
 from studio.errors import StepError
 from studio.providers.network import is_certificate_failure, retry_after
-from studio.providers.openai_compatible.endpoint import Endpoint
+from studio.providers.wire.endpoint import Endpoint
 from studio.values import well_formed
 
 _LONGEST_QUOTE = 300
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|prompt is too long|input token count.*exceeds|input is too long", re.I
+    r"context[ _](length|size|window|limit)|prompt is too long|input token count.*exceeds|input is too long"
+    r"|maximum (model|prompt) length|input tokens exceed",
+    re.I,
 )
 _NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance is too low", re.I)
 _BAD_KEY = re.compile(r"api[ _]key[ _](not valid|invalid)|(invalid|incorrect)[ _]api[ _]key", re.I)
 _NO_MODEL = re.compile(r"model_not_found|(invalid|unknown)[ _]model|not a valid model", re.I)
+_FILTERED = re.compile(r'"(content_filter|invalid_prompt|bio_policy|\w*policy_violation)"')
+_OUR_FAULT = re.compile(r'"(invalid_request_error|\w*image\w*|data_residency_mismatch)"')
+
+
+class Refusal(StepError):
+    """A failure that the server itself reported, perhaps about something that a request can do without."""
+
+    def __init__(self, error: StepError, endpoint: Endpoint, text: str) -> None:
+        super().__init__(error.code, error.message, retryable=error.retryable, retry_after=error.retry_after)
+        self.text = _without_key(endpoint, text)
+        self.quote = _said(endpoint, _parsed(text))
+        """A sentence to append to a message, or nothing."""
+
+    def mentions(self, pattern: str) -> bool:
+        return re.search(pattern, self.text, re.I) is not None
+
+    def objects_to(self, pattern: str) -> bool:
+        return self.code == "model_request_refused" and self.mentions(pattern)
 
 
 def of_transport(endpoint: Endpoint, error: httpx.RequestError) -> StepError:
@@ -34,6 +54,19 @@ def of_transport(endpoint: Endpoint, error: httpx.RequestError) -> StepError:
             return StepError(
                 "model_unreachable",
                 f"could not reach {place} through this computer's proxy. Check the proxy settings.",
+                retryable=True,
+            )
+        case httpx.ConnectError() | httpx.ConnectTimeout() if endpoint.preset.self_hosted:
+            title = endpoint.preset.title
+            return StepError(
+                "model_unreachable",
+                f"could not reach {title} at {place}. Start {title}, or choose another model.",
+                retryable=True,
+            )
+        case httpx.ConnectError() | httpx.ConnectTimeout() if endpoint.base_url == endpoint.preset.address:
+            return StepError(
+                "model_unreachable",
+                f"could not reach {endpoint.preset.title} at {place}. Check your connection to the internet.",
                 retryable=True,
             )
         case httpx.ConnectError() | httpx.ConnectTimeout():
@@ -55,8 +88,13 @@ def of_transport(endpoint: Endpoint, error: httpx.RequestError) -> StepError:
     return cut_off(endpoint)
 
 
-def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> StepError:
-    status, place, text = response.status_code, endpoint.place, content.decode(errors="replace")
+def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> Refusal:
+    text = content.decode(errors="replace")
+    return Refusal(_of_status(endpoint, response, text), endpoint, text)
+
+
+def _of_status(endpoint: Endpoint, response: httpx.Response, text: str) -> StepError:
+    status, place = response.status_code, endpoint.place
     if 300 <= status < 400:
         target = _quotable(endpoint, response.headers.get("location", "").partition("?")[0])
         return StepError(
@@ -70,6 +108,8 @@ def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> S
         return _key_refused(endpoint)
     if status == 413 or (status != 429 and _TOO_LONG.search(text)):
         return _too_long(endpoint)
+    if status == 400 and _FILTERED.search(text):
+        return filtered(endpoint)
 
     said, wait = _said(endpoint, _parsed(text)), retry_after(response.headers)
     if status == 429:
@@ -87,22 +127,26 @@ def of_status(endpoint: Endpoint, response: httpx.Response, content: bytes) -> S
         )
     if status == 405 or text.lstrip().startswith("<"):
         return not_a_model_server(endpoint)
-    return StepError(
-        "model_request_refused",
-        f"had its request refused by {place} (error {status}).{said} "
-        "Change the agent's settings, or choose another model.",
-    )
+    return _request_refused(f"had its request refused by {place} (error {status}).{said}")
 
 
-def of_error_chunk(endpoint: Endpoint, chunk: dict[str, Any]) -> StepError:
+def of_error_event(endpoint: Endpoint, error: Any) -> Refusal:
     """For a failure that the server reports after it has answered 200."""
-    text = json.dumps(chunk.get("error"))
+    text, said, place = json.dumps(error), _said(endpoint, error), endpoint.place
     if _NO_CREDIT.search(text):
-        return _no_credit(endpoint)
-    if _TOO_LONG.search(text):
-        return _too_long(endpoint)
-    said = _said(endpoint, chunk.get("error"))
-    return _server_error(f"got an error from the model server at {endpoint.place} in mid-answer.{said}")
+        failure = _no_credit(endpoint)
+    elif "rate_limit" in text:
+        message = f"was told by {place} to slow down.{said} Wait a little, or run fewer agents at once."
+        failure = StepError("model_rate_limited", message, retryable=True)
+    elif _TOO_LONG.search(text):
+        failure = _too_long(endpoint)
+    elif _FILTERED.search(text):
+        failure = filtered(endpoint)
+    elif _OUR_FAULT.search(text):
+        failure = _request_refused(f"had its request refused by {place}.{said}")
+    else:
+        failure = _server_error(f"got an error from the model server at {place} in mid-answer.{said}")
+    return Refusal(failure, endpoint, text)
 
 
 def cut_off(endpoint: Endpoint) -> StepError:
@@ -138,11 +182,25 @@ def filtered(endpoint: Endpoint) -> StepError:
     )
 
 
+def declined(endpoint: Endpoint, reason: str) -> StepError:
+    return StepError(
+        "model_declined",
+        f'got no answer, because the model "{endpoint.model}" declined to give one.{_said(endpoint, reason)} '
+        "Reword the request, or choose another model.",
+    )
+
+
 def shortened_by_ollama(endpoint: Endpoint, tokens: int) -> StepError:
     return StepError(
         "context_too_long",
         f"sent more text than Ollama at {endpoint.place} is set to read: it kept only {tokens} tokens. "
         "Raise the context length in Ollama's settings (OLLAMA_CONTEXT_LENGTH), or send less text.",
+    )
+
+
+def _request_refused(cause: str) -> StepError:
+    return StepError(
+        "model_request_refused", f"{cause} Change the agent's settings, or choose another model."
     )
 
 
@@ -153,7 +211,7 @@ def _server_error(cause: str, wait: float | None = None) -> StepError:
 
 def _key_refused(endpoint: Endpoint) -> StepError:
     # The server's own words are left out, because they often quote part of the key.
-    if endpoint.headers():
+    if (endpoint.key or "").strip():
         return StepError(
             "model_key_refused",
             f"had its key refused by {endpoint.place}. "
@@ -198,9 +256,13 @@ def _said(endpoint: Endpoint, error: Any) -> str:
     return f' It said: "{quote}"' if quote else ""
 
 
-def _quotable(endpoint: Endpoint, text: str) -> str:
+def _without_key(endpoint: Endpoint, text: str) -> str:
     if key := (endpoint.key or "").strip():
         for spelling in (key, urllib.parse.quote(key, safe=""), json.dumps(key)[1:-1]):
             text = text.replace(spelling, "[key]")
-    text = "".join(filter(str.isprintable, " ".join(well_formed(text).split())))
+    return text
+
+
+def _quotable(endpoint: Endpoint, text: str) -> str:
+    text = "".join(filter(str.isprintable, " ".join(well_formed(_without_key(endpoint, text)).split())))
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"

@@ -1,0 +1,1 @@
+"""What all model APIs share: the address, the exchange over HTTP, and the wording of failures."""
