@@ -158,28 +158,22 @@ def _show(number: Number) -> str:
     return f"{context.divide(number.numerator, number.denominator).normalize(context):f}"
 
 
-def _run(arguments: dict[str, Any]) -> str:
-    expression = arguments.get("expression")
-    if not isinstance(expression, str | int | float):
-        raise ToolError('Give the calculation as text in "expression", such as "17 * 32".')
-    return calculate(str(expression))
-
+_TOOL = Tool(
+    name="calculator",
+    description="Works out an arithmetic expression exactly.",
+    parameters={
+        "type": "object",
+        "properties": {"expression": {"type": "string", "description": "For example: 12 * (3 + 4)"}},
+        "required": ["expression"],
+    },
+    run=lambda desk, arguments: calculate(arguments["expression"]),
+    changes_world=False,
+)
 
 KIND = ExtensionKind(
     name="calculator",
     title="Calculator",
     summary="Lets an agent do exact arithmetic.",
-    tools=(
-        Tool(
-            name="calculator",
-            description="Works out an arithmetic expression exactly.",
-            parameters={
-                "type": "object",
-                "properties": {"expression": {"type": "string", "description": "For example: 12 * (3 + 4)"}},
-                "required": ["expression"],
-            },
-            run=_run,
-            changes_world=False,
-        ),
-    ),
+    rank=30,
+    tools=lambda settings: [_TOOL],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from studio.nodes import structured
+from studio.nodes.abilities import abilities_of
 from studio.nodes.conversation import TalkSettings, converse
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.structured import decide, said
@@ -31,22 +32,23 @@ class AgentSettings(TalkSettings):
 
 async def run(step: Step, settings: AgentSettings) -> Result:
     instructions = as_text(step.render(settings.instructions))
-    messages = [said("system", instructions)] if instructions else []
-    messages.append(said("user", step.arrived))
-    if not settings.fields:
-        return Result(await converse(step, settings, messages))
+    async with abilities_of(step) as abilities:
+        if not settings.fields:
+            answer = await converse(abilities, settings, await abilities.opening(instructions))
+            return Result(await abilities.closing(answer))
 
-    shape = f"Answer with only a JSON object with these fields:\n{in_words(settings.fields)}"
-    if step.extensions:
-        # A server that is held to a schema can no longer ask for a tool, so the fields come afterwards.
-        await converse(step, settings, messages)
-        messages.append(said("user", shape))
-    else:
-        messages = [said("system", instructions, shape), messages[-1]]
-    schema = schema_of(settings.fields)
-    return Result(
-        await decide(step, settings.model, messages, schema, what="answer", max_tokens=settings.max_tokens)
-    )
+        shape = f"Answer with only a JSON object with these fields:\n{in_words(settings.fields)}"
+        if abilities.offered:
+            # A server that is held to a schema can no longer ask for a tool, so the fields come afterwards.
+            messages = await abilities.opening(instructions)
+            await converse(abilities, settings, messages)
+            messages.append(said("user", shape))
+        else:
+            messages = await abilities.opening(instructions, shape)
+        schema, longest = schema_of(settings.fields), settings.max_tokens
+        record = await decide(step, settings.model, messages, schema, what="answer", max_tokens=longest)
+        await abilities.closing(as_text(record))
+        return Result(record)
 
 
 KIND = NodeKind(

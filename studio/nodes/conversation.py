@@ -1,18 +1,17 @@
 """An agent's talk with its model, in which it runs the tools that the model asks for."""
 
 from studio.errors import StepError
-from studio.extensions.kind import Tool
-from studio.nodes.effects import chat, perform
-from studio.nodes.kind import Step
+from studio.extensions.kind import ToolError
+from studio.nodes.abilities import Abilities
+from studio.nodes.effects import chat, note
 from studio.project.catalogue import Settings, setting
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers.chat import ChatRequest, Message, Part, Reply, ToolCall, text_of, tool_calls_of
-from studio.values import Json, as_text
+from studio.values import as_text
 
 MAX_CALLS_PER_TURN = 64
-
-Tools = dict[str, tuple[str, Tool]]
-"""By the name that the model sees: the extension's name and its tool."""
+LONGEST_RESULT = 100_000
+"""In characters: what a model is given of one tool's answer."""
 
 
 class TalkSettings(Settings):
@@ -46,15 +45,14 @@ class TalkSettings(Settings):
         return self.max_turns if node.extensions else min(self.max_turns, 2)
 
 
-async def converse(step: Step, settings: TalkSettings, messages: list[Message], rehearsed: str = "") -> str:
+async def converse(
+    abilities: Abilities, settings: TalkSettings, messages: list[Message], rehearsed: str = ""
+) -> str:
     """Returns the model's answer, and adds all that was said to `messages`."""
-    tools = _tools(step)
+    step = abilities.step
     request: ChatRequest = {"messages": messages}
-    if tools:
-        request["tools"] = [
-            {"name": name, "description": tool.description, "parameters": tool.parameters}
-            for name, (_, tool) in tools.items()
-        ]
+    if abilities.offered:
+        request["tools"] = abilities.specs
     if settings.max_tokens:
         request["max_tokens"] = settings.max_tokens
     if rehearsed:
@@ -68,7 +66,7 @@ async def converse(step: Step, settings: TalkSettings, messages: list[Message], 
         if not calls:
             return answer_in(reply)
         if turn < turns:
-            messages.append({"role": "tool", "parts": await _use_tools(step, tools, calls)})
+            messages.append({"role": "tool", "parts": await _use_tools(abilities, calls)})
     raise StepError(
         "too_many_turns",
         f"was still using tools after {turns} turns. "
@@ -88,33 +86,33 @@ def answer_in(reply: Reply) -> str:
     return text
 
 
-def _tools(step: Step) -> Tools:
-    tools: Tools = {}
-    for extension, kind in step.extensions.items():
-        for tool in kind.tools:
-            tools[f"{tool.name}_{len(tools) + 1}" if tool.name in tools else tool.name] = (extension, tool)
-    return tools
-
-
-async def _use_tools(step: Step, tools: Tools, calls: list[ToolCall]) -> list[Part]:
+async def _use_tools(abilities: Abilities, calls: list[ToolCall]) -> list[Part]:
     """Every call gets a result, even one that is not run, or the history would be malformed."""
-    texts: dict[int, str] = {}
-    effects: dict[int, Json] = {}
-    for at, call in enumerate(calls):
-        if call["name"] not in tools:
-            texts[at] = (
-                f"Error: there is no tool called '{call['name']}'. Tools: {', '.join(tools) or 'none'}."
-            )
-        elif "malformed" in call:
-            texts[at] = (
-                "Error: the arguments were not a valid JSON object, so the tool was not run. Try again."
-            )
-        elif len(effects) == MAX_CALLS_PER_TURN:
-            texts[at] = f"Error: not run, because one turn may use at most {MAX_CALLS_PER_TURN} tools."
-        else:
-            extension, tool = tools[call["name"]]
-            request = {"extension": extension, "tool": tool.name, "arguments": call["arguments"]}
-            label = f"uses {tool.name}: {', '.join(map(as_text, call['arguments'].values()))[:200]}"
-            effects[at] = perform("tool", request, label=label, changes_world=tool.changes_world)
-    texts.update(zip(effects, await step.do(*effects.values()), strict=True))
-    return [{"type": "tool_result", "id": call["id"], "text": texts[at]} for at, call in enumerate(calls)]
+    texts = await abilities.lanes.together([_use(abilities, call, at) for at, call in enumerate(calls)])
+    return [
+        {"type": "tool_result", "id": call["id"], "text": text}
+        for call, text in zip(calls, texts, strict=True)
+    ]
+
+
+async def _use(abilities: Abilities, call: ToolCall, at: int) -> str:
+    if call["name"] not in abilities.offered:
+        known = ", ".join(abilities.offered) or "none"
+        return f"Error: there is no tool called '{call['name']}'. Tools: {known}."
+    if "malformed" in call:
+        return "Error: the arguments were not a valid JSON object, so the tool was not run. Try again."
+    if at >= MAX_CALLS_PER_TURN:
+        return f"Error: not run, because one turn may use at most {MAX_CALLS_PER_TURN} tools."
+    try:
+        answer, edited = await abilities.use(abilities.offered[call["name"]], call["arguments"])
+    except ToolError as error:
+        return f"Error: {str(error)[:LONGEST_RESULT]}"
+    text = answer.text
+    if len(text) > LONGEST_RESULT:
+        cut = f"only the first {LONGEST_RESULT:,} of {len(text):,} characters"
+        warning = f"{abilities.step.title} was given {cut} that {call['name']} returned."
+        await abilities.step.do(note("shortened", warning, warning=True))
+        text = f"{text[:LONGEST_RESULT]}\n\n[This is {cut}. Ask for less at a time.]"
+    if edited is not None:
+        text = f"The person changed the arguments to {as_text(edited)}. With those, the result is:\n{text}"
+    return text

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from studio import _core
 from studio.errors import StepError
-from studio.extensions.kind import ExtensionKind
+from studio.extensions.kind import Attached
 from studio.project.catalogue import NodeDeclaration
 from studio.project.format import Team
 from studio.project.plan import as_template
@@ -33,6 +33,10 @@ class Result(NamedTuple):
 
 class Skipped(Exception):
     """A called team gave no result. Left uncaught, it skips the node."""
+
+
+class PassedOver(Exception):
+    """A step of a rehearsal was about to change the world. It gives a stand-in result instead."""
 
 
 class EffectFailed(Exception):
@@ -69,8 +73,11 @@ class Step:
     """A loop edge from this node has used up its rounds."""
     team: Team
     node: str
-    extensions: Mapping[str, ExtensionKind]
+    extensions: Mapping[str, Attached]
     exchange: Exchange
+    rehearsal: bool
+    execution: str
+    """Tells this execution of the team from the others in the run, such as those for a map's other items."""
 
     @property
     def title(self) -> str:
@@ -120,9 +127,12 @@ class Facilities(Protocol):
     async def secret(self, name: str) -> str | None:
         """An entry of the keyring."""
 
+    def conceal(self, secret: str) -> None:
+        """Hides a secret that came from elsewhere in all that is journaled."""
+
 
 Receipt = dict[str, Json]
-"""What the trace shows about an effect: `usage`, `note`, `warning` and `thought`."""
+"""What the trace shows about an effect: `usage`, `cost` or `unpriced`, `note`, `warning` and `thought`."""
 Handler = Callable[[Json, Facilities], Awaitable[tuple[Json, Receipt]]]
 """Makes one attempt at a request, or raises `StepError`. It is cancelled when its step stops."""
 

@@ -1,5 +1,6 @@
 """Loop agent: works on a task again and again, until it says that it is done."""
 
+from studio.nodes.abilities import Abilities, abilities_of
 from studio.nodes.conversation import TalkSettings, converse
 from studio.nodes.effects import note
 from studio.nodes.kind import NodeKind, Result, Step
@@ -31,11 +32,17 @@ class LoopAgentSettings(TalkSettings):
 
 
 async def run(step: Step, settings: LoopAgentSettings) -> Result:
-    messages = [said("system", as_text(step.render(settings.instructions)), _HOW), said("user", step.arrived)]
+    async with abilities_of(step) as abilities:
+        result = await _iterate(step, abilities, settings)
+        return result._replace(value=await abilities.closing(result.value))
+
+
+async def _iterate(step: Step, abilities: Abilities, settings: LoopAgentSettings) -> Result:
+    messages = await abilities.opening(as_text(step.render(settings.instructions)), _HOW)
     rehearsed = f"{rehearsal.answer_to(step.arrived[:1000])}\nDONE"
     result = ""
     for iteration in range(1, settings.max_iterations + 1):
-        text, done = without_done(await converse(step, settings, messages, rehearsed))
+        text, done = without_done(await converse(abilities, settings, messages, rehearsed))
         # A reply of only DONE stands by the result before it.
         result = text if text.strip() else result
         if done:

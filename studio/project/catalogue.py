@@ -11,10 +11,11 @@ from pydantic.fields import FieldInfo
 from studio.project.format import Node
 from studio.project.wants import Want
 
-Editor = Literal["template", "condition", "model", "team", "code", "secret"]
+Editor = Literal["template", "condition", "model", "team", "code", "secret", "folder", "paths", "program"]
 """What a text setting holds. The checks, the plan and the inspector all go by it.
 
-A `secret` is the name of an entry in the keyring, never the secret itself.
+A `secret` is the name of an entry in the keyring, never the secret itself. A `folder`, and each of a
+list of `paths` to files or folders, is relative to the project. A `program` is a command's name or path.
 """
 Shelf = Literal["Basics", "Teamwork", "People and checks", "Steps without a model"]
 
@@ -64,12 +65,16 @@ class Settings(BaseModel):
         """What the user must allow before the node runs."""
         return ()
 
+    def caption(self) -> str:
+        """A word or two that tell an extension from others of its kind, such as its folder's name."""
+        return ""
+
     def most_calls(self, node: Node) -> int:
         """How often one step can ask its own model."""
         return 0
 
     def most_runs(self) -> int:
-        """How often one step can run its team, or its members taken together."""
+        """How often one step can run its team, or its members or peers taken together."""
         return 1
 
 
@@ -154,7 +159,15 @@ class NodeDeclaration(Declaration):
         return self.role == "task" and self.ports in (("out",), ())
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExtensionDeclaration(Declaration):
+    rank: int = 1000
+    """Its place in the palette."""
+    links_peers: bool = False
+    """The nodes of a team that share it may call each other."""
+
+
 @dataclass(frozen=True)
 class Catalogue:
     nodes: Mapping[str, NodeDeclaration]
-    extensions: Mapping[str, Declaration]
+    extensions: Mapping[str, ExtensionDeclaration]

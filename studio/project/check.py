@@ -15,7 +15,7 @@ from studio.project.check_nesting import nesting_problems
 from studio.project.check_wiring import wiring_problems
 from studio.project.file import explain
 from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team
-from studio.project.plan import as_template, settings_of, teams_used
+from studio.project.plan import as_template, extension_settings, settings_of, teams_used
 from studio.project.problem import Problem, suggest
 from studio.values import Json
 
@@ -55,7 +55,7 @@ def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterato
     for at, edge in enumerate(team.edges):
         for problem in _strays(edge, f"The edge from {edge.origin} to {edge.to}"):
             yield replace(problem, edges=(at,))
-    yield from wiring_problems(name, team, catalogue)
+    yield from wiring_problems(project, name, catalogue)
     yield from choice_problems(team, catalogue)
 
 
@@ -86,12 +86,7 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
     for _, model in settings.holding("model"):
         for name in dict.fromkeys((model, team.fallback_of(node) or model)):
             yield from model_problems(project, name, title)
-    for _, called in settings.holding("team"):
-        if called not in project.teams:
-            what = f"runs the team '{called}', which does not exist" if called else "has no team to run"
-            yield Problem(
-                "error", "unknown_team", f"{title} {what}. {suggest(called, project.teams, 'Choose one.')}"
-            )
+    yield from _called_problems(project, settings, title)
     for label, condition in settings.holding("condition"):
         if as_template(condition).count("{{") > 1 and as_template(condition).count("}}") > 1:
             message = f"{title}: {label} must be a single expression, such as 'refund' in input."
@@ -110,6 +105,11 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
             yield from _kind_problems(
                 extension, subject, catalogue.extensions.get(extension.kind), catalogue.extensions
             )
+            own = extension_settings(extension, catalogue)
+            yield from (Problem("error", "bad_settings", f"{subject} {flaw}") for flaw in own.flaws(node))
+            yield from _called_problems(project, own, subject)
+            for _, model in own.holding("model"):
+                yield from model_problems(project, model, subject) if model else ()
         else:
             remedy = suggest(name, project.extensions, "Remove it, or add it under 'extensions'.")
             yield Problem(
@@ -117,6 +117,14 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
                 "unknown_extension",
                 f"{title} uses the extension '{name}', which does not exist. {remedy}",
             )
+
+
+def _called_problems(project: Project, settings: Settings, subject: str) -> Iterator[Problem]:
+    for _, called in settings.holding("team"):
+        if called not in project.teams:
+            what = f"runs the team '{called}', which does not exist" if called else "has no team to run"
+            remedy = suggest(called, project.teams, "Choose one.")
+            yield Problem("error", "unknown_team", f"{subject} {what}. {remedy}")
 
 
 def _kind_problems(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from studio.project.catalogue import Catalogue
 from studio.project.check_models import holds_key
 from studio.project.format import Project
-from studio.project.plan import settings_of
+from studio.project.plan import extension_settings, settings_of
 from studio.project.problem import Problem
 
 
@@ -17,6 +17,13 @@ def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Prob
                 f"The model '{name}' seems to hold a key or password, which anybody who gets this file "
                 "could use. Remove it, then enter it under Models in the window, or name its "
                 "environment variable in 'key_env'."
+            )
+            yield Problem("error", "key_in_file", message)
+    for name, extension in project.extensions.items():
+        if extension_settings(extension, catalogue).holds_key():
+            message = (
+                f"The extension '{name}' seems to hold a key or password, which anybody who gets this file "
+                "could use. Remove it, and enter it as one of the extension's keys instead."
             )
             yield Problem("error", "key_in_file", message)
     for name, team in project.teams.items():

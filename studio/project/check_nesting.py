@@ -17,7 +17,7 @@ _Place = tuple[str, str | None]
 
 
 def nesting_problems(project: Project, teams: list[str], catalogue: Catalogue) -> Iterator[Problem]:
-    calls = {name: list(references(project.teams[name], catalogue, "team")) for name in teams}
+    calls = {name: list(references(project, project.teams[name], catalogue, "team")) for name in teams}
     callers = {name: {called: node for node, called in calls[name]} for name in teams}
     try:
         graphlib.TopologicalSorter(callers).prepare()

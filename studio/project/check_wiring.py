@@ -6,20 +6,23 @@ from collections.abc import Iterator
 
 from studio import _core
 from studio.project.catalogue import EXHAUSTED_PORT, GATE_PORTS, REFUSAL_PORTS, Catalogue
-from studio.project.format import Team
-from studio.project.plan import placed_edges, port_of, settings_of, team_spec
+from studio.project.format import Project, Team
+from studio.project.plan import callable_peers, placed_edges, port_of, settings_of, team_spec
 from studio.project.problem import Problem, suggest
 from studio.values import encode
 
 
-def wiring_problems(name: str, team: Team, catalogue: Catalogue) -> Iterator[Problem]:
+def wiring_problems(project: Project, name: str, catalogue: Catalogue) -> Iterator[Problem]:
+    team = project.teams[name]
     yield from _edge_problems(team, catalogue)
     placed = placed_edges(team)
-    for found in json.loads(_core.problems(encode([team_spec(name, team, catalogue)]))):
+    for found in json.loads(_core.problems(encode([team_spec(project, name, catalogue)]))):
         edges = tuple(placed[at] for at in found["edges"])
         yield Problem("error", found["code"], found["message"], node=found["node"], edges=edges)
     wiring = _Wiring(team, catalogue)
-    yield from wiring.loose_ends()
+    # A peer with no edges is there to be asked.
+    peers = {peer for node in team.nodes for peer in callable_peers(project, team, node, catalogue)}
+    yield from wiring.loose_ends(peers - {end for edge in team.edges for end in (edge.source, edge.to)})
     yield from wiring.bypasses()
 
 
@@ -84,11 +87,11 @@ class _Wiring:
                     reached.append(target)
         return seen
 
-    def loose_ends(self) -> Iterator[Problem]:
+    def loose_ends(self, on_call: set[str]) -> Iterator[Problem]:
         reachable = self.may_run(set())
         attached = {one for node in self.team.nodes.values() for one in node.attached}
         for name, kind in self.kinds.items():
-            if name in attached:
+            if name in attached or name in on_call:
                 continue
             title = self.team.title_of(name)
             if self.entries and name not in reachable:

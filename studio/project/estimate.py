@@ -9,7 +9,7 @@ from studio import _core
 from studio.project.catalogue import Catalogue
 from studio.project.check_models import prices_of
 from studio.project.format import MAIN, Project
-from studio.project.plan import settings_of, team_spec, teams_used
+from studio.project.plan import extensions_of, peers_of, settings_of, team_spec, teams_used
 from studio.values import encode
 
 REPLY_TOKENS = 4096
@@ -44,7 +44,7 @@ def _count(number: int) -> str:
 def worst_case(project: Project, catalogue: Catalogue, start: str = MAIN) -> WorstCase:
     """For a project without errors. Branches that exclude each other are counted as if all were taken."""
     names = teams_used(project, catalogue, start)
-    plan = _core.Plan(encode([team_spec(name, project.teams[name], catalogue) for name in names]))
+    plan = _core.Plan(encode([team_spec(project, name, catalogue) for name in names]))
     rounds = dict(zip(names, plan.most_rounds(), strict=True))
     unpriced: dict[str, None] = {}
 
@@ -56,7 +56,7 @@ def worst_case(project: Project, catalogue: Catalogue, start: str = MAIN) -> Wor
         return math.ceil(project.models[model].context_tokens * prices[0] + reply_tokens * prices[1])
 
     @functools.cache
-    def of_node(name: str, node_id: str) -> Counter[str]:
+    def of_node(name: str, node_id: str, *, asked_by_peer: bool = False) -> Counter[str]:
         team = project.teams[name]
         node = team.nodes[node_id]
         settings = settings_of(node, catalogue)
@@ -69,7 +69,14 @@ def worst_case(project: Project, catalogue: Catalogue, start: str = MAIN) -> Wor
         called = [of_team(called) for _, called in settings.holding("team")]
         called += [of_node(name, member) for member in node.members]
         total += _times(functools.reduce(Counter.__or__, called, Counter()), settings.most_runs())
-        return total + of_node(name, node.policy.undo) if node.policy.undo else total
+        for extension, own in extensions_of(node, project, catalogue).items():
+            called = [of_team(called) for _, called in own.holding("team")]
+            if catalogue.extensions[project.extensions[extension].kind].links_peers and not asked_by_peer:
+                called += [
+                    of_node(name, peer, asked_by_peer=True) for peer in peers_of(team, node_id, extension)
+                ]
+            total += _times(functools.reduce(Counter.__or__, called, Counter()), own.most_runs())
+        return total + of_node(name, node.policy.undo) if node.policy.undo and not asked_by_peer else total
 
     @functools.cache
     def of_team(name: str) -> Counter[str]:

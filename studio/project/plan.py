@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pydantic import ValidationError
 
 from studio.project.catalogue import Catalogue, Editor, Settings
-from studio.project.format import MAIN, Edge, Node, Project, Team
+from studio.project.format import MAIN, Edge, Extension, Node, Project, Team
 from studio.values import Json
 
 
@@ -19,11 +19,47 @@ def settings_of(node: Node, catalogue: Catalogue) -> Settings:
         return Settings()
 
 
-def references(team: Team, catalogue: Catalogue, editor: Editor) -> Iterator[tuple[str, str]]:
-    """Each node that names a model, or a team, with that name."""
+def extension_settings(extension: Extension, catalogue: Catalogue) -> Settings:
+    """Empty if its kind or settings are wrong."""
+    try:
+        return catalogue.extensions[extension.kind].settings.model_validate(extension.settings)
+    except (KeyError, ValidationError):
+        return Settings()
+
+
+def extensions_of(node: Node, project: Project, catalogue: Catalogue) -> dict[str, Settings]:
+    known = (name for name in node.extensions if name in project.extensions)
+    return {name: extension_settings(project.extensions[name], catalogue) for name in known}
+
+
+def peers_of(team: Team, node_id: str, extension: str) -> list[str]:
+    """The other agents that share an extension: the nodes that have it, and a model to answer with."""
+    return [
+        other
+        for other, node in team.nodes.items()
+        if other != node_id and extension in node.extensions and node.kind != "tool"
+    ]
+
+
+def callable_peers(project: Project, team: Team, node_id: str, catalogue: Catalogue) -> list[str]:
+    linking = [
+        name
+        for name in team.nodes[node_id].extensions
+        if name in project.extensions
+        and (kind := catalogue.extensions.get(project.extensions[name].kind))
+        and kind.links_peers
+    ]
+    return list(dict.fromkeys(peer for name in linking for peer in peers_of(team, node_id, name)))
+
+
+def references(
+    project: Project, team: Team, catalogue: Catalogue, editor: Editor
+) -> Iterator[tuple[str, str]]:
+    """Each node that names a model or a team, itself or through an extension, with that name."""
     for node_id, node in team.nodes.items():
-        for _, name in settings_of(node, catalogue).holding(editor):
-            yield node_id, name
+        for settings in (settings_of(node, catalogue), *extensions_of(node, project, catalogue).values()):
+            for _, name in settings.holding(editor):
+                yield node_id, name
 
 
 def teams_used(project: Project, catalogue: Catalogue, start: str = MAIN) -> list[str]:
@@ -31,7 +67,7 @@ def teams_used(project: Project, catalogue: Catalogue, start: str = MAIN) -> lis
     used = [start] if start in project.teams else []
     seen = set(used)
     for name in used:
-        for _, called in references(project.teams[name], catalogue, "team"):
+        for _, called in references(project, project.teams[name], catalogue, "team"):
             if called in project.teams and called not in seen:
                 seen.add(called)
                 used.append(called)
@@ -41,7 +77,7 @@ def teams_used(project: Project, catalogue: Catalogue, start: str = MAIN) -> lis
 def models_used(project: Project, catalogue: Catalogue, teams: Iterable[str]) -> list[str]:
     named = set()
     for team in (project.teams[name] for name in teams):
-        for node, name in references(team, catalogue, "model"):
+        for node, name in references(project, team, catalogue, "model"):
             named |= {name, team.fallback_of(team.nodes[node])}
     return [name for name in project.models if name in named]
 
@@ -104,13 +140,17 @@ def millis(seconds: float | None) -> int | None:
     return None if seconds is None else math.ceil(seconds * 1000)
 
 
-def team_spec(name: str, team: Team, catalogue: Catalogue) -> Json:
+def team_spec(project: Project, name: str, catalogue: Catalogue) -> Json:
     """Its edges are those of `placed_edges`."""
+    team = project.teams[name]
     position = {node_id: at for at, node_id in enumerate(team.nodes)}
     wired: dict[str, set[str]] = defaultdict(set)
     for edge in team.edges:
         wired[edge.source].add(port_of(edge, team, catalogue))
     nodes = [_node_spec(team, node, position, wired[node], catalogue) for node in team.nodes]
+    for spec, (node_id, node) in zip(nodes, team.nodes.items(), strict=True):
+        if node.extensions:
+            spec["peers"] = [position[peer] for peer in callable_peers(project, team, node_id, catalogue)]
     edges = [
         {
             "source": position[edge.source],

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 class Want(NamedTuple):
     """Stored as it is, so the wording can change without asking everybody again."""
 
-    kind: Literal["host", "key", "variable", "file", "code"]
+    kind: Literal["host", "key", "variable", "file", "code", "read", "write", "command", "web", "private"]
     what: str
     """For code, its SHA-256, so that changed code is asked about again."""
     host: str = ""
+    """Where a key goes: a server, or a command."""
 
     def __str__(self) -> str:
         return {
@@ -18,4 +19,9 @@ class Want(NamedTuple):
             "variable": f"send the environment variable {self.what} to {self.host}",
             "file": f"load the model file {self.what}",
             "code": "run Python code that can do whatever you can on this computer",
+            "read": f"read {self.what}",
+            "write": f"read and change the files in {self.what}",
+            "command": f"run this program, which can do whatever you can on this computer: {self.what}",
+            "web": "reach any public web address that its model chooses",
+            "private": f"reach {self.what}, even on this computer or your private network",
         }[self.kind]

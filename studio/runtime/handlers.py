@@ -1,16 +1,19 @@
 """Carries out one attempt at an effect. Retrying and journaling are the engine's."""
 
 import asyncio
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING, Any
 
 from studio.errors import StepError
-from studio.extensions.kind import ToolError
 from studio.nodes.kind import Receipt
-from studio.project.format import Project
+from studio.project.format import Model
 from studio.providers.builtin.library import Library
 from studio.providers.chat import OnFragment
+from studio.runtime.extension_work import ExtensionWork, Setting
 from studio.runtime.home import Home
-from studio.runtime.kinds import EXTENSIONS, HANDLERS
+from studio.runtime.kinds import HANDLERS
+from studio.runtime.lasting import Lasting
 from studio.runtime.model_calls import ModelCalls
 from studio.runtime.secrets import Secrets
 from studio.values import Json
@@ -18,25 +21,50 @@ from studio.values import Json
 if TYPE_CHECKING:
     import httpx
 
+_LONGEST_NOTE = 250
+
 
 class Handlers:
-    """Lives on the performer's thread. Each provider is imported when it is first used."""
+    """Lives on the performer's thread. It is the `Facilities` of nodes and the `Services` of extensions."""
 
     def __init__(self, secrets: Secrets, library: Library, home: Home) -> None:
         self._secrets = secrets
         self._models = ModelCalls(secrets, library, home.pictures, self.client)
+        self._lasting = Lasting()
         self._client: httpx.AsyncClient | None = None
+        self.extensions = ExtensionWork(self, home)
 
     async def perform(
-        self, command: Json, project: Project, title: str, on_fragment: OnFragment
+        self,
+        command: Json,
+        setting: Setting,
+        step: str,
+        title: str,
+        on_fragment: OnFragment,
+        progress: Callable[[str], None],
     ) -> tuple[Json, Receipt]:
+        """All that enters a journal from outside passes here, so this is where keys are hidden."""
         handler, request = command["handler"], command["request"]
-        if handler in HANDLERS:
-            return await HANDLERS[handler](request, self)
-        if handler == "tool":
-            return await self._use_tool(request, project)
-        model = project.models[command["way"]]
-        return await self._models.chat(model, request["chat"], command["allowance"], title, on_fragment)
+        try:
+            if handler == "model":
+                model = setting.project.models[command["way"]]
+                work: Any = self._models.chat(
+                    model, request["chat"], command["allowance"], title, on_fragment
+                )
+            elif handler == "tool":
+                work = self.extensions.use(setting, step, request, progress)
+            elif handler == "extension":
+                work = self.extensions.act(setting, request, progress)
+            else:
+                work = HANDLERS[handler](request, self)
+            value, receipt = self.without_keys(await work)
+        except StepError as error:
+            error.message = self.without_keys(error.message)
+            raise
+        return value, receipt | {"note": (receipt.get("note") or "")[:_LONGEST_NOTE] or None}
+
+    def without_keys(self, value: Json) -> Json:
+        return self._secrets.redactor.hidden_in(value)
 
     def client(self) -> "httpx.AsyncClient":
         from studio.providers.network import new_client
@@ -47,19 +75,24 @@ class Handlers:
     async def secret(self, name: str) -> str | None:
         return await asyncio.to_thread(self._secrets.stored, name)
 
-    async def _use_tool(self, request: Json, project: Project) -> tuple[Json, Receipt]:
-        kind = EXTENSIONS[project.extensions[request["extension"]].kind]
-        tool = next(tool for tool in kind.tools if tool.name == request["tool"])
-        try:
-            text = await asyncio.to_thread(tool.run, request["arguments"])
-        except ToolError as error:
-            if request.get("must_succeed"):
-                message = f'got an error from {tool.name}: "{error}" Check what it is given.'
-                raise StepError("tool_failed", message) from None
-            text = f"Error: {error}"
-        return text, {"note": f"got from {tool.name}: {text[:200]}"}
+    async def keep_secret(self, name: str, value: str) -> bool:
+        return await asyncio.to_thread(self._secrets.store, name, value)
+
+    def conceal(self, secret: str) -> None:
+        self._secrets.conceal(secret)
+
+    async def lasting(self, key: Hashable, opener: Callable[[], AbstractAsyncContextManager[Any]]) -> Any:
+        return await self._lasting.get(key, opener)
+
+    async def drop(self, key: Hashable) -> None:
+        await self._lasting.drop(key)
+
+    async def embed(self, model: Model, texts: Sequence[str]) -> list[list[float]]:
+        return await self._models.embed(model, texts)
 
     async def close(self) -> None:
+        self.extensions.close()
+        await self._lasting.close()
         if self._client:
             await self._client.aclose()
         await self._models.close()

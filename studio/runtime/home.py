@@ -39,6 +39,10 @@ class Home:
         return self.folder / "forks"
 
     @property
+    def extensions(self) -> Path:
+        return self.folder / "extensions"
+
+    @property
     def pictures(self) -> Path:
         return self.folder / "pictures"
 

@@ -9,7 +9,7 @@ from studio.project.check import check
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.file import dumps
 from studio.project.format import MAIN, Project, Team
-from studio.project.plan import models_used, settings_of, team_spec, teams_used
+from studio.project.plan import extensions_of, models_used, settings_of, team_spec, teams_used
 from studio.project.problem import Problem
 from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, NODES
@@ -33,18 +33,21 @@ class Job:
         teams = teams_used(project, CATALOGUE, team)
         self.project = project
         self.team = team
-        self.plan = _core.Plan(encode([team_spec(name, project.teams[name], CATALOGUE) for name in teams]))
+        self.plan = _core.Plan(encode([team_spec(project, name, CATALOGUE) for name in teams]))
         models = [project.models[name] for name in models_used(project, CATALOGUE, teams)]
         self.models = models
         self.terms = Terms(project)
         self.step_wants = {
-            want: (team.title_of(node_id), settings)
+            want: (title, settings)
             for team in (project.teams[name] for name in teams)
             for node_id, node in team.nodes.items()
-            for settings in [settings_of(node, CATALOGUE)]
+            for title, settings in [
+                (team.title_of(node_id), settings_of(node, CATALOGUE)),
+                *((f"'{name}'", own) for name, own in extensions_of(node, project, CATALOGUE).items()),
+            ]
             for want in settings.wants()
         }
-        """Each with the title and the settings of a node that has it."""
+        """Each with the title and the settings of a node or an extension that has it."""
         self.wants = list(dict.fromkeys([*wants_of(models), *self.step_wants]))
         self.rehearsal = project.rehearsal or any(model.provider == REHEARSAL for model in models)
         self.built_in_models = list(

@@ -6,30 +6,28 @@ import json
 import socket
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
 from studio import _core
 from studio.errors import StepError
 from studio.nodes.effects import note
-from studio.nodes.kind import EffectFailed, Skipped, Step
+from studio.nodes.kind import EffectFailed, PassedOver, Skipped, Step
 from studio.project.format import Project
 from studio.providers.chat import Channel
 from studio.providers.rehearsal import LABEL
+from studio.runtime.extension_work import Setting
 from studio.runtime.faults import record_fault
 from studio.runtime.handlers import Handlers
 from studio.runtime.home import Home
-from studio.runtime.kinds import EXTENSIONS, NODES
+from studio.runtime.kinds import NODES, attached
 from studio.runtime.terms import Terms
 from studio.values import Json, encode, well_formed
 
 _DOWN = ("_unreachable", "_timeout", "_cut_off", "_server_error")
 """How the codes end that count against a circuit breaker."""
-
-
-class _PassedOver(Exception):
-    """A step of a rehearsal was about to change the world."""
 
 
 @dataclass
@@ -62,13 +60,17 @@ class Spell:
     """One spell of owning a run, from its start or resume until it is let go."""
 
     ticket: int
-    project: Project
+    setting: Setting
     terms: Terms
     trace: _core.Trace
     on_waiting: Callable[[], None]
     on_released: Callable[[str | None], None]
     """Is told why, if the run had to be dropped."""
     steps: dict[int, _LiveStep] = field(default_factory=dict)
+
+    @property
+    def project(self) -> Project:
+        return self.setting.project
 
 
 class Performer:
@@ -77,6 +79,7 @@ class Performer:
         self._dispatcher = dispatcher
         self._handlers = handlers
         self._spells: dict[int, Spell] = {}
+        self._errands: set[asyncio.Task[Any]] = set()
         self._enrolling = threading.Lock()
         self._loop = asyncio.new_event_loop()
         self._main = self._loop.create_task(self._serve())
@@ -89,6 +92,17 @@ class Performer:
             if spell := take_over():
                 self._spells[spell.ticket] = spell
             return spell
+
+    def errand(self, work: Callable[[Handlers], Awaitable[Json]]) -> "Future[Json]":
+        """Work that belongs to no run. Any thread may call this, and cancel the result."""
+
+        async def attend() -> Json:
+            if task := asyncio.current_task():
+                self._errands.add(task)
+                task.add_done_callback(self._errands.discard)
+            return await work(self._handlers)
+
+        return asyncio.run_coroutine_threadsafe(attend(), self._loop)
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._main.cancel)
@@ -113,11 +127,11 @@ class Performer:
                     # `sock_recv` does not yield while the bell keeps ringing, and the steps need their turn.
                     await asyncio.sleep(0)
             finally:
-                others = asyncio.all_tasks() - {self._main}
-                for task in others:
-                    task.cancel()
-                await asyncio.gather(*others, return_exceptions=True)
+                # Connections are closed in good order, so they must outlast the work that uses them.
+                steps = [live for spell in self._spells.values() for live in spell.steps.values()]
+                await _end({*self._errands, *(task for live in steps for task in live.tasks)})
                 await self._handlers.close()
+                await _end(asyncio.all_tasks() - {self._main})
                 await self._loop.shutdown_asyncgens()
 
     def _obey(self, spell: Spell, command: Json) -> None:
@@ -131,8 +145,9 @@ class Performer:
                 live.spawn(self._perform(spell, live, command))
             case "deliver", _LiveStep(outcomes=asyncio.Future() as outcomes):
                 outcomes.set_result(command["outcomes"])
-            case "abort", _LiveStep():
+            case "abort", _LiveStep() as live:
                 spell.steps.pop(number).stop()
+                self._handlers.extensions.abandon(spell.setting.folder, live.key)
             case "waiting", _:
                 spell.on_waiting()
             case "released", _:
@@ -149,9 +164,7 @@ class Performer:
             effects: Sequence[Json], *, at_once: int | None = None, all_or_nothing: bool = False
         ) -> list[Json]:
             if spell.project.rehearsal and any(one["effect"].get("changes_world") for one in effects):
-                warning = f"{live.title} was passed over, because a rehearsal changes nothing."
-                await exchange([note("rehearsed", warning, warning=True)])
-                raise _PassedOver
+                raise PassedOver
             fallback = team.fallback_of(node)
             effects = [spell.terms.applied_to(wanted, fallback) for wanted in effects]
             manner = {"at_once": at_once, "all_or_nothing": all_or_nothing}
@@ -161,7 +174,7 @@ class Performer:
 
         try:
             kind = NODES[node.kind]
-            extensions = {name: EXTENSIONS[spell.project.extensions[name].kind] for name in node.extensions}
+            extensions = {name: attached(spell.project.extensions[name]) for name in node.extensions}
             step = Step(
                 command["input"],
                 command["sources"],
@@ -173,10 +186,14 @@ class Performer:
                 command["node"],
                 extensions,
                 exchange,
+                spell.project.rehearsal,
+                command["execution"],
             )
             result = await kind.run(step, kind.settings.model_validate(node.settings))
             self._submit(spell, {"type": "finish", "step": number, **result._asdict()})
-        except _PassedOver:
+        except PassedOver:
+            warning = f"{live.title} was passed over, because a rehearsal changes nothing."
+            await exchange([note("rehearsed", warning, warning=True)])
             stand_in = f"{LABEL} A stand-in result of {live.title}."
             self._submit(spell, {"type": "finish", "step": number, "port": "out", "value": stand_in})
         except Skipped:
@@ -191,8 +208,13 @@ class Performer:
         def on_fragment(channel: Channel, piece: str) -> None:
             spell.trace.stream(live.key, well_formed(piece), thought=channel == "thought")
 
+        def progress(text: str) -> None:
+            spell.trace.progress(well_formed(self._handlers.without_keys(text)))
+
         try:
-            value, receipt = await self._handlers.perform(command, spell.project, live.title, on_fragment)
+            value, receipt = await self._handlers.perform(
+                command, spell.setting, live.key, live.title, on_fragment, progress
+            )
             self._submit(spell, {"type": "performed", **effect, "value": value, "receipt": receipt})
         except Exception as error:
             failure = live.failure(error, self._home)
@@ -205,6 +227,12 @@ class Performer:
             raise StepError(
                 "bad_value", "met a value that is too deeply nested, or is not JSON. Try it again."
             ) from None
+
+
+async def _end(tasks: Collection[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _setback(error: Exception) -> Json:

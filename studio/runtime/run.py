@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 from studio import _core
 from studio.errors import StudioError
 from studio.project.file import load
+from studio.runtime.extension_work import Setting
 from studio.runtime.job import Job
 from studio.runtime.performer import Spell
 from studio.runtime.playback import catch_up, stranded
-from studio.runtime.trace import BY_TIME_LIMIT, ENDED, Line, StepView, Summary
+from studio.runtime.trace import BY_TIME_LIMIT, ENDED, About, Citation, Line, StepView, Summary
 from studio.values import Json, encode
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ Breakpoints = Collection[tuple[str, str]]
 class Run:
     """One run, whether this process owns it, another does, or nobody."""
 
-    def __init__(self, runtime: "Runtime", run_id: str) -> None:
+    def __init__(self, runtime: "Runtime", run_id: str, about: About | None = None) -> None:
+        """`about` is for a new run, whose journal does not have it yet."""
         self.id = run_id
         self.folder = runtime.home.runs / run_id
         self.trace = _core.Trace(self.folder)
@@ -37,6 +39,7 @@ class Run:
         self.stirred = threading.Event()
         """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
         self._runtime = runtime
+        self._about = about
         self._mark = os.urandom(4).hex()
         self._ticket: int | None = None
         self._trouble: str | None = None
@@ -93,6 +96,18 @@ class Run:
         lines: list[Line] = json.loads(self.trace.log(start, count))
         return lines
 
+    def files(self) -> list[Path]:
+        """Those that its tools made."""
+        return [Path(path) for path in dict.fromkeys(line["data"] for line in self._events("file"))]
+
+    def citations(self) -> list[Citation]:
+        """The passages that its agents cited, in order. Each agent numbers its own."""
+        return [one | {"step": line["step"]} for line in self._events("citations") for one in line["data"]]
+
+    def _events(self, name: str) -> list[Json]:
+        lines: list[Json] = json.loads(self.trace.events(name))
+        return lines
+
     def was_overtaken(self, ask_id: str) -> bool:
         """Whether the answer that counted came from somewhere else."""
         return self.trace.decider(ask_id) not in (None, self._mark)
@@ -145,7 +160,10 @@ class Run:
             with self._lock:
                 self._ticket, self.trace, self._trouble = ticket, trace, None
                 self._runtime.owned[self.id] = self
-            return Spell(ticket, self.job.project, self.job.terms, trace, self.stirred.set, self._released)
+            about: About = self._about or json.loads(trace.summary())["about"]
+            file = Path(about["file"]) if about["file"] else None
+            setting = Setting(self.job.project, file, self.folder, about.get("follows"))
+            return Spell(ticket, setting, self.job.terms, trace, self.stirred.set, self._released)
 
         try:
             return self._runtime.performer.enrol(begin) is not None

@@ -51,8 +51,12 @@ class Runtime:
         file: Path | None = None,
         grants: Collection[Want] = (),
         breakpoints: Breakpoints = (),
+        after: Run | None = None,
     ) -> Run:
-        return self._start(job, value, file, grants, breakpoints, {}, None)
+        """`after` is the turn before this one in a conversation, which agents with Memory then know."""
+        return self._start(
+            job, value, file, grants, breakpoints, {"follows": after.id} if after else {}, None
+        )
 
     def fork(
         self,
@@ -72,7 +76,8 @@ class Runtime:
         The steps in `again` do their work anew, and those in `values` give that value instead of running.
         With no change at all, it is a retry from the failure.
         """
-        root = parent.poll()["about"].get("root", parent.id)
+        about = parent.poll()["about"]
+        root = about.get("root", parent.id)
         # What was sent or undone belongs to the world, so the newest run of the family knows it best.
         newest = self._newest_fork_of(root) or parent
         for run in (parent, newest):
@@ -91,6 +96,9 @@ class Runtime:
         ]
         value = parent.input if input is None else input
         lineage: Json = {"parent": parent.id, "root": root} | ({"saved": saved} if saved else {})
+        lineage |= {"follows": about["follows"]} if "follows" in about else {}
+        # The folders that a project names are relative to its file.
+        file = file or (Path(about["file"]) if about["file"] else None)
         fork = (parent.folder, newest.folder, encode({"again": list(again), "pins": pins}))
         run = self._start(job, value, file, grants, breakpoints, lineage, fork)
         self.home.write(self.home.forks / root, run.id.encode())
@@ -135,7 +143,7 @@ class Runtime:
                 "breakpoints": list(breakpoints),
             }
         )
-        run = Run(self, new_run_id())
+        run = Run(self, new_run_id(), about | lineage)
         run.job = job
         run.take_over(lambda ticket: self.dispatcher.start(ticket, run.folder, job.plan, start, fork))
         return run

@@ -6,8 +6,10 @@ import os
 from studio.errors import StepError
 from studio.project.check_models import origin_of
 from studio.project.format import Model
+from studio.redaction import Redactor
 
 _SERVICE = "supervisor-studio"
+_SHORTEST_HIDDEN = 12
 _USUAL_VARIABLES = {
     "https://api.openai.com": "OPENAI_API_KEY",
     "https://api.anthropic.com": "ANTHROPIC_API_KEY",
@@ -37,12 +39,23 @@ class Secrets:
 
     def __init__(self) -> None:
         self._in_memory: dict[str, str] = {}
+        self._concealed: set[str] = set()
+        self.redactor = Redactor()
+        """Hides every key that this process has handled, wherever it turns up."""
+
+    def conceal(self, secret: str) -> None:
+        # Short ones are placeholders such as "ollama", and hiding those would garble answers.
+        token = secret.strip().rpartition(" ")[2]
+        if len(token) >= _SHORTEST_HIDDEN and secret not in self._concealed:
+            self._concealed.add(secret)
+            self.redactor = Redactor([known.strip() for known in list(self._concealed)])
 
     def store(self, name: str, key: str) -> bool:
         """False if there is no working keyring, in which case the key lasts until the app ends."""
         import keyring
 
         self._in_memory[name] = key
+        self.conceal(key)
         # Each backend has errors of its own, and the null backend drops a key without any.
         with contextlib.suppress(Exception):
             keyring.set_password(_SERVICE, name, key)
@@ -56,6 +69,7 @@ class Secrets:
             with contextlib.suppress(Exception):
                 if key := keyring.get_password(_SERVICE, name):
                     self._in_memory[name] = key
+                    self.conceal(key)
         return self._in_memory.get(name)
 
     def key_for(self, model: Model) -> str | None:
@@ -63,6 +77,7 @@ class Secrets:
         variable = model.key_env or usual_variable(model)
         key = (model.key and self.stored(model.key)) or (variable and os.environ.get(variable, "").strip())
         if key or not (model.key or model.key_env):
+            self.conceal(key or "")
             return key or None
         remedy = f", or set the environment variable {variable}" if variable else ""
         raise StepError(

@@ -31,6 +31,8 @@ class About(TypedDict):
     """The first run of that line."""
     saved: NotRequired[str]
     """The snapshot of the project as its file had it, before the changes of forks."""
+    follows: NotRequired[str]
+    """The run before this one in its conversation."""
 
 
 class Failure(TypedDict):
@@ -47,11 +49,13 @@ class Place(TypedDict):
 
 
 class Question(TypedDict):
-    kind: Literal["approval", "outcome_unknown", "text", "choice", "form"]
+    kind: Literal["approval", "tool", "confirmation", "outcome_unknown", "text", "choice", "form"]
     prompt: str
     value: Json
     schema: Json
     fields: NotRequired[list[Json]]
+    tool: NotRequired[Json]
+    """Its `extension`, `name` and `parameters`. The `value` is then its arguments."""
 
 
 class Ask(Place):
@@ -74,6 +78,10 @@ class Summary(TypedDict):
     error: Failure | None
     asks: list[Ask]
     usage: Usage | None
+    cost: float | None
+    """In US dollars, unless prices were entered in another currency. None if any call's is unknown."""
+    progress: str | None
+    """How long work stands, such as indexing. Only the process that owns the run knows."""
     warnings: list[str]
     log_lines: int
 
@@ -86,6 +94,18 @@ class StepView(Place):
     text: str
     thought: str
     usage: Usage | None
+    cost: float | None
+
+
+class Citation(TypedDict):
+    number: int
+    """As the answer has it, in square brackets."""
+    name: str
+    path: str
+    place: str
+    page: int | None
+    text: str
+    step: str
 
 
 class Line(TypedDict):
@@ -111,7 +131,7 @@ def answer(ask: Ask, typed: Mapping[str, Json]) -> Json:
 
 
 def is_editable(ask: Ask) -> bool:
-    return ask["question"]["kind"] == "approval"
+    return ask["question"]["kind"] in ("approval", "tool")
 
 
 def shown(ask: Ask) -> str:
@@ -136,6 +156,8 @@ def approval(ask: Ask, edited: str | None = None) -> Json:
         )
         message = f"The edit breaks the structure{where}. Keep the brackets, quotes and commas as they were."
         raise StudioError("bad_edit", message) from None
+    if ask["question"]["kind"] == "tool" and not isinstance(value, dict):
+        raise StudioError("bad_edit", "A tool's arguments are a record. Keep the braces and the names.")
     return {"approved": True, "value": value}
 
 

@@ -16,9 +16,17 @@ PARAMETERS = {
 
 @pytest.fixture
 def shop(runtime, monkeypatch):
-    order = Tool(name="order", description="", parameters=PARAMETERS, run=json.dumps)
+    order = Tool(
+        name="order",
+        description="",
+        parameters=PARAMETERS,
+        run=lambda desk, given: json.dumps(given),
+        changes_world=False,
+    )
     monkeypatch.setitem(
-        EXTENSIONS, "shop", ExtensionKind(name="shop", title="Shop", summary="", tools=(order,))
+        EXTENSIONS,
+        "shop",
+        ExtensionKind(name="shop", title="Shop", summary="", tools=lambda settings: [order]),
     )
 
     def use(value, tool="order", **arguments):

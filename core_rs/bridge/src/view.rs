@@ -65,6 +65,15 @@ impl Trace {
         to_json(&&rest[..count.min(rest.len())])
     }
 
+    fn events(&self, name: &str) -> Vec<u8> {
+        let trace = lock(&self.trace);
+        to_json(&trace.log().iter().filter(|line| line.event.as_deref() == Some(name)).collect::<Vec<_>>())
+    }
+
+    fn progress(&self, text: &str) {
+        lock(&self.trace).progress(text);
+    }
+
     fn decider(&self, id: &str) -> Option<String> {
         lock(&self.trace).decider(id).map(str::to_owned)
     }

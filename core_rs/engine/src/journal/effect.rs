@@ -22,7 +22,7 @@ pub enum Effect {
         team: Arc<str>,
         input: Shared,
     },
-    /// Runs one of the node's members in a child scope.
+    /// Runs one of the node's members or peers in a child scope.
     CallMember {
         node: Arc<str>,
         input: Shared,
@@ -90,6 +90,11 @@ pub enum Outcome {
 pub struct Receipt {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
+    /// It cost something, and nobody knows how much.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unpriced: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

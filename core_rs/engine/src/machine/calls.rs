@@ -3,6 +3,7 @@
 use super::state::{Caller, EffectId, FrameId, Progress};
 use super::{Given, StepId, Turn};
 use crate::journal::{Effect, Failure, Outcome, Receipt};
+use crate::plan::Calling;
 
 const MAX_CALL_DEPTH: usize = 100;
 
@@ -33,8 +34,10 @@ impl Turn<'_> {
             Effect::Call { team, input } => self.open_team(&team, input, scope, Caller::Effect(at)),
             Effect::CallMember { node, input } => {
                 let team = self.state.frames[&step.frame].team;
-                let mut members = self.node_of(at.0)?.members.iter().map(|&one| self.plan.solo(team, one));
-                match members.find(|&solo| self.plan.teams[solo].nodes[0].id == node) {
+                let caller = self.node_of(at.0)?;
+                let members = caller.members.iter().map(|&one| self.plan.solo(team, one, Calling::Attached));
+                let peers = caller.peers.iter().map(|&one| self.plan.solo(team, one, Calling::Peer));
+                match members.chain(peers).find(|&solo| self.plan.teams[solo].nodes[0].id == node) {
                     Some(solo) => {
                         let given =
                             Given { input, sources: Vec::new(), last_round: false, ..step.given.clone() };

@@ -210,6 +210,8 @@ pub struct Given {
     pub details: BTreeMap<Arc<str>, Shared>,
     /// A loop edge from its node has used up its rounds.
     pub last_round: bool,
+    /// The scope of the execution of its team, which an attached node shares with its caller.
+    pub execution: Arc<str>,
 }
 
 /// The records must reach the journal before any of the commands is carried out.

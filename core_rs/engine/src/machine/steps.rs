@@ -47,6 +47,7 @@ impl<'a> Turn<'a> {
                 results: table(false),
                 details: table(true),
                 last_round: planned.loops.iter().any(used_up),
+                execution: frame.scope.as_str().into(),
             }
         });
         let caller = match frame.caller {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Turn;
 use super::state::{Caller, Failed, Step, Undoable, Unwinding};
 use crate::journal::{Failure, Gave, Outcome, Record, StepKey};
+use crate::plan::Calling;
 
 const SCOPE: &str = "!undo/";
 const MOST_NAMED: usize = 8;
@@ -24,7 +25,7 @@ impl Turn<'_> {
         let undoable = Undoable {
             order: self.next_id(),
             title: node.title.clone(),
-            by: self.plan.solo(at, undo),
+            by: self.plan.solo(at, undo, Calling::Attached),
             given,
         };
         self.state.undoing.steps.insert(step.key, undoable);

@@ -53,23 +53,37 @@ pub fn served_by(team: &Team, node: NodeIx) -> Vec<(NodeIx, Vec<NodeIx>)> {
     found
 }
 
-/// Gives each attached node a team of its own, so that calling a node is calling a team.
-pub fn add_solos(teams: &mut Vec<Team>) -> HashMap<(TeamIx, NodeIx), TeamIx> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Calling {
+    Attached,
+    Peer,
+}
+
+/// Gives each node that can be called a team of its own, so that calling a node is calling a team.
+pub fn add_solos(teams: &mut Vec<Team>) -> HashMap<(TeamIx, NodeIx, Calling), TeamIx> {
     let mut solos = HashMap::new();
     for home in (0..teams.len()).map(TeamIx) {
-        for at in (0..teams[home].nodes.len()).map(NodeIx) {
-            if teams[home].nodes[at].attached {
-                solos.insert((home, at), TeamIx(teams.len()));
-                teams.push(Team {
-                    name: teams[home].name.clone(),
-                    nodes: vec![Node { attached: false, ..teams[home].nodes[at].clone() }],
-                    edges: Vec::new(),
-                    loops: Vec::new(),
-                    exit: Some(NodeIx(0)),
-                    members: 1,
-                    home: Some(home),
-                });
+        let nodes = &teams[home].nodes;
+        let peers: BTreeSet<_> = nodes.iter().flat_map(|node| node.peers.iter().copied()).collect();
+        let attached = (0..nodes.len()).map(NodeIx).filter(|&at| nodes[at].attached);
+        let called = attached.map(|at| (at, Calling::Attached));
+        for (at, calling) in called.chain(peers.into_iter().map(|at| (at, Calling::Peer))).collect::<Vec<_>>()
+        {
+            let mut node = Node { attached: false, ..teams[home].nodes[at].clone() };
+            if calling == Calling::Peer {
+                // It leaves its place in the flow behind, and calls no peer itself, so that asking ends.
+                (node.inbound, node.outbound, node.loops, node.peers, node.undo) = Default::default();
             }
+            solos.insert((home, at, calling), TeamIx(teams.len()));
+            teams.push(Team {
+                name: teams[home].name.clone(),
+                nodes: vec![node],
+                edges: Vec::new(),
+                loops: Vec::new(),
+                exit: Some(NodeIx(0)),
+                members: 1,
+                home: Some(home),
+            });
         }
     }
     solos

@@ -58,6 +58,11 @@ pub fn team(spec: &TeamSpec, problems: &mut Vec<Problem>) -> Option<Team> {
                     Err(why) => complain(at, label, Flaw::Name(why)),
                 }
             }
+            // A peer sees those of the results it names that its caller could see.
+            for (_, program) in team.nodes[at].peers.iter().flat_map(|&peer| &programs[peer]) {
+                reads_request |= program.reads_request;
+                needs.extend(resolver.within_sight(program, reader));
+            }
         }
         needs.sort();
         needs.dedup();
@@ -131,6 +136,7 @@ fn wire(spec: &TeamSpec) -> Result<Team, Box<Problem>> {
         needs: Vec::new(),
         reads_request: false,
         members: spec.members.iter().copied().filter(exists).map(NodeIx).collect(),
+        peers: spec.peers.iter().copied().filter(exists).map(NodeIx).collect(),
         undo: spec.undo.filter(exists).map(NodeIx),
         attached: false,
     };

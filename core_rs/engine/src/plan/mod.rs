@@ -15,6 +15,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::language::Program;
+pub(crate) use attached::Calling;
 pub use spec::{EdgeSpec, Join, NodeSpec, Policy, Problem, Role, TeamSpec};
 
 /// Taken by a failure, if it is wired.
@@ -47,7 +48,7 @@ pub struct Plan {
     pub(crate) teams: Vec<Team>,
     by_name: HashMap<String, TeamIx>,
     /// For each attached node, the team of one in which it runs.
-    solos: HashMap<(TeamIx, NodeIx), TeamIx>,
+    solos: HashMap<(TeamIx, NodeIx, Calling), TeamIx>,
 }
 
 impl Plan {
@@ -76,8 +77,8 @@ impl Plan {
     }
 
     /// Where a node that is attached to one in `team` runs.
-    pub(crate) fn solo(&self, team: TeamIx, node: NodeIx) -> TeamIx {
-        self.solos[&(self.teams[team].home.unwrap_or(team), node)]
+    pub(crate) fn solo(&self, team: TeamIx, node: NodeIx, calling: Calling) -> TeamIx {
+        self.solos[&(self.teams[team].home.unwrap_or(team), node, calling)]
     }
 
     pub(crate) fn team_named(&self, name: &str) -> Option<TeamIx> {
@@ -113,6 +114,7 @@ pub(crate) struct Node {
     pub needs: Vec<Need>,
     pub reads_request: bool,
     pub members: Vec<NodeIx>,
+    pub peers: Vec<NodeIx>,
     pub undo: Option<NodeIx>,
     /// It runs only when another node calls it, and is no part of the flow.
     pub attached: bool,

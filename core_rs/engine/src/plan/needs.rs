@@ -64,6 +64,18 @@ impl<'a> Resolver<'a> {
         Ok(needs.into_iter().collect())
     }
 
+    /// What a program names, as far as it comes before the reader.
+    pub fn within_sight(&self, program: &Program, reader: NodeIx) -> Vec<Need> {
+        let mut needs = Vec::new();
+        for (details, mentions) in [(false, &program.mentions), (true, &program.details)] {
+            let named = mentions.nodes.iter().filter_map(|name| self.node_named(name));
+            let all = (0..if mentions.all { self.team.nodes.len() } else { 0 }).map(NodeIx);
+            let seen = named.chain(all).filter(|&node| node != reader && self.ancestry[reader.0][node.0]);
+            needs.extend(seen.map(|node| Need { node, round_before: None, details }));
+        }
+        needs
+    }
+
     pub fn node_named(&self, id: &str) -> Option<NodeIx> {
         self.by_id.get(id).copied()
     }

@@ -22,6 +22,8 @@ pub struct NodeSpec {
     pub templates: Vec<(String, String)>,
     /// The positions of the nodes that it may call.
     pub members: Vec<usize>,
+    /// Further nodes that it may call, which keep their own places in the flow.
+    pub peers: Vec<usize>,
     /// The position of the node that undoes it.
     pub undo: Option<usize>,
     /// The fields of its result, and of its details, where these are known.

@@ -168,7 +168,7 @@ fn cut(text: &str, chars: usize) -> String {
 }
 
 /// Control characters go too, so that a model's text cannot drive the terminal that shows the log.
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -12,7 +12,7 @@ use crate::journal::{Effect, Ending, Entry, Place, Record, StepKey, Usage};
 use crate::value::{Millis, Shared};
 pub use asks::{OpenAsk, OpenAsks};
 pub use log::{Level, Line};
-pub use views::{Status, StepState, StepView, Summary};
+pub use views::{Cost, Status, StepState, StepView, Summary};
 
 #[derive(Default)]
 pub struct Trace {
@@ -76,6 +76,13 @@ impl Trace {
         }
     }
 
+    pub fn progress(&mut self, text: &str) {
+        if self.summary.status == Status::Running {
+            self.summary.version += 1;
+            self.summary.progress = Some(log::one_line(text));
+        }
+    }
+
     pub fn apply(&mut self, entry: &Entry) {
         self.summary.version += 1;
         self.summary.updated = entry.at;
@@ -136,9 +143,12 @@ impl Trace {
             }
             Record::EffectFinished { step, receipt, .. } => {
                 add_usage(&mut self.summary.usage, receipt.usage);
+                self.summary.cost.add(receipt);
+                self.summary.progress = None;
                 receipt.warning.iter().for_each(|text| self.warn(text));
                 if let Some(step) = self.step(step) {
                     add_usage(&mut step.usage, receipt.usage);
+                    step.cost.add(receipt);
                     if let Some(thought) = &receipt.thought {
                         step.thought.clone_from(thought);
                     }
@@ -187,6 +197,7 @@ impl Trace {
 
     fn end_run(&mut self, ending: &Ending) {
         let summary = &mut self.summary;
+        summary.progress = None;
         match ending.clone() {
             Ending::Completed { output, note } => {
                 (summary.status, summary.output, summary.note) = (Status::Completed, output, note)
@@ -208,6 +219,7 @@ impl Trace {
             text: String::new(),
             thought: String::new(),
             usage: None,
+            cost: Cost::default(),
             wants_answer: false,
             version: self.summary.version,
         });

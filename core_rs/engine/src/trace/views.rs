@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::OpenAsks;
-use crate::journal::{Failure, Place, Usage};
+use crate::journal::{Failure, Place, Receipt, Usage};
 use crate::value::{Millis, Shared};
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -25,8 +25,30 @@ pub struct Summary {
     pub asks: OpenAsks,
     /// `None` until a server reports some.
     pub usage: Option<Usage>,
+    pub cost: Cost,
+    /// How long work stands. Like a streaming reply, it is never journaled.
+    pub progress: Option<String>,
     pub warnings: Vec<String>,
     pub log_lines: usize,
+}
+
+/// `None` once any call's cost is unknown, since a part of the sum would pass for the whole.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Cost(pub Option<f64>);
+
+impl Default for Cost {
+    fn default() -> Self {
+        Self(Some(0.0))
+    }
+}
+
+impl Cost {
+    pub(super) fn add(&mut self, receipt: &Receipt) {
+        let free = !receipt.unpriced && receipt.usage.is_none();
+        let more = receipt.cost.or(free.then_some(0.0));
+        // Rounded to billionths, so that 0.1 and 0.2 make 0.3.
+        self.0 = self.0.zip(more).map(|(sum, more)| ((sum + more) * 1e9).round() / 1e9);
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -54,6 +76,7 @@ pub struct StepView {
     pub text: String,
     pub thought: String,
     pub usage: Option<Usage>,
+    pub cost: Cost,
     /// Its latest question has fields, and is not one to approve.
     #[serde(skip)]
     pub(super) wants_answer: bool,

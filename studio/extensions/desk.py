@@ -1,0 +1,128 @@
+"""What an extension has at hand while one of its tools or actions works."""
+
+import itertools
+import os
+import re
+import threading
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+
+from studio.errors import StepError
+from studio.files import make_private_folder
+from studio.project.catalogue import Settings
+from studio.project.fields import PlainField
+from studio.project.format import Model, Project
+from studio.values import Json
+
+if TYPE_CHECKING:
+    import httpx
+
+_Settings = TypeVar("_Settings", bound=Settings)
+_Thing = TypeVar("_Thing")
+_DEVICES = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)"
+
+
+class Turn(NamedTuple):
+    question: Json
+    answer: Json
+
+
+class Services(Protocol):
+    """The runtime's. What is async belongs to the performer's thread."""
+
+    def client(self) -> "httpx.AsyncClient":
+        """Shared. It honours the system's proxy and follows no redirect."""
+
+    async def secret(self, name: str) -> str | None:
+        """An entry of the keyring. From now on it is hidden in all that is journaled."""
+
+    async def keep_secret(self, name: str, value: str) -> bool:
+        """False if there is no keyring, in which case it lasts until the app ends."""
+
+    def conceal(self, secret: str) -> None:
+        """Hides a secret that came from elsewhere in all that is journaled."""
+
+    async def lasting(
+        self, key: Hashable, opener: Callable[[], AbstractAsyncContextManager[_Thing]]
+    ) -> _Thing:
+        """Opens something once for all runs, such as a connection, and closes it when the app ends.
+
+        It is entered and left in one task of its own. If it fails to open or dies, it is forgotten.
+        """
+
+    async def drop(self, key: Hashable) -> None:
+        """Closes what is lasting, so that the next call opens it anew."""
+
+    async def embed(self, model: Model, texts: Sequence[str]) -> list[list[float]]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Desk(Generic[_Settings]):
+    name: str
+    """The extension's, in the project."""
+    settings: _Settings
+    project: Project
+    file: Path | None
+    """The project's, if it has been saved."""
+    services: Services
+    store: Path
+    """Where this kind keeps things between runs. It may not exist yet."""
+    pictures: Path
+    """For `studio.pictures.keep`."""
+    made: Path
+    """The folder for the files that this run makes. See `new_file`."""
+    progress: Callable[[str], None]
+    """Shows how long work stands, from any thread. It is not journaled."""
+    ask: Callable[[str, Sequence[PlainField]], Awaitable[dict[str, Json] | None]]
+    """Has a person fill in a form, or with no fields agree; None if they decline. Only a tool can ask.
+
+    The person may take days. If the tool has ended or the app was closed meanwhile, the tool is run
+    again from its start, and the same questions get their answers at once.
+    """
+    earlier: Callable[[int], list[Turn]]
+    """At most so many turns of the conversation before this run, oldest first. It blocks."""
+    stopped: threading.Event = field(default_factory=threading.Event)
+    """Set when the result is no longer wanted. Long work on a thread looks at it."""
+    warnings: list[str] = field(default_factory=list)
+    """Whole sentences added here are shown with the run's answer."""
+
+    def path(self, written: str) -> Path:
+        """Of a file or folder that the settings name, relative to the project."""
+        return path_in(self.file, written)
+
+    def new_file(self, name: str) -> Path:
+        """Creates an empty file among the run's own, whose name is as like `name` as is safe and free."""
+        plain = re.sub(r'[\x00-\x1f\x7f<>:"|?*\u202a-\u202e\u2066-\u2069]', "_", re.split(r"[/\\]", name)[-1])
+        stem, ending = os.path.splitext(plain.strip(" ."))  # noqa: PTH122
+        stem = (f"_{stem}" if re.match(_DEVICES, stem) else stem)[:50] or "file"
+        make_private_folder(self.made)
+        for number in itertools.count(1):
+            path = self.made / f"{stem}{f' {number}' * (number > 1)}{ending[:10]}"
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                continue
+            return path
+        raise AssertionError
+
+    async def key(self, stored: str, variable: str = "", *, what: str) -> str | None:
+        """From the keyring, or else the environment. None if neither is named. Errors name `what`."""
+        if not (stored or variable):
+            return None
+        found = (stored and await self.services.secret(stored)) or (variable and os.environ.get(variable))
+        if not (key := (found or "").strip()):
+            remedy = f", or set the environment variable {variable}" if variable else ""
+            message = f"has no key for {what} on this computer. Enter it in the settings of '{self.name}'"
+            raise StepError("key_missing", f"{message}{remedy}.")
+        self.services.conceal(key)
+        return key
+
+
+def path_in(project_file: Path | None, written: str) -> Path:
+    """A relative path may have been written on Windows."""
+    text = os.path.expanduser(written.strip())  # noqa: PTH111
+    base = project_file.parent if project_file else Path.cwd()
+    return base / (text if os.path.lexists(base / text) else text.replace("\\", "/"))
