@@ -17,7 +17,7 @@ _MARKS = (
 )
 
 
-def read_text(path: Path, *, max_megabytes: int) -> str:
+def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read((max_megabytes << 20) + 1)
@@ -27,9 +27,23 @@ def read_text(path: Path, *, max_megabytes: int) -> str:
         raise StudioError("file_unreadable", f"{path} cannot be read: {reason(error)}.") from None
     if len(data) > max_megabytes << 20:
         raise StudioError("file_too_large", f"{path} is larger than {max_megabytes} MB. Split it up.")
-    text = _decode(data)
-    if text is None or "\0" in text or text.startswith("%PDF-"):
+    return data
+
+
+def read_text(path: Path, *, max_megabytes: int) -> str:
+    text = decoded(read_bytes(path, max_megabytes=max_megabytes))
+    if text is None or text.startswith("%PDF-"):
         raise StudioError("not_text", f"{path} is not text in a known encoding. Save it as UTF-8 plain text.")
+    return text
+
+
+def decoded(data: bytes) -> str | None:
+    """None for what is not text, or could be read as the wrong letters."""
+    text = _decode(data)
+    return None if text is None or "\0" in text else tidy_text(text)
+
+
+def tidy_text(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,26 +1,184 @@
 """Chooses a file's reader. Whatever cannot be read raises a `StudioError` that names the file."""
 
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from studio.documents.document import Block, Document, Table
-from studio.files import read_text
+from studio.documents import formats, json_records, plain, separated, sheet
+from studio.documents.document import Document, Table
+from studio.documents.grid import grid_of
+from studio.documents.outline import Outline
+from studio.documents.refusal import Refusal, damaged, too_large
+from studio.documents.typed import table_of
+from studio.errors import StudioError
+from studio.files import read_bytes
 
-SUFFIXES = frozenset({".txt", ".md"})
-"""The endings worth reading when a whole folder is given."""
-VERSION = 1
+SUFFIXES = frozenset({*formats.WRITTEN, *formats.WORKBOOKS, *formats.LAID_OUT, *formats.OUTDATED})
+"""The endings worth reading when a whole folder is given, in lower case."""
+VERSION = 2
 """Grows when a file would be read differently, so that an index knows to read it again."""
 MAX_MEGABYTES = 100
 
+_MEDIA_TYPES = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
+    "text/markdown": ".md",
+    "application/json": ".json",
+    "application/x-ndjson": ".jsonl",
+    "application/pdf": ".pdf",
+    "application/vnd.ms-excel": ".xls",
+}
+
+
+class _Text(NamedTuple):
+    format: formats.Written
+    text: str
+
 
 def read_document(path: Path, *, max_megabytes: int = MAX_MEGABYTES) -> Document:
-    text = read_text(path, max_megabytes=max_megabytes)
-    return Document(text, tuple(Block("text", part) for part in text.split("\n\n") if part.strip()))
+    """Each warning begins with the file's name."""
+    with _naming(str(path)):
+        return _document(_opened_file(path, max_megabytes), path.name)
 
 
 def read_download(data: bytes, address: str, content_type: str) -> Document:
     """What a server sent. `content_type` is the whole header."""
-    raise NotImplementedError
+    parts = urlsplit(address)
+    # A key may stand before the host or in the query.
+    name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    media_type = content_type.partition(";")[0].strip().lower()
+    suffix = _MEDIA_TYPES.get(media_type) or PurePosixPath(parts.path).suffix.lower()
+    if media_type == "text/plain" and formats.WRITTEN.get(suffix, "html") == "html":
+        suffix = ".txt"
+    charset = re.search(r"""(?i)charset\s*=\s*["']?([-\w]+)""", content_type)
+    with _naming(name):
+        if len(data) > MAX_MEGABYTES << 20:
+            raise too_large(f"it is larger than {MAX_MEGABYTES} MB")
+        return _document(_opened(data, suffix, charset[1] if charset else "", address), name)
 
 
 def read_tables(path: Path, *, max_megabytes: int = MAX_MEGABYTES) -> list[Table]:
-    raise NotImplementedError
+    """At least one."""
+    with _naming(str(path)):
+        if tables := _tables(_opened_file(path, max_megabytes), path.stem):
+            return tables
+        raise Refusal("no table was found in it", "Save the table as an Excel or CSV file.", "no_table")
+
+
+def _opened_file(path: Path, max_megabytes: int) -> Outline | list[sheet.Sheet] | _Text:
+    data = read_bytes(path, max_megabytes=max_megabytes)
+    if path.name.startswith(("~$", ".~lock.")) and len(data) < 1024:
+        why = "it is only the note that an office program keeps while a document is open"
+        raise Refusal(why, "Choose the document itself.", "not_text")
+    return _opened(data, path.suffix.lower())
+
+
+def _opened(
+    data: bytes, suffix: str, charset: str = "", address: str = ""
+) -> Outline | list[sheet.Sheet] | _Text:
+    if not data:
+        raise Refusal("it is empty", "If it is still being copied or downloaded, wait for that.", "no_text")
+    if formats.is_pdf(data, suffix):
+        from studio.documents import pdf
+
+        return pdf.read(data)
+    if data.startswith((b"PK\3\4", b"PK\5\6")):
+        return _unpacked(data)
+    if data.startswith(formats.COMPOUND):
+        from studio.documents import other_workbooks
+
+        formats.require_workbook(data)
+        return other_workbooks.sheets_in(data)
+    found = _Text(*formats.written(data, suffix, charset))
+    if found.format == "html":
+        from studio.documents import web_page
+
+        outline = web_page.read(found.text, address)
+        if suffix in formats.LAID_OUT:
+            outline.warnings.append(
+                f"It is a web page, not a {suffix} file. If a download failed, repeat it."
+            )
+        return outline
+    return found
+
+
+def _unpacked(data: bytes) -> Outline | list[sheet.Sheet]:
+    from studio.documents import other_workbooks, slides, word, xlsx
+    from studio.documents.package import Package
+
+    try:
+        match formats.packed(package := Package(data)):
+            case "word":
+                return word.read(package)
+            case "slides":
+                return slides.read(package)
+            case "xlsx":
+                return list(xlsx.sheets_in(package))
+            case "workbook":
+                package.check_all()
+                return other_workbooks.sheets_in(data)
+    except (ValueError, IndexError, OverflowError):
+        # The format has a number or a reference where the file has something else.
+        raise damaged() from None
+
+
+def _document(opened: Outline | list[sheet.Sheet] | _Text, name: str) -> Document:
+    if isinstance(opened, _Text):
+        document = _text_document(*opened)
+    else:
+        document = opened.document() if isinstance(opened, Outline) else sheet.document_of(opened)
+    if not document.blocks:
+        remedy = " ".join(document.warnings) or "Check that it is the right file."
+        raise Refusal("it holds no text", remedy, "no_text")
+    return replace(document, warnings=tuple(f"{name}: {warning}" for warning in document.warnings))
+
+
+def _text_document(written: formats.Written, text: str) -> Document:
+    """A table or JSON that does not parse is still text, and nothing of it is lost."""
+    blocks, warnings = [], []
+    try:
+        match written if text.strip() else "text":
+            case "markdown":
+                blocks = plain.markdown(text).blocks
+            case "separated":
+                blocks = list(separated.grid_in(text).blocks("line "))
+            case "json":
+                blocks = list(json_records.blocks_in(json_records.parsed(text)))
+    except Refusal as refusal:
+        warnings.append(f"It is read as plain text, because {refusal.why}. {refusal.remedy}")
+    return Document(text, tuple(blocks or plain.paragraphs_in(text)), tuple(warnings))
+
+
+def _tables(opened: Outline | list[sheet.Sheet] | _Text, name: str) -> list[Table]:
+    if isinstance(opened, list):
+        return sheet.tables_of(opened)
+    if isinstance(opened, _Text):
+        if opened.format == "json":
+            return list(json_records.tables_in(json_records.parsed(opened.text), name))
+        if opened.format != "markdown":
+            if opened.text.lstrip().startswith(("[", "{")):
+                with suppress(Refusal):
+                    return list(json_records.tables_in(json_records.parsed(opened.text), name))
+            return [table_of(name, separated.grid_in(opened.text), unit="line")]
+        opened = plain.markdown(opened.text)
+    found = enumerate(opened.tables, 1)
+    return [table_of(name + f" ({count})" * (count > 1), grid_of(rows)) for count, rows in found]
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise StudioError(
+            refusal.code, f"{name} cannot be read, because {refusal.why}. {refusal.remedy}"
+        ) from None
+    except RecursionError:
+        message = f"{name} cannot be read, because its parts are nested too deeply. Simplify it."
+        raise StudioError("file_unreadable", message) from None

@@ -33,9 +33,7 @@ def items_of(value: Json, read_as: ReadAs) -> list[Json]:
     if read_as == "lines":
         return [line for line in map(str.strip, re.split(r"[\r\n]", text)) if line]
     if read_as == "table":
-        from studio.nodes.records.table import records_in
-
-        return records_in(unfenced(text))
+        return _records_in(unfenced(text))
     return _list_in(_parsed(unfenced(text).strip()))
 
 
@@ -43,6 +41,17 @@ def unfenced(text: str) -> str:
     """Without the code fence that models put around data even when they are told not to."""
     fenced = re.fullmatch(r"```\w*+(.*)```", text.strip(), re.DOTALL)
     return fenced[1] if fenced else text
+
+
+def _records_in(text: str) -> list[Json]:
+    from studio.documents.refusal import Refusal
+    from studio.documents.separated import records_in
+
+    try:
+        return records_in(text)
+    except Refusal as refusal:
+        message = f"could not read the table, because {refusal.why}. {refusal.remedy}"
+        raise StepError("not_a_list", message) from None
 
 
 def _is_file(value: Json) -> bool:

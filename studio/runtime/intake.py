@@ -8,16 +8,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from studio.errors import StudioError
-from studio.files import read_text, reason
+from studio.files import read_bytes, reason
 from studio.nodes.input import InputSettings
+from studio.pictures import SUFFIXES as PICTURE_SUFFIXES
+from studio.pictures import keep
 from studio.project.fields import Field
 from studio.project.format import Team
 from studio.project.forms import filled_in
 from studio.project.plan import settings_of
+from studio.runtime.home import Home
 from studio.runtime.kinds import CATALOGUE
-from studio.values import Json
+from studio.values import Json, well_formed
 
 MAX_MEGABYTES = 16
+"""Of text. A file that is mostly pictures or layout may be larger."""
 MAX_FILES = 10_000
 
 
@@ -28,22 +32,66 @@ def input_fields(team: Team) -> Sequence[Field]:
 
 
 def take_in(fields: Sequence[Field], typed: Mapping[str, Json]) -> tuple[Json, list[str]]:
-    """The record, and a warning for each file in a folder that had to be left out."""
+    """The record, and a warning for each file, or part of one, that had to be left out."""
     record = filled_in(fields, typed)
     warnings: list[str] = []
     for field in fields:
         if field.type in ("file", "folder") and record[field.name] is not None:
             path = Path(os.path.expanduser(record[field.name].strip())).absolute()  # noqa: PTH111
-            record[field.name] = _file(path, path.name) if field.type == "file" else _folder(path, warnings)
+            if field.type == "folder":
+                record[field.name] = _folder(path, warnings)
+            else:
+                text, more = read_for_input(path, Home.find().pictures)
+                record[field.name] = {"name": path.name, "path": str(path), "text": text}
+                warnings += more
     return record, warnings
 
 
-def _file(path: Path, name: str) -> Json:
-    return {"name": name, "path": str(path), "text": read_text(path, max_megabytes=MAX_MEGABYTES)}
+def read_for_input(path: Path, pictures: Path) -> tuple[str, list[str]]:
+    """A file's text and its warnings. A picture is stored in `pictures`, and its text is its mark."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        return _document(path)
+    from studio.documents import reader
+
+    data = read_bytes(path, max_megabytes=reader.MAX_MEGABYTES)
+    try:
+        return keep(pictures, data, path.name), []
+    except ValueError as error:
+        message = f"{path} cannot be read, because {error}. Save it again as a smaller PNG or JPEG."
+        raise StudioError("file_unreadable", message) from None
+    except OSError as error:
+        raise StudioError(
+            "file_unwritable", f"{path} cannot be kept in {pictures}: {reason(error)}."
+        ) from None
+
+
+def with_attachments(question: str, paths: Sequence[Path], pictures: Path) -> tuple[str, list[str]]:
+    """The question, then each file under its name, and the warnings about them."""
+    parts, warnings = [question] if question.strip() else [], []
+    for path in paths:
+        text, more = read_for_input(path, pictures)
+        parts.append(f"Attached file: {well_formed(path.name)}\n\n{text.rstrip()}")
+        warnings += more
+        if sum(map(len, parts)) > MAX_MEGABYTES << 20:
+            message = f"The attached files hold more than {MAX_MEGABYTES} MB of text. Attach fewer."
+            raise StudioError("file_too_large", message)
+    return "\n\n".join(parts) if paths else question, warnings
+
+
+def _document(path: Path) -> tuple[str, list[str]]:
+    from studio.documents import formats, reader
+
+    most = reader.MAX_MEGABYTES if path.suffix.lower() in formats.LAID_OUT else MAX_MEGABYTES
+    document = reader.read_document(path, max_megabytes=most)
+    if len(document.text) > MAX_MEGABYTES << 20:
+        raise StudioError(
+            "file_too_large", f"{path} holds more than {MAX_MEGABYTES} MB of text. Split it up."
+        )
+    return document.text, list(document.warnings)
 
 
 def _folder(folder: Path, warnings: list[str]) -> list[Json]:
-    """Its files at any depth, by name, without the hidden ones."""
+    """Its files at any depth, by name, without the hidden ones and Office's notes on open files."""
     if not os.path.isdir(folder):  # noqa: PTH112
         raise StudioError("file_missing", f"There is no folder {folder}. Check its name.")
 
@@ -53,11 +101,17 @@ def _folder(folder: Path, warnings: list[str]) -> list[Json]:
     files, size, seen = [], 0, 0
     for within, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(within, name) for name in sorted(names) if not name.startswith(".")):
+        for path in (Path(within, name) for name in sorted(names) if not name.startswith((".", "~$"))):
             try:
-                if path.is_file():
-                    files.append(_file(path, path.relative_to(folder).as_posix()))
-                    size += len(files[-1]["text"])
+                if path.suffix.lower() in PICTURE_SUFFIXES:
+                    warnings.append(f"Left out: {path} is a picture. Attach it by itself.")
+                elif path.is_file():
+                    text, more = _document(path)
+                    files.append(
+                        {"name": path.relative_to(folder).as_posix(), "path": str(path), "text": text}
+                    )
+                    warnings += more
+                    size += len(text)
             except StudioError as error:
                 warnings.append(f"Left out: {error.message}")
             if (seen := seen + 1) > MAX_FILES or size > MAX_MEGABYTES << 20:

@@ -1,1 +1,1 @@
-"""Reads tables, and the numbers and dates that people write in them."""
+"""Compares and sorts the records of a list."""

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+from studio.documents.dates import Date, DateOrder, date_in, order_among
+from studio.documents.numbers import Mark, Number, mark_among, number_in
 from studio.errors import StepError
-from studio.nodes.records.dates import Date, DateOrder, date_in, order_among
-from studio.nodes.records.numbers import Mark, Number, mark_among, number_in
 from studio.project.problem import suggest
 from studio.values import Json, as_text
 

@@ -35,6 +35,7 @@ class Date(NamedTuple):
     day_first: datetime | None
     month_first: datetime | None
     has_time: bool
+    has_zone: bool
     written: str
 
     def under(self, order: DateOrder) -> datetime:
@@ -61,7 +62,7 @@ def date_in(value: Json) -> Date | None:
     month_first = _moment(parts, month, day) if parts.re is _EITHER_WAY else day_first
     if not (day_first or month_first):
         return None
-    return Date(day_first, month_first, parts["hour"] is not None, value.strip())
+    return Date(day_first, month_first, parts["hour"] is not None, parts["zone"] is not None, value.strip())
 
 
 def _moment(parts: re.Match[str], day: int, month: int) -> datetime | None:

@@ -1,0 +1,142 @@
+"""Tells a file's format by its content first, since endings lie, and decodes it if it is text."""
+
+import codecs
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal
+
+from studio.documents.refusal import Refusal, damaged, locked
+from studio.files import decoded, tidy_text
+
+if TYPE_CHECKING:
+    from studio.documents.package import Package
+
+Packed = Literal["word", "slides", "xlsx", "workbook"]
+Written = Literal["html", "separated", "json", "markdown", "text"]
+
+WRITTEN: dict[str, Written] = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".csv", ".tsv"), "separated"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    ".txt": "text",
+}
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LAID_OUT = (".pdf", ".docx", ".docm", ".pptx", ".pptm", ".ppsx")
+OUTDATED = (".doc", ".ppt", ".rtf", ".odt", ".odp")
+"""Not read, but worth naming when a folder holds one."""
+COMPOUND = bytes.fromhex("d0cf11e0a1b11ae1")
+"""How Office's older files begin, and its encrypted ones."""
+
+_PAGE = re.compile(r"(?is)(<\?xml[^>]*>|<!--.*?-->|\s)*+<(!doctype html|html|head|body)[\s>]")
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyphei", re.DOTALL)
+_WIDER = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
+"""What browsers take these names to mean."""
+
+
+def is_pdf(data: bytes, suffix: str) -> bool:
+    return data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-") or (
+        suffix == ".pdf" and b"%PDF-" in data[:1024]
+    )
+
+
+def packed(package: "Package") -> Packed:
+    main = package.main.lower()
+    if main.endswith("workbook.bin"):
+        return "workbook"
+    kinds: dict[str, Packed] = {"word": "word", "ppt": "slides", "xl": "xlsx"}
+    if kind := kinds.get(main.partition("/")[0]):
+        return kind
+    declared = package.start_of("mimetype") if "mimetype" in package else b""
+    if b"opendocument.spreadsheet" in declared:
+        return "workbook"
+    if b"opendocument" in declared:
+        raise _unsupported("an OpenDocument text or presentation", ".docx, .pptx or PDF")
+    if "index/document.iwa" in package:
+        raise _unsupported("a file of Pages, Numbers or Keynote", ".docx, .xlsx, .pptx or PDF")
+    if "word/document.xml" in package or "xl/workbook.xml" in package or "ppt/presentation.xml" in package:
+        raise damaged()
+    raise Refusal("it is an archive, not a document", "Unpack it, and choose the files in it.", "not_text")
+
+
+def require_workbook(data: bytes) -> None:
+    """Refuses any other compound file. Each of its streams is named in an entry of 128 bytes."""
+
+    def holds(stream: str) -> bool:
+        name = re.escape(f"{stream}\0".encode("utf-16-le"))
+        return any(found.start() % 128 == 0 for found in re.finditer(name, data))
+
+    if holds("EncryptedPackage"):
+        raise locked()
+    # A document may have a workbook embedded in it.
+    if holds("WordDocument"):
+        raise _unsupported("in Word's old format", ".docx or PDF")
+    if holds("PowerPoint Document"):
+        raise _unsupported("in PowerPoint's old format", ".pptx or PDF")
+    if holds("__properties_version1.0"):
+        raise _unsupported("an Outlook message", "text or PDF")
+
+
+def written(data: bytes, suffix: str, charset: str = "") -> tuple[Written, str]:
+    """The format and the text."""
+    if _PICTURE.match(data):
+        raise Refusal(
+            "it is a picture", "Attach it to a question, or use text recognition (OCR) on it.", "not_text"
+        )
+    if suffix in (".html", ".htm", ".xhtml", ".xls", ".doc", ".xml", "") and not charset:
+        declared = re.search(
+            rb"""(?i)<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)\s*=\s*["']?([-\w]+)""", data[:8192]
+        )
+        charset = declared[1].decode() if declared else ""
+    text = _decoded(data, charset)
+    if text is None and suffix in (*LAID_OUT, *WORKBOOKS):
+        raise damaged()
+    if text is None:
+        remedy = "Save it as UTF-8 plain text, or as a PDF, Word, Excel or PowerPoint file."
+        raise Refusal("it is neither a document nor text in a known encoding", remedy, "not_text")
+    start = text[:4096].lstrip()
+    if start.startswith("{\\rtf"):
+        raise _unsupported("in Rich Text Format", ".docx or PDF")
+    is_office = suffix in (*LAID_OUT, *WORKBOOKS, *OUTDATED)
+    if (is_office or suffix in (".mht", ".mhtml")) and re.search("(?im)^MIME-Version:", start):
+        raise _unsupported("a web archive", ".docx, .xlsx or PDF")
+    if "<?mso-application" in start or (
+        is_office and re.search(r"<(\w+:)?Workbook\b|<office:document", start) and not _PAGE.match(start)
+    ):
+        raise _unsupported("in an office program's plain XML format", ".docx or .xlsx")
+    if (_PAGE.match(start) and suffix not in (".txt", ".md", ".markdown")) or (
+        is_office and start.startswith("<")
+    ):
+        return "html", text
+    if suffix in LAID_OUT and len(start) < 8:
+        raise damaged()
+    return "separated" if suffix in WORKBOOKS else WRITTEN.get(suffix, "text"), text
+
+
+def _decoded(data: bytes, charset: str) -> str | None:
+    """Editors keep a page's declaration when they save it as Unicode, so what is clearly Unicode wins."""
+    with suppress(LookupError, ValueError):
+        name = codecs.lookup(charset).name
+        is_marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if (
+            not name.startswith(("utf", "unicode", "raw", "idna", "puny"))
+            and not is_marked
+            and b"\0" not in data
+        ):
+            with suppress(UnicodeDecodeError):
+                if not data.isascii():
+                    return tidy_text(data.decode())
+            return tidy_text(data.decode(_WIDER.get(name, name)))
+    return decoded(data)
+
+
+def _unsupported(what: str, formats: str) -> Refusal:
+    return Refusal(f"it is {what}", f"Open it and save it as {formats}.", "format_unsupported")

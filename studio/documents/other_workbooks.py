@@ -1,0 +1,45 @@
+"""Reads the cells of .xls, .xlsb and .ods workbooks through calamine."""
+
+import io
+from collections.abc import Iterator
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from studio.documents.refusal import MAX_CELLS, Refusal, damaged, locked
+from studio.documents.sheet import Sheet, content_of
+
+
+def sheets_in(data: bytes) -> list[Sheet]:
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            return list(_sheets(book))
+    except PasswordError:
+        raise locked() from None
+    except CalamineError as error:
+        raise (_too_wide() if "limit" in str(error).lower() else damaged()) from None
+    except BaseException as error:
+        # A panic in Rust is no Exception, and its class cannot be imported.
+        if type(error).__name__ == "PanicException":
+            raise damaged() from None
+        raise
+
+
+def _sheets(book: CalamineWorkbook) -> Iterator[Sheet]:
+    for at, about in enumerate(book.sheets_metadata):
+        if about.typ != SheetTypeEnum.WorkSheet or not (cells := book.get_sheet_by_index(at)).start:
+            continue
+        if cells.height * cells.width > 2 * MAX_CELLS:
+            raise _too_wide()
+        sheet = Sheet(about.name, hidden=about.visible != SheetVisibleEnum.Visible)
+        top, left = cells.start
+        for line, values in enumerate(cells.to_python(), top + 1):
+            contents = ((at, content_of(value)) for at, value in enumerate(values, left) if value != "")
+            if row := {at: content for at, content in contents if content[0]}:
+                sheet.rows[line] = row
+        sheet.merged = [(y + 1, x, last + 1) for (y, x), (last, _) in cells.merged_cell_ranges or ()]
+        yield sheet
+
+
+def _too_wide() -> Refusal:
+    remedy = "Delete stray cells far from the table, or save it as .xlsx."
+    return Refusal(f"a sheet spans more than {2 * MAX_CELLS:,} cells", remedy, "file_too_large")

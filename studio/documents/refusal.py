@@ -1,0 +1,42 @@
+"""Why a file cannot be read, and the limits past which none is."""
+
+MAX_COLUMNS = 2000
+MAX_CELLS = 10_000_000
+MAX_CHARACTERS = 200_000_000
+"""A small file can repeat one long text many times."""
+
+
+class Refusal(Exception):
+    """Raised by a format's reader, which does not know the file's name. `why` follows "because"."""
+
+    def __init__(self, why: str, remedy: str, code: str = "file_unreadable") -> None:
+        super().__init__(why)
+        self.why = why
+        self.remedy = remedy
+        self.code = code
+
+
+def damaged() -> Refusal:
+    remedy = "Get a new copy, or open it in the program that made it and save it again."
+    return Refusal("it is damaged or incomplete", remedy, "file_damaged")
+
+
+def locked() -> Refusal:
+    return Refusal("it is protected by a password", "Save a copy without the password.", "file_encrypted")
+
+
+def too_large(why: str) -> Refusal:
+    return Refusal(why, "Split it up.", "file_too_large")
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        why = f"it has more than {MAX_COLUMNS:,} columns"
+        raise Refusal(why, "Remove those that are not needed.", "file_too_large")
+    if rows * columns > MAX_CELLS:
+        raise too_large(f"it has more than {MAX_CELLS:,} cells")
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise too_large(f"it holds more than {MAX_CHARACTERS:,} characters")
