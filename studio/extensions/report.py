@@ -1,0 +1,139 @@
+"""Write reports: turns an agent's Markdown into a Word, Excel or Markdown file."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path, PureWindowsPath
+
+from studio.extensions.chart_files import chart_named, charts_of
+from studio.extensions.desk import Desk
+from studio.extensions.folder import inside
+from studio.extensions.kind import Answer, Arguments, ExtensionKind, ExtensionSettings, Tool, ToolError
+from studio.files import reason
+from studio.project.catalogue import setting
+from studio.project.wants import Want
+
+_ENDINGS = {"word": ".docx", "excel": ".xlsx", "markdown": ".md"}
+_FORMATS = {ending: name for name, ending in _ENDINGS.items()}
+
+
+class ReportSettings(ExtensionSettings):
+    folder: str = setting(
+        "",
+        "Save in",
+        "No file there is ever replaced.",
+        editor="folder",
+        placeholder="With the run's own files",
+    )
+
+    def wants(self) -> Iterator[Want]:
+        if folder := self.folder.strip():
+            yield Want("write", folder)
+
+    def caption(self) -> str:
+        return PureWindowsPath(self.folder.strip()).name
+
+
+def _write(desk: Desk[ReportSettings], arguments: Arguments) -> Answer:
+    from studio.writing.outline import outline_of
+
+    outline = outline_of(arguments["markdown"], cache(partial(chart_named, desk)))
+    name = PureWindowsPath(arguments.get("name", "").strip())
+    named_format = _FORMATS.get(name.suffix.lower())
+    chosen = arguments.get("format") or named_format or "word"
+    stem = _plain((name.stem if named_format else name.name) or outline.title)
+    if chosen == "word":
+        from studio.writing.word import as_word
+
+        data = as_word(outline)
+    elif chosen == "excel":
+        from studio.writing.excel import as_excel
+
+        data = as_excel(outline)
+    else:
+        data = outline.markdown.encode()
+    try:
+        beside = outline.pictures if chosen == "markdown" else {}
+        copies = [path for chart in beside.items() if (path := _copy(desk, *chart))]
+        path = _save(desk, stem, _ENDINGS[chosen], data)
+    except OSError as error:
+        raise ToolError(f"The report could not be saved: {reason(error)}. Choose another folder.") from None
+    # A Markdown file keeps its text as it is, so nothing is left out of it.
+    warnings = [] if chosen == "markdown" else [f"In {path.name}, {flaw}" for flaw in outline.flaws]
+    desk.warnings.extend(warnings)
+    if warnings and (unused := [chart for chart in charts_of(desk) if chart not in outline.pictures]):
+        warnings.append(f"Charts that it could show: {', '.join(unused)}")
+    return Answer("\n".join([f"Wrote {path.name}.", *warnings]), files=[path, *copies])
+
+
+def _plain(name: str) -> str:
+    """A name that every system takes."""
+    words = re.sub(r"[^\w ,()&+'-]", " ", name).split()
+    stem = " ".join(words)[:50].strip() or "Report"
+    return f"{stem} report" if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\w", stem) else stem
+
+
+def _folder(desk: Desk[ReportSettings]) -> Path | None:
+    if not desk.settings.folder.strip():
+        return None
+    folder = desk.path(desk.settings.folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    return inside(folder, "")
+
+
+def _save(desk: Desk[ReportSettings], stem: str, ending: str, data: bytes) -> Path:
+    folder = _folder(desk)
+    path = _new_file(folder, stem, ending) if folder else desk.new_file(stem + ending)
+    try:
+        path.write_bytes(data)
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+    return path
+
+
+def _new_file(folder: Path, stem: str, ending: str) -> Path:
+    for number in itertools.count(1):
+        path = folder / f"{stem}{f' {number}' * (number > 1)}{ending}"
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        return path
+    raise AssertionError
+
+
+def _copy(desk: Desk[ReportSettings], name: str, data: bytes) -> Path | None:
+    """Puts a chart beside a Markdown file. Its name holds its hash, so one that is there is the same."""
+    there = (_folder(desk) or desk.made) / name
+    return None if there.exists() else _save(desk, there.stem, there.suffix, data)
+
+
+def _tools(settings: ReportSettings) -> list[Tool]:
+    parameters = {
+        "markdown": {
+            "type": "string",
+            "description": "The whole report, with headings, lists, tables and charts as ![title](name.png)",
+        },
+        "format": {"type": "string", "enum": list(_ENDINGS), "description": "Without it, word"},
+        "name": {"type": "string", "description": "Of the file. Without it, the first heading"},
+    }
+    tool = Tool(
+        name="write_report",
+        description="Saves a report as a new Word, Excel or Markdown file. Excel gets a sheet for each table.",
+        parameters={"type": "object", "properties": parameters, "required": ["markdown"]},
+        run=_write,
+        changes_world=bool(settings.folder.strip()),
+    )
+    return [tool]
+
+
+KIND = ExtensionKind(
+    name="report",
+    title="Write reports",
+    summary="Lets an agent write Word, Excel and Markdown files.",
+    rank=22,
+    settings=ReportSettings,
+    tools=_tools,
+)
