@@ -1,0 +1,63 @@
+"""What a person can choose about Knowledge."""
+
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+from typing import Literal
+
+from studio.extensions.kind import ExtensionSettings
+from studio.project.catalogue import setting
+from studio.project.format import Node
+from studio.project.wants import Want
+
+
+class KnowledgeSettings(ExtensionSettings):
+    paths: tuple[str, ...] = setting(
+        (),
+        "Files and folders",
+        "PDF, Word, Excel, CSV, PowerPoint, HTML, Markdown, text and JSON. Changes are picked up.",
+        editor="paths",
+    )
+    retrieval: Literal["automatic", "tool"] = setting(
+        "automatic",
+        "Look things up",
+        labels={"automatic": "Before every answer", "tool": "When the agent decides to"},
+    )
+    about: str = setting(
+        "",
+        "What the documents are about",
+        "Tells the agent when a search is worthwhile.",
+        placeholder="Our staff handbook",
+        only_if={"retrieval": ("tool",)},
+    )
+    top_k: int = setting(5, "Passages to find", "More find more, but take longer and cost more.", ge=1, le=50)
+    match: Literal["hybrid", "words"] = setting(
+        "hybrid",
+        "Search by",
+        labels={"hybrid": "Meaning and words", "words": "Words only"},
+        advanced=True,
+    )
+    model: str = setting(
+        "",
+        "Embedding model",
+        "It finds passages by meaning. The one on this computer knows English. Any other is sent all the text.",
+        editor="model",
+        placeholder="The one on this computer",
+        advanced=True,
+        only_if={"match": ("hybrid",)},
+    )
+
+    @property
+    def sources(self) -> list[str]:
+        """A blank row must not stand for the project's whole folder."""
+        return list(dict.fromkeys(path.strip() for path in self.paths if path.strip()))
+
+    def flaws(self, node: Node) -> Iterator[str]:
+        if not self.sources:
+            yield "has no documents. Add a file or a folder."
+
+    def wants(self) -> list[Want]:
+        return [Want("read", path) for path in self.sources]
+
+    def caption(self) -> str:
+        names = [PureWindowsPath(path).name or path for path in self.sources]
+        return f"{names[0]} +{len(names) - 1}" if len(names) > 1 else "".join(names)
