@@ -50,6 +50,10 @@ def _dispatch(options: arguments.Options) -> int:
             from studio.cli.playback import print_trace
 
             return print_trace(options)
+        case "notes":
+            from studio.cli.notes import print_notes
+
+            return print_notes(options)
         case _:
             from studio.cli.running import drive
 

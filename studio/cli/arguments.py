@@ -17,6 +17,7 @@ _COMMANDS = {
     "answer": "answer a waiting question, and continue",
     "retry": "run a failed run again, from its failure",
     "fork": "run a run again with a change, reusing all that is unchanged",
+    "notes": "list the lasting notes that agents have kept, or delete one",
 }
 
 
@@ -27,6 +28,9 @@ class Options(argparse.Namespace):
     json: bool = False
     input: str | None = None
     input_file: Path | None = None
+    attachments: Sequence[Path] = ()
+    after: str | None = None
+    delete: int | None = None
     fields: Sequence[str] = ()
     breakpoints: Sequence[str] = ()
     team: str
@@ -74,7 +78,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         given = made[command].add_mutually_exclusive_group()
         given.add_argument("--input", metavar="TEXT", help="the question for the team")
         given.add_argument(
-            "--input-file", type=Path, metavar="PATH", help="read the question from a text file"
+            "--input-file", type=Path, metavar="PATH", help="read the question from a document or a picture"
         )
     repeated: dict[str, Any] = {"action": "append", "default": []}
     add(
@@ -85,6 +89,17 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         dest="fields",
         **repeated,
     )
+    add(
+        "run",
+        "--attach",
+        "PATH",
+        "add a document or a picture; may be repeated",
+        dest="attachments",
+        type=Path,
+        **repeated,
+    )
+    add("run", "--after", "RUN", "go on with the conversation of that run, for agents with Memory")
+    add("notes", "--delete", "NUMBER", "delete this note", type=int)
     add("run", "--team", "NAME", "the team to run (default: main)", default="main")
     add("run", "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
     add("run retry fork", "--trust", None, "grant this run the hosts, keys and code that the project wants")

@@ -9,7 +9,7 @@ from studio.project.file import load
 from studio.project.format import MAIN
 from studio.project.problem import Problem
 from studio.runtime.home import Home
-from studio.runtime.kinds import CATALOGUE
+from studio.runtime.kinds import BROKEN, CATALOGUE
 from studio.runtime.readiness import missing_here
 
 
@@ -22,7 +22,7 @@ def check_file(options: Options) -> int:
     assert options.file is not None
     try:
         project = load(options.file)
-        problems = check(project, CATALOGUE)
+        problems = [*check(project, CATALOGUE), *(Problem("warning", "broken_add_on", why) for why in BROKEN)]
     except StudioError as error:
         problems = [Problem("error", error.code, error.message)]
     errors = any(problem.severity == "error" for problem in problems)

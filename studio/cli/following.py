@@ -1,11 +1,15 @@
 """Prints a run's log as it grows, until the run has ended or stands still."""
 
+import math
+import time
 from collections.abc import Callable
 
 from studio.cli.output import say
 from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Line, Summary
 from studio.values import Json
+
+_SECONDS_BETWEEN_PROGRESS = 2
 
 
 def in_words(line: Line) -> str:
@@ -18,6 +22,7 @@ class Follower:
     def __init__(self, run: Run, lines_seen: int = 0) -> None:
         self.run = run
         self._lines_seen = lines_seen
+        self._progress: tuple[str | None, float] = (None, -math.inf)
 
     def decide(self, ask: Ask, answer: Json) -> Summary:
         self.run.decide(ask["id"], answer)
@@ -52,8 +57,15 @@ class Follower:
             if lines := self.run.log(self._lines_seen):
                 self._lines_seen += len(lines)
                 say("\n".join(map(in_words, lines)))
+            self._show_progress(summary["progress"])
             if summary["status"] in STANDING_STILL and self.run.is_owned:
                 self.run.release()
             elif summary["status"] != "running" and not was_owned and not self.run.is_owned:
                 return summary
             self.run.stirred.wait(0.05)
+
+    def _show_progress(self, text: str | None) -> None:
+        shown, when = self._progress
+        if text and text != shown and time.monotonic() - when >= _SECONDS_BETWEEN_PROGRESS:
+            self._progress = (text, time.monotonic())
+            say(f"  {text}")

@@ -55,7 +55,8 @@ def print_json(value: Json) -> None:
 def print_result(**known: Json) -> None:
     """Always with every field, even if nothing ran."""
     blank: Json = {"run_id": None, "status": "failed", "output": None, "error": None, "waiting": []}
-    print_json(blank | {"note": None, "warnings": [], "usage": None, "rehearsal": False} | known)
+    blank |= {"note": None, "warnings": [], "usage": None, "cost": None, "rehearsal": False}
+    print_json(blank | {"files": [], "citations": []} | known)
 
 
 def has_terminal() -> bool:
@@ -81,6 +82,6 @@ def agrees(question: str) -> bool:
 
 def report_error(error: StudioError, options: Options) -> None:
     say(f"error: {error.message}")
-    if options.json and options.command not in ("check", "runs", "trace"):
+    if options.json and options.command not in ("check", "runs", "trace", "notes"):
         failure = {"code": error.code, "node": getattr(error, "node", None), "message": error.message}
         print_result(error=failure)

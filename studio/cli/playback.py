@@ -26,7 +26,14 @@ def print_trace(options: Options) -> int:
     parent = summary["about"].get("parent")
     if options.json:
         print_json(
-            {"run_id": run_id, "status": summary["status"], "parent": parent, "steps": steps, "log": lines}
+            {
+                "run_id": run_id,
+                "status": summary["status"],
+                "parent": parent,
+                "cost": summary["cost"],
+                "steps": steps,
+                "log": lines,
+            }
         )
         return EXIT_OK
     heading = f"Run {run_id} of {summary['about']['name']}: {summary['status']}"

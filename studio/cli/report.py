@@ -35,6 +35,15 @@ def report(run: Run, summary: Summary, options: Options) -> int:
         say(f"To try again from the failure: studio retry {run.id}")
     if rehearsal:
         say("This is a rehearsal: stand-in answers took the place of a model's.")
+    elif summary["usage"] and summary["cost"] != 0:
+        say(
+            "Cost: unknown"
+            if summary["cost"] is None
+            else f"Cost: {summary['cost']:.6f}".rstrip("0").rstrip(".")
+        )
+    files = list(map(str, run.files()))
+    for file in files:
+        say(f"File: {file}")
     for ask in asks:
         if not has_terminal():
             show(ask)
@@ -48,9 +57,17 @@ def report(run: Run, summary: Summary, options: Options) -> int:
             | {key: value for key, value in ask["question"].items() if key != "schema"}
             for ask in asks
         ]
-        shared = ("output", "error", "note", "warnings", "usage")
+        shared = ("output", "error", "note", "warnings", "usage", "cost")
         details = {key: value for key, value in summary.items() if key in shared}
-        print_result(run_id=run.id, status=status, waiting=waiting, rehearsal=rehearsal, **details)
+        print_result(
+            run_id=run.id,
+            status=status,
+            waiting=waiting,
+            rehearsal=rehearsal,
+            files=files,
+            citations=run.citations(),
+            **details,
+        )
     elif status == "completed" and summary["note"] is None:
         text = as_text(summary["output"], indent=2)
         emit(harmless(text) if sys.stdout.isatty() else text)

@@ -8,16 +8,17 @@ from studio.cli.check import describe
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.output import say
 from studio.errors import StudioError
-from studio.files import read_text
 from studio.project.edits import rehearsed
 from studio.project.file import load
 from studio.project.format import Project
 from studio.project.problem import suggest
-from studio.runtime.intake import MAX_MEGABYTES, input_fields, take_in
+from studio.runtime.home import Home
+from studio.runtime.intake import input_fields, read_for_input, take_in, with_attachments
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.kinds import NODES
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
+from studio.runtime.trace import ENDED
 from studio.values import Json, decode
 
 
@@ -29,10 +30,22 @@ def start(runtime: Runtime, options: Options) -> Run:
     if value is None:
         say("warning: No --input was given, so the team gets empty text.")
     breakpoints = [node_named(job.project, name) for name in options.breakpoints]
+    after = _turn_before(runtime, job, options.after) if options.after else None
     grants = obtain_grants(job, options.file, runtime.home, options)
     obtain_models(job, runtime.library, options)
-    run = runtime.start(job, value or "", file=options.file, grants=grants, breakpoints=breakpoints)
+    run = runtime.start(
+        job, value or "", file=options.file, grants=grants, breakpoints=breakpoints, after=after
+    )
     say(f"Run {run.id}")
+    return run
+
+
+def _turn_before(runtime: Runtime, job: Job, run_id: str) -> Run:
+    run = runtime.open(run_id)
+    if (status := run.poll()["status"]) not in ENDED:
+        raise StudioError("not_ended", f"Run {run.id} is {status}. Finish it first: studio resume {run.id}")
+    if not any(extension.kind == "memory" for extension in job.project.extensions.values()):
+        say("warning: No agent has the Memory extension, so none will know the earlier turns.")
     return run
 
 
@@ -66,7 +79,9 @@ def input_for(job: Job, options: Options, before: Json = None) -> Json:
     if options.input_file and takes_path:
         typed = {takes_path: str(options.input_file)} | typed
     elif options.input_file:
-        text = read_text(options.input_file, max_megabytes=MAX_MEGABYTES)
+        text = _told(read_for_input(options.input_file, Home.find().pictures))
+    if options.attachments:
+        text = _told(with_attachments(text or "", options.attachments, Home.find().pictures))
     if not fields:
         return text
     if text is not None:
@@ -74,10 +89,14 @@ def input_for(job: Job, options: Options, before: Json = None) -> Json:
     given = {name.strip().casefold() for name in typed}
     kept = before if isinstance(before, dict) else {}
     wanted = [field for field in fields if field.name.casefold() in given or field.name not in kept]
-    record, warnings = take_in(wanted, typed)
-    for warning in warnings:
-        say(f"warning: {warning}")
+    record = _told(take_in(wanted, typed))
     return {field.name: (kept | record)[field.name] for field in fields}
+
+
+def _told(read: tuple[Json, list[str]]) -> Json:
+    for warning in read[1]:
+        say(f"warning: {warning}")
+    return read[0]
 
 
 def _record_in(text: str, names: list[str]) -> dict[str, Json] | None:

@@ -95,18 +95,7 @@ class Desk(Generic[_Settings]):
 
     def new_file(self, name: str) -> Path:
         """Creates an empty file among the run's own, whose name is as like `name` as is safe and free."""
-        plain = re.sub(r'[\x00-\x1f\x7f<>:"|?*\u202a-\u202e\u2066-\u2069]', "_", re.split(r"[/\\]", name)[-1])
-        stem, ending = os.path.splitext(plain.strip(" ."))  # noqa: PTH122
-        stem = (f"_{stem}" if re.match(_DEVICES, stem) else stem)[:50] or "file"
-        make_private_folder(self.made)
-        for number in itertools.count(1):
-            path = self.made / f"{stem}{f' {number}' * (number > 1)}{ending[:10]}"
-            try:
-                path.touch(exist_ok=False)
-            except FileExistsError:
-                continue
-            return path
-        raise AssertionError
+        return new_file(self.made, name)
 
     async def key(self, stored: str, variable: str = "", *, what: str) -> str | None:
         """From the keyring, or else the environment. None if neither is named. Errors name `what`."""
@@ -126,3 +115,18 @@ def path_in(project_file: Path | None, written: str) -> Path:
     text = os.path.expanduser(written.strip())  # noqa: PTH111
     base = project_file.parent if project_file else Path.cwd()
     return base / (text if os.path.lexists(base / text) else text.replace("\\", "/"))
+
+
+def new_file(folder: Path, name: str) -> Path:
+    plain = re.sub(r'[\x00-\x1f\x7f<>:"|?*\u202a-\u202e\u2066-\u2069]', "_", re.split(r"[/\\]", name)[-1])
+    stem, ending = os.path.splitext(plain.strip(" ."))  # noqa: PTH122
+    stem = (f"_{stem}" if re.match(_DEVICES, stem) else stem)[:50] or "file"
+    make_private_folder(folder)
+    for number in itertools.count(1):
+        path = folder / f"{stem}{f' {number}' * (number > 1)}{ending[:10]}"
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        return path
+    raise AssertionError

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from studio.extensions.kind import Answer, Arguments, ExtensionSettings, Tool, ToolError
-from studio.nodes.effects import ask, note, perform
+from studio.nodes.effects import ask, made, perform
 from studio.providers.chat import Message
 from studio.values import Json, as_text
 
@@ -74,7 +74,7 @@ class Hooks(Generic[_Settings]):
                 raise ToolError(got["error"])
             if "question" not in got:
                 for path in got["files"]:
-                    await self.step.do(note("file", f"made the file {path}", path))
+                    await self.step.do(made(path))
                 return Answer(got["text"], got["data"], [Path(path) for path in got["files"]])
             [answer] = await self.step.do(ask(got["question"]))
             given = [got["asked"], answer.get("value", {}) if answer["approved"] else None]

@@ -45,6 +45,16 @@ def note(event: str, text: str, data: Json = None, *, warning: bool = False) -> 
     return {"effect": {"type": "note", "event": event, "text": text, "data": data, "warning": warning}}
 
 
+def keep_file(name: str, data: str) -> Json:
+    """Writes base 64 to one of the run's own files, and gives its path."""
+    return perform("keep_file", {"name": name, "data": data}, label="")
+
+
+def made(path: str) -> Json:
+    """Lists a file with the run."""
+    return note("file", f"made the file {path}", path)
+
+
 def remember(name: str, value: Json, how: Literal["set", "append", "add"]) -> Json:
     return {"effect": {"type": "remember", "name": name, "value": value, "how": how}}
 

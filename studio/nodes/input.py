@@ -1,11 +1,14 @@
 """Input: where a team starts."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Sequence
+
+from pydantic import ValidationError
 
 from studio.nodes.kind import NodeKind
 from studio.project.catalogue import Settings, setting
-from studio.project.fields import InputField, field_flaws, names_of
-from studio.project.format import Node
+from studio.project.fields import Field, InputField, field_flaws, names_of
+from studio.project.format import Node, Team
 
 
 class InputSettings(Settings):
@@ -18,6 +21,15 @@ class InputSettings(Settings):
 
     def flaws(self, node: Node) -> Iterable[str]:
         return field_flaws(self.fields)
+
+
+def input_fields(team: Team) -> Sequence[Field]:
+    """Empty if the team takes plain text, or its Input's settings are wrong."""
+    for node in team.nodes.values():
+        if node.kind == KIND.name:
+            with contextlib.suppress(ValidationError):
+                return InputSettings.model_validate(node.settings).fields
+    return ()
 
 
 KIND = NodeKind(

@@ -14,7 +14,7 @@ from studio import _core
 from studio.errors import StepError
 from studio.extensions.kind import Attached
 from studio.project.catalogue import NodeDeclaration
-from studio.project.format import Team
+from studio.project.format import Project, Team
 from studio.project.plan import as_template
 from studio.values import Json, as_text, encode
 
@@ -75,13 +75,17 @@ class Step:
     node: str
     extensions: Mapping[str, Attached]
     exchange: Exchange
-    rehearsal: bool
+    project: Project
     execution: str
     """Tells this execution of the team from the others in the run, such as those for a map's other items."""
 
     @property
     def title(self) -> str:
         return self.team.title_of(self.node)
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.project.rehearsal
 
     @property
     def arrived(self) -> str:
@@ -116,6 +120,10 @@ class Step:
             return json.loads(_compiled(template).render(encode(known)))
         except ValueError as error:
             raise StepError("template_failed", f"could not {doing}: {error}. Correct it.") from None
+
+
+STOPPED = "stopped"
+"""The message with which a handler is cancelled when its step will not be resumed."""
 
 
 class Facilities(Protocol):

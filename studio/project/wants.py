@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 class Want(NamedTuple):
     """Stored as it is, so the wording can change without asking everybody again."""
 
-    kind: Literal["host", "key", "variable", "file", "code", "read", "write", "command", "web", "private"]
+    kind: Literal[
+        "host", "key", "variable", "file", "code", "read", "write", "command", "web", "private", "notes"
+    ]
     what: str
     """For code, its SHA-256, so that changed code is asked about again."""
     host: str = ""
@@ -24,4 +26,5 @@ class Want(NamedTuple):
             "command": f"run this program, which can do whatever you can on this computer: {self.what}",
             "web": "reach any public web address that its model chooses",
             "private": f"reach {self.what}, even on this computer or your private network",
+            "notes": f"read and add to your lasting notes in '{self.what}'",
         }[self.kind]

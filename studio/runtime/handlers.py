@@ -1,11 +1,15 @@
 """Carries out one attempt at an effect. Retrying and journaling are the engine's."""
 
 import asyncio
+import base64
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from studio.errors import StepError
+from studio.extensions.desk import new_file
+from studio.files import reason
 from studio.nodes.kind import Receipt
 from studio.project.format import Model
 from studio.providers.builtin.library import Library
@@ -55,6 +59,8 @@ class Handlers:
                 work = self.extensions.use(setting, step, request, progress)
             elif handler == "extension":
                 work = self.extensions.act(setting, request, progress)
+            elif handler == "keep_file":
+                work = asyncio.to_thread(_keep_file, setting.folder / "files", request)
             else:
                 work = HANDLERS[handler](request, self)
             value, receipt = self.without_keys(await work)
@@ -96,3 +102,14 @@ class Handlers:
         if self._client:
             await self._client.aclose()
         await self._models.close()
+
+
+def _keep_file(folder: Path, request: Json) -> tuple[Json, Receipt]:
+    try:
+        path = new_file(folder, request["name"])
+        path.write_bytes(base64.b64decode(request["data"]))
+    except OSError as error:
+        raise StepError(
+            "home_unwritable", f"could not keep a file: {reason(error)}. Free some disk space."
+        ) from None
+    return str(path), {}

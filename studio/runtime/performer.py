@@ -10,11 +10,12 @@ from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakSet
 
 from studio import _core
 from studio.errors import StepError
 from studio.nodes.effects import note
-from studio.nodes.kind import EffectFailed, PassedOver, Skipped, Step
+from studio.nodes.kind import STOPPED, EffectFailed, PassedOver, Skipped, Step
 from studio.project.format import Project
 from studio.providers.chat import Channel
 from studio.providers.rehearsal import LABEL
@@ -28,6 +29,8 @@ from studio.values import Json, encode, well_formed
 
 _DOWN = ("_unreachable", "_timeout", "_cut_off", "_server_error")
 """How the codes end that count against a circuit breaker."""
+_SECONDS_TO_STOP = 4
+"""For a cancelled step to tell its server so, when the app ends right after."""
 
 
 @dataclass
@@ -43,9 +46,9 @@ class _LiveStep:
         self.tasks.add(task)
         task.add_done_callback(self.tasks.discard)
 
-    def stop(self) -> None:
+    def stop(self, why: str | None = None) -> None:
         for task in self.tasks:
-            task.cancel()
+            task.cancel(why)
 
     def failure(self, error: Exception, home: Home) -> Json:
         if isinstance(error, EffectFailed):
@@ -80,6 +83,7 @@ class Performer:
         self._handlers = handlers
         self._spells: dict[int, Spell] = {}
         self._errands: set[asyncio.Task[Any]] = set()
+        self._stopping: WeakSet[asyncio.Task[None]] = WeakSet()
         self._enrolling = threading.Lock()
         self._loop = asyncio.new_event_loop()
         self._main = self._loop.create_task(self._serve())
@@ -130,6 +134,8 @@ class Performer:
                 # Connections are closed in good order, so they must outlast the work that uses them.
                 steps = [live for spell in self._spells.values() for live in spell.steps.values()]
                 await _end({*self._errands, *(task for live in steps for task in live.tasks)})
+                if stopping := set(self._stopping):
+                    await asyncio.wait(stopping, timeout=_SECONDS_TO_STOP)
                 await self._handlers.close()
                 await _end(asyncio.all_tasks() - {self._main})
                 await self._loop.shutdown_asyncgens()
@@ -146,7 +152,8 @@ class Performer:
             case "deliver", _LiveStep(outcomes=asyncio.Future() as outcomes):
                 outcomes.set_result(command["outcomes"])
             case "abort", _LiveStep() as live:
-                spell.steps.pop(number).stop()
+                spell.steps.pop(number).stop(STOPPED)
+                self._stopping.update(live.tasks)
                 self._handlers.extensions.abandon(spell.setting.folder, live.key)
             case "waiting", _:
                 spell.on_waiting()
@@ -186,7 +193,7 @@ class Performer:
                 command["node"],
                 extensions,
                 exchange,
-                spell.project.rehearsal,
+                spell.project,
                 command["execution"],
             )
             result = await kind.run(step, kind.settings.model_validate(node.settings))

@@ -51,7 +51,7 @@ def test_the_tool_loop_feeds_every_result_back_and_adds_up_usage(runtime, server
         "544",
         "Error: the arguments were not a valid JSON object, so the tool was not run. Try again.",
         "Error: there is no tool called 'nope'. Tools: calculator.",
-        'Error: Give the calculation as text in "expression", such as "17 * 32".',
+        "Error: The argument 'expression' is needed. Add it.",
         "Error: The number is too large: results have at most 1000 digits.",
     ]
 

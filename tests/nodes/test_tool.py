@@ -63,11 +63,11 @@ def test_a_record_gives_the_arguments_that_it_has_fields_for(shop):
     [
         ({"tool": ""}, "has several tools to choose from. Enter one of these: calc.calculator, shop.order."),
         ({"tool": "ordr"}, "has no tool called 'ordr'. Did you mean 'order'?"),
-        ({"itme": "a"}, "gives order 'itme', which it does not take. Did you mean 'item'?"),
-        ({"item": "a"}, "gives order no 'count', which it needs. Add it as an argument."),
+        ({"itme": "a"}, "cannot use order. There is no argument 'itme'. Did you mean 'item'?"),
+        ({"item": "a"}, "cannot use order. The argument 'count' is needed. Add it."),
         (
             {"item": "a", "count": "1.5"},
-            "needs a whole number for 'count', but got '1.5'. Correct that argument.",
+            "cannot use order. 'count' must be a whole number, but is '1.5'. Correct it.",
         ),
     ],
 )

@@ -152,22 +152,21 @@ def test_an_answer_that_crosses_the_owner_letting_go_is_not_lost(runtime, home):
 def test_a_tool_that_changes_the_world_is_not_repeated_unasked(home, server, monkeypatch):
     sent, stop = [], threading.Event()
 
-    def send(arguments):
+    def send(desk, arguments):
         sent.append(arguments)
         stop.wait()
         return "sent"
 
     kind = EXTENSIONS["calculator"]
-    monkeypatch.setitem(
-        EXTENSIONS, "calculator", replace(kind, tools=(replace(kind.tools[0], run=send, changes_world=True),))
-    )
+    sending = replace(kind.tools(None)[0], run=send, changes_world=True)
+    monkeypatch.setitem(EXTENSIONS, "calculator", replace(kind, tools=lambda settings: [sending]))
     server.script = lambda body: (
-        Say(calls=[("calculator", {"to": "x"})]) if len(body["messages"]) == 2 else echo(body)
+        Say(calls=[("calculator", {"expression": "x"})]) if len(body["messages"]) == 2 else echo(body)
     )
     with Runtime(home) as first:
-        run_id = start(
-            first, project(team({"a": agent("A", extensions=["calc"])}, "ask > a > answer"), server)
-        ).id
+        run = start(first, project(team({"a": agent("A", extensions=["calc"])}, "ask > a > answer"), server))
+        run_id = run.id
+        run.decide(settled(run)["asks"][0]["id"], APPROVED)
         until(lambda: sent)
     stop.set()
     with Runtime(home) as second:

@@ -140,7 +140,7 @@ def _is_typed_key(name: str, value: str) -> bool:
     return len(fixed) >= (12 if name.lower() == "key" or "{{" in value else 4)
 
 
-async def call(
+def request_for(
     step: Step,
     settings: Access,
     method: str,
@@ -148,14 +148,14 @@ async def call(
     *,
     changes_world: bool,
     pass_refusals: bool = False,
-) -> tuple[int, Json]:
-    """The answer's status and value. A body is its content type and its text."""
+) -> Request:
+    """A body is its content type and its text."""
     query = [(row.name.strip(), text_of(step.render(row.value))) for row in settings.query_rows()]
     url = filled_address(settings.address, query, step.render)
     headers = [_header(row.name.strip(), text_of(step.render(row.value))) for row in settings.headers]
     if body and not any(name.lower() == "content-type" for name, _ in headers):
         headers.append(("Content-Type", body[0]))
-    request = Request(
+    return Request(
         method=method,
         url=url,
         headers=headers,
@@ -169,7 +169,22 @@ async def call(
         changes_world=changes_world,
         pass_refusals=pass_refusals,
     )
-    label = f"sends {method} to {url.partition('?')[0][:200]}"
+
+
+async def call(
+    step: Step,
+    settings: Access,
+    method: str,
+    body: tuple[str, str] | None,
+    *,
+    changes_world: bool,
+    pass_refusals: bool = False,
+) -> tuple[int, Json]:
+    """The answer's status and value."""
+    request = request_for(
+        step, settings, method, body, changes_world=changes_world, pass_refusals=pass_refusals
+    )
+    label = f"sends {method} to {request['url'].partition('?')[0][:200]}"
     origin = fixed_origin(settings.address)
     [answer] = await step.do(
         perform("http", request, label=label, changes_world=changes_world, endpoint=origin)
