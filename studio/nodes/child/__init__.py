@@ -1,1 +1,1 @@
-"""The processes that run a Python node's code."""
+"""The processes that run the user's code, for the Python node and for Python functions."""

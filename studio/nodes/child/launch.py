@@ -139,6 +139,15 @@ def _value_in(listener: _Listener, exit_code: int | None, megabytes: int) -> Jso
                 f"cannot pass on what its code returned: {_readable(text)}. "
                 "Return text, numbers, True, False, None, lists or dictionaries.",
             )
+        case {"trouble": "arguments", "text": str(text)}:
+            message = f"was not run, because its arguments do not fit. {_readable(text)}. Correct them."
+            raise StepError("python_bad_arguments", message)
+        case {"trouble": "hints", "text": str(text)}:
+            raise StepError(
+                "python_bad_hints",
+                f"has a function that cannot be a tool: {_readable(text).rstrip('.')}. "
+                "Use types such as str, int, list or dict, or begin a helper's name with _.",
+            )
         case {"trouble": "memory"}:
             raise StepError(
                 "python_memory",

@@ -4,11 +4,12 @@ It runs as a script and imports nothing from the app.
 """
 
 import contextlib
+import enum
 import json
 import os
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 _FILE = "<code>"
@@ -22,7 +23,7 @@ def main() -> None:
     sys.stdout = sys.stderr
     _limit_memory(job["megabytes"] * 2**20)
     own_id = os.getpid()
-    line = _outcome(job["code"], job["input"])
+    line = _outcome(job)
     # A copy that the code forked must not answer too.
     if os.getpid() == own_id:
         with contextlib.suppress(Exception):
@@ -41,27 +42,52 @@ def _limit_memory(size: int) -> None:
                 resource.setrlimit(limit, (value, value))
 
 
-def _outcome(code: str, argument: Any) -> bytes:
+def _outcome(job: dict[str, Any]) -> bytes:
+    """The job is to `describe` some functions, to `call` one, or else to call `run`."""
     # Dataclasses and pickles look their module up by its name.
     module = sys.modules["user_code"] = types.ModuleType("user_code")
+    tools = None
     try:
-        exec(compile(code, _FILE, "exec", dont_inherit=True), vars(module))
-        value = module.run(argument)
-        if isinstance(value, types.CoroutineType):
+        tools = _tools() if job.keys() & {"describe", "call"} else None
+        convert = tools.keeping_files(job["outbox"], _as_json) if tools and "call" in job else _as_json
+        exec(compile(job["code"], _FILE, "exec", dont_inherit=True), vars(module))
+        if tools is None:
+            value = module.run(job["input"])
+        elif "call" in job:
+            value = tools.called(job["call"], getattr(module, job["call"]), job["input"])
+        else:
+            value = [tools.described(name, getattr(module, name, None)) for name in job["describe"]]
+        if isinstance(value, types.CoroutineType | AsyncIterator):
             import asyncio
 
-            value = asyncio.run(value)
+            value = asyncio.run(_listed(value) if isinstance(value, AsyncIterator) else value)
         if isinstance(value, Iterator):
             value = list(value)
         try:
-            return _encoded({"value": value})
+            return _encoded({"value": value}, convert)
         except (TypeError, ValueError, RecursionError) as error:
             return _encoded({"trouble": "not_json", "text": str(error)[:300]})
     except MemoryError:
         return b'{"trouble": "memory"}'
     except BaseException as error:
+        if tools and isinstance(error, tools.Trouble):
+            return _encoded(error.report)
         text = ": ".join(filter(None, (type(error).__name__, str(error)[:1000])))
         return _encoded({"trouble": "error", "line": _line_of(error), "text": text})
+
+
+def _tools() -> types.ModuleType:
+    """This folder is not on the path, so that the user's code cannot import from it by mistake."""
+    from importlib.machinery import SourceFileLoader
+    from pathlib import Path
+
+    module = sys.modules["studio_functions"] = types.ModuleType("studio_functions")
+    SourceFileLoader(module.__name__, str(Path(__file__).with_name("functions.py"))).exec_module(module)
+    return module
+
+
+async def _listed(items: AsyncIterator[Any]) -> list[Any]:
+    return [item async for item in items]
 
 
 def _line_of(error: BaseException) -> int | None:
@@ -74,15 +100,19 @@ def _line_of(error: BaseException) -> int | None:
     return line
 
 
-def _encoded(outcome: dict[str, Any]) -> bytes:
-    text = json.dumps(outcome, allow_nan=False, ensure_ascii=False, default=_as_json)
+def _encoded(outcome: dict[str, Any], convert: Callable[[Any], Any] | None = None) -> bytes:
+    text = json.dumps(outcome, allow_nan=False, ensure_ascii=False, default=convert)
     return text.encode(errors="replace")
 
 
 def _as_json(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value)
-    for conversion in ("isoformat", "tolist", "__float__", "__fspath__"):
+    if isinstance(value, enum.Enum):
+        return value.value
+    if type(value).__name__ in ("UUID", "timedelta"):
+        return str(value)
+    for conversion in ("isoformat", "tolist", "model_dump", "__float__", "__fspath__"):
         if hasattr(value, conversion):
             return getattr(value, conversion)()
     if hasattr(value, "__dataclass_fields__"):

@@ -17,8 +17,8 @@ from studio.values import Json
 
 MAX_HEADER = 16_000
 
-_HEADER_NAME = r"[\w!#$%&'*+.^`|~-]+"
-_SET_BY_THE_APP = ("host", "content-length", "transfer-encoding", "connection", "upgrade", "accept-encoding")
+HEADER_NAME = r"[\w!#$%&'*+.^`|~-]+"
+SET_BY_THE_APP = ("host", "content-length", "transfer-encoding", "connection", "upgrade", "accept-encoding")
 _SECRET_NAME = (
     r"(?i)(^|[-_])(key|token|auth|sig|signature|pass|pwd|appid)$"
     r"|(api|access|auth)(key|token)$|(secret|password|authorization|cookie)$"
@@ -103,9 +103,9 @@ class Access(Target):
             yield "has a query parameter with no name. Enter one, or remove the row."
         names = [(f"header no. {number}", row.name) for number, row in enumerate(self.headers, 1)]
         for place, name in [*names, ("the header that carries its key", self.key_header)]:
-            if not re.fullmatch(_HEADER_NAME, name.strip(), re.ASCII):
+            if not re.fullmatch(HEADER_NAME, name.strip(), re.ASCII):
                 yield f"has no valid name for {place}. Use letters, digits and dashes, such as X-Api-Key."
-            elif name.strip().lower() in _SET_BY_THE_APP:
+            elif name.strip().lower() in SET_BY_THE_APP:
                 yield f"sets the header {name.strip()}, which is set automatically. Remove it."
         if not re.fullmatch(r"[ -~]*", self.key_prefix):
             yield "has a word before its key that a header cannot hold. Use plain letters, such as Bearer."

@@ -1,11 +1,11 @@
 """Turns what went wrong with a request into an error, and decides whether trying again is safe."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 import httpx
 
 from studio.errors import StepError
-from studio.nodes.web.calling import Request
 from studio.nodes.web.key import Key
 from studio.providers.network import is_certificate_failure, retry_after
 from studio.values import Json, as_text, well_formed
@@ -13,11 +13,19 @@ from studio.values import Json, as_text, well_formed
 _LONGEST_QUOTE = 300
 
 
+class Terms(TypedDict):
+    """The part of a request that bears on its failures."""
+
+    seconds: float
+    max_megabytes: int
+    changes_world: bool
+
+
 @dataclass
 class Failures:
     """No error repeats the text of a library's exception, which can hold a header, and so the key."""
 
-    request: Request
+    request: Terms
     host: str
     key: Key
     took_effect: bool = False

@@ -16,9 +16,9 @@ class Key(Redactor):
     def __bool__(self) -> bool:
         return bool(self._secret)
 
-    def header_value(self, request: Request) -> str:
-        is_bare = request["key_header"].lower() == "authorization" and " " not in self._secret
-        return f"{request['key_prefix'] or 'Bearer' * is_bare} {self._secret}".lstrip()
+    def header_value(self, header: str, prefix: str) -> str:
+        is_bare = header.lower() == "authorization" and " " not in self._secret
+        return f"{prefix or 'Bearer' * is_bare} {self._secret}".lstrip()
 
 
 async def key_for(request: Request, facilities: Facilities, host: str) -> Key:
@@ -32,11 +32,15 @@ async def key_for(request: Request, facilities: Facilities, host: str) -> Key:
         raise StepError(
             "key_missing", f"has no key for {host} on this computer. Enter it in the node's settings{remedy}."
         )
+    facilities.conceal(secret)
+    return sendable(secret, host)
+
+
+def sendable(secret: str, host: str) -> Key:
     if not (secret.isascii() and secret.isprintable()):
         raise StepError(
             "key_unusable",
             f"has a key for {host} with a line break or another character that cannot be sent. "
             "Copy the key again, and enter it anew.",
         )
-    facilities.conceal(secret)
     return Key(secret)

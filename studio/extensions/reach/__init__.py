@@ -1,0 +1,1 @@
+"""What the tools share that fetch an address which a model chose."""
