@@ -11,7 +11,7 @@ from studio.files import decoded, tidy_text
 if TYPE_CHECKING:
     from studio.documents.package import Package
 
-Packed = Literal["word", "slides", "xlsx", "workbook"]
+Packed = Literal["word", "slides", "xlsx", "xlsb", "ods"]
 Written = Literal["html", "separated", "json", "markdown", "text"]
 
 WRITTEN: dict[str, Written] = {
@@ -51,13 +51,13 @@ def is_pdf(data: bytes, suffix: str) -> bool:
 def packed(package: "Package") -> Packed:
     main = package.main.lower()
     if main.endswith("workbook.bin"):
-        return "workbook"
+        return "xlsb"
     kinds: dict[str, Packed] = {"word": "word", "ppt": "slides", "xl": "xlsx"}
     if kind := kinds.get(main.partition("/")[0]):
         return kind
     declared = package.start_of("mimetype") if "mimetype" in package else b""
     if b"opendocument.spreadsheet" in declared:
-        return "workbook"
+        return "ods"
     if b"opendocument" in declared:
         raise _unsupported("an OpenDocument text or presentation", ".docx, .pptx or PDF")
     if "index/document.iwa" in package:
@@ -67,7 +67,7 @@ def packed(package: "Package") -> Packed:
     raise Refusal("it is an archive, not a document", "Unpack it, and choose the files in it.", "not_text")
 
 
-def require_workbook(data: bytes) -> None:
+def require_workbook(data: bytes, suffix: str) -> None:
     """Refuses any other compound file. Each of its streams is named in an entry of 128 bytes."""
 
     def holds(stream: str) -> bool:
@@ -76,7 +76,9 @@ def require_workbook(data: bytes) -> None:
 
     if holds("EncryptedPackage"):
         raise locked()
-    # A document may have a workbook embedded in it.
+    # Each kind may have the others embedded in it.
+    if suffix == ".xls" and holds("Workbook"):
+        return
     if holds("WordDocument"):
         raise _unsupported("in Word's old format", ".docx or PDF")
     if holds("PowerPoint Document"):
@@ -89,7 +91,7 @@ def written(data: bytes, suffix: str, charset: str = "") -> tuple[Written, str]:
     """The format and the text."""
     if _PICTURE.match(data):
         raise Refusal(
-            "it is a picture", "Attach it to a question, or use text recognition (OCR) on it.", "not_text"
+            "it is a picture", "Attach it to a question, or use text recognition (OCR) on it.", "is_picture"
         )
     if suffix in (".html", ".htm", ".xhtml", ".xls", ".doc", ".xml", "") and not charset:
         declared = re.search(
@@ -135,7 +137,14 @@ def _decoded(data: bytes, charset: str) -> str | None:
                 if not data.isascii():
                     return tidy_text(data.decode())
             return tidy_text(data.decode(_WIDER.get(name, name)))
-    return decoded(data)
+    # Exports of fixed width pad their text with NUL. Binary files have other control characters too.
+    if 0 < data.count(0) < len(data) // 10 and not re.search(rb"[\x01-\x08\x0e-\x19]|^[\xfe\xff]", data):
+        return decoded(data.replace(b"\0", b""))
+    if (text := decoded(data)) is None and charset.lower() in ("utf-8", "utf8") and b"\0" not in data:
+        # Web pages often have a letter cut in two. It shows as the sign for a lost letter.
+        text = tidy_text(data.decode(errors="replace"))
+        return text if text.count("\ufffd") * 100 < len(text) else None
+    return text
 
 
 def _unsupported(what: str, formats: str) -> Refusal:

@@ -15,6 +15,7 @@ from studio.documents.numbers import number_in
 MAX_TITLE_ROWS = 20
 
 _LONGEST_LABEL = 100
+_MISSING = re.compile(r"(?i)n/?a|n\.a\.|null|none|nan|\\N|[-–\u2014?.]|--+|#[A-Z/0]+[!?]|#N/A")
 _TOTAL = re.compile(
     r"(?i)((grand |sub-? ?)?total(s|e|t)?|totaal|(gesamt|zwischen)?sum(me|a|ma)?|(ins)?gesamt)\b[^,;]{0,30}"
 )
@@ -41,7 +42,7 @@ class Row(NamedTuple):
 class Grid:
     above: list[Row]
     header: list[Row]
-    """No row, one, or two of which the first groups the columns."""
+    """No row, one, or two of which the first groups the columns or the second gives units."""
     body: list[Row]
     total: list[Row]
     """At most one row."""
@@ -92,7 +93,7 @@ def grid_of(rows: list[Row], start: int | None = None) -> Grid:
     below = _notes(first, body)
     del body[len(body) - len(below) :]
     header = [first]
-    if body and _is_second_header(first, body):
+    if body and (_is_second_header(first, body) or _gives_units(first, body)):
         header.append(body.pop(0))
     elif body and _is_data(first, body):
         body.insert(0, header.pop())
@@ -104,25 +105,26 @@ def grid_of(rows: list[Row], start: int | None = None) -> Grid:
 
 
 def stacked(rows: list[Row]) -> Iterator[list[Row]]:
-    """Divides a sheet where, after an empty row, words stand in every column that has held numbers."""
-    start = 0
+    """Divides a sheet where, after an empty row, names stand in columns that have held numbers or dates."""
+    start, has_header = 0, False
     for at, row in enumerate(rows):
-        if not row.after_gap or at - start < 2:
-            continue
-        head = at + (len(row.filled) == 1)
-        if head + 1 >= len(rows) or len(rows[head].filled) < 2 or any(map(_is_value, rows[head].cells)):
-            continue
-        numeric = [place for place, cell in enumerate(rows[at - 1].cells) if is_number(cell)]
-        named = [place for place, cell in enumerate(rows[head].cells) if cell]
-        is_new = set(numeric) & set(named) and any(is_number(rows[head + 1].cell(place)) for place in named)
+        head = at + (len(row.filled) == 1) if row.after_gap else len(rows)
+        if has_header and head + 1 < len(rows) and _is_names(rows[head]):
+            named = [place for place, cell in enumerate(rows[head].cells) if cell and not is_missing(cell)]
+            before = rows[max(start, at - MAX_TITLE_ROWS) : at]
+            if all(
+                any(_is_value(each.cell(place)) for each in near for place in named)
+                for near in (before, [rows[head + 1]])
+            ):
+                yield rows[start:at]
+                start, has_header = at, False
         # Lines such as "Year: 2024" above a table are no table themselves.
-        above = rows[start : min(at, start + MAX_TITLE_ROWS)]
-        if is_new and any(
-            len(each.filled) > 1 and not any(map(_is_value, each.cells)) for each in above[:-1]
-        ):
-            yield rows[start:at]
-            start = at
+        has_header = has_header or (at - start <= MAX_TITLE_ROWS and _is_names(row) and not _is_remark(row))
     yield rows[start:]
+
+
+def _is_names(row: Row) -> bool:
+    return len(row.filled) > 1 and all(_is_year(cell) or not _is_value(cell) for cell in row.cells)
 
 
 def header_among(rows: list[Row]) -> int:
@@ -133,11 +135,14 @@ def header_among(rows: list[Row]) -> int:
     if not lengths:
         return _header_of_one_column(top)
     usual = max(lengths, key=lambda length: (lengths[length], length))
-    widest = max(row.used for row in sample if len(row.cells) == usual)
+    # A remark in the margin or a stray cell does not widen the table.
+    widths = sorted(row.used for row in sample if len(row.cells) == usual and len(row.filled) > 1) or [usual]
+    widest = widths[len(widths) * 3 // 4]
     # Of two columns, the first may have no name. Of more, one cell alone is a title wherever it stands.
     first = next((at for at, row in enumerate(top) if (len(row.filled) if widest > 2 else row.used) > 1), 0)
     wide = next((at for at, row in enumerate(top) if at >= first and row.used >= widest), first)
-    if first < wide and not any(is_number(cell) and not _is_year(cell) for cell in top[wide].cells):
+    is_fuller = first < wide and len(top[wide].filled) >= len(top[first].filled)
+    if is_fuller and not any(is_number(cell) and not _is_year(cell) for cell in top[wide].cells):
         gaps_below = any(row.after_gap for row in sample[wide + 1 : wide + 2])
         if top[wide].after_gap:
             return first if gaps_below else wide
@@ -162,6 +167,8 @@ def _header_of_one_column(top: list[Row]) -> int:
 
 def _is_remark(row: Row) -> bool:
     first, *more = row.filled
+    if more and not all(row.cells[row.cells.index(first) : row.used]) and not first.endswith(":"):
+        return False  # Cells that stand apart may each head a group of columns.
     return (
         not more or first.endswith(":") or first.startswith("# ") or (len(more) == 1 and _is_value(more[0]))
     )
@@ -179,7 +186,7 @@ def _notes(header: Row, body: list[Row]) -> list[Row]:
     words = notes[0].filled[0]
     usual = max(body[at].filled[0].count(" ") for at in range(min(start, 200)))
     is_prose = len(notes[0].cells) == 1 or words.count(" ") > usual + 1 or ": " in words or words[0] in "*#©"
-    return notes if is_prose else []
+    return notes if is_prose or notes[0].used > header.used else []
 
 
 def _numeric_columns(rows: list[Row]) -> list[int]:
@@ -190,11 +197,21 @@ def _numeric_columns(rows: list[Row]) -> list[int]:
 def _is_second_header(header: Row, body: list[Row]) -> bool:
     """Whether the header only groups the columns, and the next row names those that hold numbers."""
     names, below = body[0], body[1:MAX_TITLE_ROWS]
-    gaps = [at for at in range(names.used) if not header.cell(at)]
+    gaps = [at for at in range(names.used) if header.cell(at) in ("", at and header.cell(at - 1))]
     if not below or not gaps or not all(names.cell(at) for at in gaps) or any(map(_is_value, names.cells)):
         return False
     # A lone gap at the start is the unnamed column of row labels.
     return gaps != [0] and any(names.cell(at) for at in _numeric_columns(below))
+
+
+def _gives_units(header: Row, body: list[Row]) -> bool:
+    """Whether the next row has nothing but a short word or sign above some columns of numbers."""
+    units, below = body[0], body[1:MAX_TITLE_ROWS]
+    if len(below) < 2 or header.used < 2 or any(len(cell) > 12 or _is_value(cell) for cell in units.cells):
+        return False
+    numeric = _numeric_columns(below)
+    places = [at for at, cell in enumerate(units.cells) if cell]
+    return not any(map(is_missing, units.cells)) and all(at in numeric and header.cell(at) for at in places)
 
 
 def _is_data(first: Row, body: list[Row]) -> bool:
@@ -253,6 +270,11 @@ def columns_of(header: list[Row], body: list[Row]) -> list[tuple[str, int]]:
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+]?\d[\d.,]*", cell) is not None
+
+
+def is_missing(cell: str) -> bool:
+    """Whether it is what people and programs write where there is no value."""
+    return _MISSING.fullmatch(cell) is not None
 
 
 def _is_year(cell: str) -> bool:

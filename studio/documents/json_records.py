@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from studio.documents.document import Block, Table
+from studio.documents.fences import unfenced
 from studio.documents.grid import Grid, Row, columns_of, used_in
 from studio.documents.refusal import Refusal, check_size
 from studio.documents.typed import table_of
@@ -18,6 +19,7 @@ class _Lines(dict[int, Json]):
 
 
 def parsed(text: str) -> Json:
+    text = unfenced(text)
     try:
         return _value(text)
     except json.JSONDecodeError as error:

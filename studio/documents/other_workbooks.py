@@ -1,22 +1,30 @@
 """Reads the cells of .xls, .xlsb and .ods workbooks through calamine."""
 
-import io
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from studio.documents.refusal import MAX_CELLS, Refusal, damaged, locked
 from studio.documents.sheet import Sheet, content_of
+from studio.files import reason
 
 
-def sheets_in(data: bytes) -> list[Sheet]:
+def sheets_in(data: bytes, suffix: str) -> list[Sheet]:
+    """`suffix` is the format's true one. calamine says why it fails only if a file's name tells it that."""
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-            return list(_sheets(book))
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            (copy := Path(folder, f"workbook{suffix}")).write_bytes(data)
+            with CalamineWorkbook.from_path(copy) as book:
+                return list(_sheets(book))
+    except OSError as error:
+        why = f"no temporary copy could be made or read ({reason(error)})"
+        raise (Refusal(why, "Free some disk space.") if error.errno else damaged()) from None
     except PasswordError:
         raise locked() from None
     except CalamineError as error:
-        raise (_too_wide() if "limit" in str(error).lower() else damaged()) from None
+        raise (_too_wide() if "limit" in str(error) else damaged()) from None
     except BaseException as error:
         # A panic in Rust is no Exception, and its class cannot be imported.
         if type(error).__name__ == "PanicException":
@@ -30,7 +38,7 @@ def _sheets(book: CalamineWorkbook) -> Iterator[Sheet]:
             continue
         if cells.height * cells.width > 2 * MAX_CELLS:
             raise _too_wide()
-        sheet = Sheet(about.name, hidden=about.visible != SheetVisibleEnum.Visible)
+        sheet = Sheet(about.name, hidden=about.visible != SheetVisibleEnum.Visible, has_formats=False)
         top, left = cells.start
         for line, values in enumerate(cells.to_python(), top + 1):
             contents = ((at, content_of(value)) for at, value in enumerate(values, left) if value != "")

@@ -41,6 +41,10 @@ class Outline:
         width = max(row.used for row in rows)
         check_size(len(rows), width)
         self.tables.append(rows)
+        if width > 2 and len(rows[0].filled) == 1 and len(rows) > 2 and len(rows[1].filled) > 1:
+            # A title across the table.
+            self.paragraph(rows[0].filled[0])
+            rows, has_header = rows[1:], False
         named = len(rows) > 1 and (has_header or _begins_with_names(rows))
         columns = columns_of(rows[:1], rows[1:]) if named else []
         for row in rows[named:]:

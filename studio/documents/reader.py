@@ -39,6 +39,7 @@ _MEDIA_TYPES = {
 class _Text(NamedTuple):
     format: formats.Written
     text: str
+    warnings: tuple[str, ...] = ()
 
 
 def read_document(path: Path, *, max_megabytes: int = MAX_MEGABYTES) -> Document:
@@ -93,19 +94,17 @@ def _opened(
     if data.startswith(formats.COMPOUND):
         from studio.documents import other_workbooks
 
-        formats.require_workbook(data)
-        return other_workbooks.sheets_in(data)
-    found = _Text(*formats.written(data, suffix, charset))
-    if found.format == "html":
-        from studio.documents import web_page
+        formats.require_workbook(data, suffix)
+        return other_workbooks.sheets_in(data, ".xls")
+    written, text = formats.written(data, suffix, charset)
+    odd = (f"It is no real {suffix} file. If its download failed, repeat it.",) * (suffix in formats.LAID_OUT)
+    if written != "html":
+        return _Text(written, text, odd)
+    from studio.documents import web_page
 
-        outline = web_page.read(found.text, address)
-        if suffix in formats.LAID_OUT:
-            outline.warnings.append(
-                f"It is a web page, not a {suffix} file. If a download failed, repeat it."
-            )
-        return outline
-    return found
+    outline = web_page.read(text, address)
+    outline.warnings += odd
+    return outline
 
 
 def _unpacked(data: bytes) -> Outline | list[sheet.Sheet]:
@@ -120,9 +119,9 @@ def _unpacked(data: bytes) -> Outline | list[sheet.Sheet]:
                 return slides.read(package)
             case "xlsx":
                 return list(xlsx.sheets_in(package))
-            case "workbook":
+            case other:
                 package.check_all()
-                return other_workbooks.sheets_in(data)
+                return other_workbooks.sheets_in(data, f".{other}")
     except (ValueError, IndexError, OverflowError):
         # The format has a number or a reference where the file has something else.
         raise damaged() from None
@@ -139,9 +138,9 @@ def _document(opened: Outline | list[sheet.Sheet] | _Text, name: str) -> Documen
     return replace(document, warnings=tuple(f"{name}: {warning}" for warning in document.warnings))
 
 
-def _text_document(written: formats.Written, text: str) -> Document:
+def _text_document(written: formats.Written, text: str, warnings: tuple[str, ...]) -> Document:
     """A table or JSON that does not parse is still text, and nothing of it is lost."""
-    blocks, warnings = [], []
+    blocks = []
     try:
         match written if text.strip() else "text":
             case "markdown":
@@ -151,8 +150,8 @@ def _text_document(written: formats.Written, text: str) -> Document:
             case "json":
                 blocks = list(json_records.blocks_in(json_records.parsed(text)))
     except Refusal as refusal:
-        warnings.append(f"It is read as plain text, because {refusal.why}. {refusal.remedy}")
-    return Document(text, tuple(blocks or plain.paragraphs_in(text)), tuple(warnings))
+        warnings += (f"It is read as plain text, because {refusal.why}. {refusal.remedy}",)
+    return Document(text, tuple(blocks or plain.paragraphs_in(text)), warnings)
 
 
 def _tables(opened: Outline | list[sheet.Sheet] | _Text, name: str) -> list[Table]:

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from studio.documents.fences import unfenced
 from studio.documents.grid import Grid, Row, grid_of, header_among, is_number, used_in
 from studio.documents.refusal import Refusal, check_size
 
@@ -62,7 +63,7 @@ def grid_in(text: str, *, short_rows: bool = True) -> Grid:
     # The module's own limit is for the whole process, and smaller than a long cell.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # Programs from the days of DOS mark the end of a file.
-    text = text.removesuffix("\x1a")
+    text = unfenced(text.removesuffix("\x1a"))
     if declared := re.match(r'(?i)"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n]|$)', text):
         reading = _read(text[declared.end() :], declared[1])
     else:

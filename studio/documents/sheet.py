@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 
 from studio.documents.document import Block, Cell, Document, Table
@@ -27,6 +27,8 @@ class Sheet:
     """The first row, first column and last row of each merged range."""
     errors: list[tuple[int, int]] = field(default_factory=list)
     not_worked_out: list[tuple[int, int]] = field(default_factory=list)
+    has_formats: bool = True
+    """Whether number formats and errors were seen."""
 
     def grids(self) -> list[Grid]:
         places = sorted({column for row in self.rows.values() for column in row})
@@ -116,9 +118,20 @@ def tables_of(sheets: Sequence[Sheet]) -> list[Table]:
     tables = []
     for sheet in sorted(sheets, key=lambda sheet: sheet.hidden):
         warnings = [*sheet.warnings(), *[f"The sheet {sheet.name} is hidden."] * sheet.hidden]
+        if not sheet.has_formats:
+            warnings.append(
+                "In this format, cells with errors count as empty, and zeros that are only shown before a "
+                "number are lost. Save it as .xlsx if that matters."
+            )
         for count, grid in enumerate(sheet.grids(), 1):
             tables.append(table_of(sheet.name + f" ({count})" * (count > 1), grid, warnings))
-    return tables
+    if not (filled := [table for table in tables if table.rows]) or len(filled) == len(tables):
+        return tables
+    names = ", ".join(table.name for table in tables if not table.rows)
+    filled[0] = replace(
+        filled[0], warnings=(*filled[0].warnings, f"Sheets without records are left out: {names}.")
+    )
+    return filled
 
 
 def _letters(column: int) -> str:

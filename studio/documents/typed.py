@@ -8,14 +8,16 @@ from math import isfinite
 
 from studio.documents.dates import Date, DateOrder, date_in, order_among
 from studio.documents.document import Cell, Table
-from studio.documents.grid import Grid, Row, is_called_total
+from studio.documents.grid import Grid, Row, is_called_total, is_missing
 from studio.documents.numbers import Mark, Number, mark_among, number_in
 
-_MISSING = re.compile(r"(?i)n/?a|n\.a\.|null|none|nan|\\N|[-–\u2014?.]|--+|#[A-Z/0]+[!?]|#N/A")
 _CODE = re.compile(r"0\d[\d ]*|\+\d[\d ]{7,}|\d{16,}")
 """Postcodes, telephone and account numbers, which a number would spoil."""
 _VERSION = re.compile(r"([1-9]|1[0-2])\.[1-9]\d?\.\d\d")
 _TIME = re.compile(r"(?i)([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(am|pm)?")
+_ABOUT_DATES = re.compile(
+    r"(?i)date|datum|fecha|\b(day|time|when|born|joined|hired|created|due|start|end|since|until)\b|[_ ](at|on)$"
+)
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -25,7 +27,10 @@ def table_of(name: str, grid: Grid, warnings: Sequence[str] = (), unit: str = "r
     # One file is written in one way, so other columns settle what a column's own cells do not.
     mark = mark_among(number for column in columns for number in column.numbers.values())
     order = order_among(date for column in columns for date in column.dates.values())
-    rows = list(zip(*(column.typed(mark, order) for column in columns), strict=True))
+    cells = [column.typed(mark, order) for column in columns]
+    for column, typed in zip(columns, cells, strict=True):
+        column.check_for_day_counts(typed)
+    rows = [row for row in zip(*cells, strict=True) if len(row) == 1 or row.count(None) < len(row)]
     found = [warning for column in columns for warning in column.warnings]
     return Table(
         name, tuple(title for title, _ in grid.columns), rows, (*warnings, *_layout(grid, unit), *found)
@@ -58,9 +63,11 @@ class _Column:
         self.name = name
         self.warnings: list[str] = []
         self.cells = [row.values[at] if row.values else row.cell(at) or None for row in rows]
+        # A space that does not break looks like any other, but no search or comparison would find it.
+        self.cells = [cell.replace("\xa0", " ") if isinstance(cell, str) else cell for cell in self.cells]
         texts = [cell for cell in dict.fromkeys(self.cells) if isinstance(cell, str)]
-        self.missing = [text for text in texts if _MISSING.fullmatch(text)]
-        self.texts = [text for text in texts if not _MISSING.fullmatch(text)]
+        self.missing = [text for text in texts if is_missing(text)]
+        self.texts = [text for text in texts if not is_missing(text)]
         self.has_values = any(cell is not None and not isinstance(cell, str) for cell in self.cells)
         self.has_codes = any(map(_CODE.fullmatch, self.texts))
         figures = (
@@ -95,6 +102,14 @@ class _Column:
             self._warn(f"has text among its values, such as '{odd[0][:60]}'. Those cells stay text.")
         known = {**meanings, **dict.fromkeys(self.missing)}
         return [known.get(cell, cell) if isinstance(cell, str) else cell for cell in self.cells]
+
+    def check_for_day_counts(self, typed: list[Cell]) -> None:
+        """A spreadsheet's dates turn into numbers when they lose their format."""
+        filled = [cell for cell in typed if cell is not None] if _ABOUT_DATES.search(self.name) else []
+        if filled and all(isinstance(cell, int | float) and 10_000 < cell < 73_000 for cell in filled):
+            self._warn(
+                f"has numbers such as {filled[0]}. If they are dates, they count days from 1899-12-30."
+            )
 
     def _as_numbers(self, mark: Mark) -> Mapping[str, Cell] | None:
         numbers = self.numbers.values()

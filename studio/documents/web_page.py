@@ -75,9 +75,10 @@ def _length(element: Element) -> int:
 
 
 def _main_content(root: Element) -> Element:
-    around = root.xpath(_AROUND)
-    if sum(map(_length, around[:100])) < _length(root) or len(around) > 100:
-        _empty(around)
+    # On a page that is nothing but a menu, the menu is the content.
+    if not root.xpath("(.//text()[normalize-space()][not(ancestor::nav)])[1]"):
+        return root
+    _empty(root.xpath(_AROUND))
     for path in (".//main | .//*[@role='main']", ".//article[not(ancestor::article)]"):
         found: list[Element] = root.xpath(path)
         if len(found) == 1 and _length(found[0]) * 4 > _length(root):

@@ -14,7 +14,11 @@ _LETTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": 
 _UNSEEN = frozenset({"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt", "tblPr", "tcPr", "sectPr"})
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 _OFF = ("0", "false", "off")
-_SYMBOLS = {"F0FE": "☒", "F0FD": "☒", "F078": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓", "F0FB": "✗"}
+_SYMBOLS = {
+    "Wingdings": dict(zip("þýx¨oüûà", "☒☒☒☐☐✓✗→", strict=True)),
+    "Symbol": dict(zip("abgdlmpsDSW£³±°\xb4¹»®·-", "\u03b1β\u03b3δλµπ\u03c3ΔΣΩ≤≥±°×≠≈→•-", strict=True)),
+}
+"""The usual signs of two fonts that show them in place of other letters."""
 
 
 @dataclass
@@ -35,15 +39,12 @@ class _Paragraph:
 
 
 def read(package: Package) -> Outline:
-    reading = _Reading(package, paged=_records_pages(package))
-    # Marks of page breaks go stale when another program edits the file.
-    if reading.paged and reading.page != _stated_pages(package):
+    pages = _stated_pages(package)
+    reading = _Reading(package, paged=pages > 1)
+    # Word marks where its pages began. The marks go stale when another program edits the file.
+    if reading.paged and reading.page != pages:
         reading = _Reading(package, paged=False)
     return reading.outline
-
-
-def _records_pages(package: Package) -> bool:
-    return _stated_pages(package) > 1
 
 
 def _stated_pages(package: Package) -> int:
@@ -204,7 +205,8 @@ class _Reading:
                 case "instrText" if fields:
                     fields[-1].code += element.text or ""
                 case "sym":
-                    pieces.append(_SYMBOLS.get(attribute(element, "char").upper(), "\ufffd"))
+                    letter = chr(int(attribute(element, "char") or "0", 16) & 0xFF)
+                    pieces.append(_SYMBOLS.get(attribute(element, "font"), {}).get(letter, "\ufffd"))
                 case "txbxContent":
                     paragraph.beside.append(self._text(element))
                 case "chart" | "relIds":

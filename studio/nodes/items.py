@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
+from studio.documents.fences import unfenced as unfenced
 from studio.errors import StepError
 from studio.project.catalogue import setting
 from studio.values import Json, decode
@@ -35,12 +36,6 @@ def items_of(value: Json, read_as: ReadAs) -> list[Json]:
     if read_as == "table":
         return _records_in(unfenced(text))
     return _list_in(_parsed(unfenced(text).strip()))
-
-
-def unfenced(text: str) -> str:
-    """Without the code fence that models put around data even when they are told not to."""
-    fenced = re.fullmatch(r"```\w*+(.*)```", text.strip(), re.DOTALL)
-    return fenced[1] if fenced else text
 
 
 def _records_in(text: str) -> list[Json]:

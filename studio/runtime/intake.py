@@ -49,10 +49,14 @@ def take_in(fields: Sequence[Field], typed: Mapping[str, Json]) -> tuple[Json, l
 
 def read_for_input(path: Path, pictures: Path) -> tuple[str, list[str]]:
     """A file's text and its warnings. A picture is stored in `pictures`, and its text is its mark."""
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        return _document(path)
     from studio.documents import reader
 
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        try:
+            return _document(path)
+        except StudioError as error:
+            if error.code != "is_picture":
+                raise
     data = read_bytes(path, max_megabytes=reader.MAX_MEGABYTES)
     try:
         return keep(pictures, data, path.name), []
