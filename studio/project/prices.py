@@ -49,7 +49,7 @@ def cost_of(model: Model, usage: Mapping[str, Any] | None) -> float | None:
         return 0.0
     if usage is None:
         return None
-    cost = (usage["input_tokens"] * (read or 0) + usage["output_tokens"] * (written or 0)) / _MILLION
+    cost: float = (usage["input_tokens"] * (read or 0) + usage["output_tokens"] * (written or 0)) / _MILLION
     if read is not None and written is not None:
         return cost
     if (listed := _listed(model)) is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from itertools import compress
 
 import httpx
 
@@ -35,16 +36,14 @@ async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[str
     raise failures.not_a_model_server(endpoint)
 
 
-async def find_servers(client: httpx.AsyncClient, addresses: Mapping[str, str]) -> dict[str, list[str]]:
-    """The models of each provider that answers at its address. No key is sent."""
+async def find_servers(client: httpx.AsyncClient, addresses: Mapping[str, str]) -> list[str]:
+    """The providers that answer at their address. No key is sent."""
 
-    async def probe(provider: str) -> list[str] | None:
+    async def answers(provider: str) -> bool:
         try:
-            return await list_models(
-                client, Endpoint(addresses[provider], "", None, _PROBE_SECONDS, provider)
-            )
+            await list_models(client, Endpoint(addresses[provider], "", None, _PROBE_SECONDS, provider))
         except StepError as error:
-            return [] if error.code == "model_key_missing" else None
+            return error.code == "model_key_missing"
+        return True
 
-    answers = await asyncio.gather(*map(probe, addresses))
-    return {name: models for name, models in zip(addresses, answers, strict=True) if models is not None}
+    return list(compress(addresses, await asyncio.gather(*map(answers, addresses))))

@@ -51,7 +51,7 @@ def refuse_pictures(messages: list[Message], model_name: str) -> None:
     """For a model that reads none. Only the latest question counts, so that a conversation can go on."""
     for message in [one for one in messages if one["role"] == "user"][-1:]:
         for _, title in _marks_in(message):
-            raise StepError(
+            raise _unsent(
                 "pictures_unsupported",
                 f'was given the picture "{title}", but {model_name} does not read pictures. '
                 "Choose a model that does, or leave the picture out.",
@@ -102,7 +102,7 @@ def _chosen(messages: list[Message], store: Path, unseen: list[str]) -> dict[str
                 "data": base64.b64encode(data).decode(),
             }
         elif name in asked_about:
-            raise StepError(
+            raise _unsent(
                 "too_many_pictures",
                 f"was given more pictures than one call takes: at most {MOST_PICTURES}, of "
                 f"{MOST_BYTES // 10**6} MB together. Give it fewer at a time.",
@@ -110,6 +110,12 @@ def _chosen(messages: list[Message], store: Path, unseen: list[str]) -> dict[str
         else:
             unseen.append(f'"{title}", for which newer pictures left no room')
     return images
+
+
+def _unsent(code: str, message: str) -> StepError:
+    error = StepError(code, message)
+    error.before_work = True
+    return error
 
 
 def _marks_in(message: Message) -> Iterator[tuple[str, str]]:

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 
 from studio.errors import StepError, StudioError
-from studio.project.check_models import OPENAI_COMPATIBLE, host_of
+from studio.project.check_models import host_of
 from studio.project.format import Project
+from studio.project.presets import PRESETS, address_of
 from studio.project.problem import Problem
 from studio.providers.builtin.library import Library
 from studio.runtime.first_use import describe, missing_offers
@@ -17,12 +18,13 @@ from studio.runtime.secrets import Secrets, usual_variable
 def missing_here(project: Project, home: Home) -> Iterator[Problem]:
     """Warnings, since the project may be meant for another computer."""
     job, secrets = Job(project), Secrets()
-    for model in (model for model in job.models if model.provider == OPENAI_COMPATIBLE):
+    for model in (model for model in job.models if model.provider in PRESETS):
         try:
             variable = usual_variable(model)
-            if not secrets.key_for(model) and variable:
+            if not secrets.key_for(model) and variable and not PRESETS[model.provider].self_hosted:
+                host = host_of(address_of(model))
                 message = (
-                    f"The model '{model.model}' has no key for {host_of(model.base_url)} on this computer. "
+                    f"The model '{model.model}' has no key for {host} on this computer. "
                     f"Enter it under Models in the window, or set the environment variable {variable}."
                 )
                 yield Problem("warning", "key_missing", message)

@@ -6,32 +6,44 @@ import os
 from studio.errors import StepError
 from studio.project.check_models import origin_of
 from studio.project.format import Model
+from studio.project.presets import PRESETS, address_of
 from studio.redaction import Redactor
 
 _SERVICE = "supervisor-studio"
 _SHORTEST_HIDDEN = 12
 _USUAL_VARIABLES = {
-    "https://api.openai.com": "OPENAI_API_KEY",
-    "https://api.anthropic.com": "ANTHROPIC_API_KEY",
-    "https://generativelanguage.googleapis.com": "GEMINI_API_KEY",
-    "https://openrouter.ai": "OPENROUTER_API_KEY",
+    **{
+        origin_of(one.address): one.variable
+        for one in PRESETS.values()
+        if one.address and not one.self_hosted
+    },
+    "https://ollama.com": "OLLAMA_API_KEY",
     "https://api.groq.com": "GROQ_API_KEY",
     "https://api.mistral.ai": "MISTRAL_API_KEY",
     "https://api.deepseek.com": "DEEPSEEK_API_KEY",
     "https://api.together.xyz": "TOGETHER_API_KEY",
     "https://api.x.ai": "XAI_API_KEY",
 }
+_HOST_NAMED_IN = {
+    "OPENAI_API_KEY": "OPENAI_BASE_URL",
+    "ANTHROPIC_API_KEY": "ANTHROPIC_BASE_URL",
+    # Anyone can have a host under openai.azure.com, so only this says which is the user's.
+    "AZURE_OPENAI_API_KEY": "AZURE_OPENAI_ENDPOINT",
+}
 
 
 def usual_variable(model: Model) -> str | None:
     """The environment variable whose key belongs to this model's own host, and so needs no grant."""
-    origin = origin_of(model.base_url)
-    if redirected := origin_of(os.environ.get("OPENAI_BASE_URL", "")):
-        if origin == redirected:
-            return "OPENAI_API_KEY"
-        if origin == "https://api.openai.com":
-            return None
-    return _USUAL_VARIABLES.get(origin or "")
+    if (origin := origin_of(address_of(model))) is None:
+        return None
+    preset = PRESETS[model.provider]
+    hosts = {variable: origin_of(os.environ.get(name, "")) for variable, name in _HOST_NAMED_IN.items()}
+    if named := [variable for variable, host in hosts.items() if host == origin]:
+        return preset.variable if preset.variable in named else named[0]
+    if preset.self_hosted and origin == origin_of(preset.address):
+        return preset.variable or None
+    usual = _USUAL_VARIABLES.get(origin)
+    return None if hosts.get(usual or "") else usual
 
 
 class Secrets:
@@ -82,6 +94,6 @@ class Secrets:
         remedy = f", or set the environment variable {variable}" if variable else ""
         raise StepError(
             "key_missing",
-            f"has no key for {origin_of(model.base_url)} on this computer. "
+            f"has no key for {origin_of(address_of(model))} on this computer. "
             f"Enter it under Models in the window{remedy}.",
         )

@@ -14,6 +14,7 @@ from studio.project.plan import models_used
 from studio.runtime.kinds import CATALOGUE
 from studio.ui import theme
 from studio.ui.document import Selection
+from studio.ui.models.connections import ConnectionsDialog
 from studio.ui.models.editor import ModelDialog
 from studio.ui.models.fetch import FetchDialog
 from studio.ui.models.names import listed_name
@@ -122,6 +123,9 @@ def fill_models(window: "Window", menu: QMenu) -> None:
         add_entry(menu, listed_name(model, name), partial(edit, name), "model")
     menu.addSeparator()
     add_entry(menu, "Add a model…", lambda: edit(None if DEFAULT_MODEL in models else DEFAULT_MODEL), "plus")
+    add_entry(
+        menu, "Connections…", lambda: ConnectionsDialog(window, document, window.runtime).open(), "http"
+    )
     used = {DEFAULT_MODEL, *models_used(document.project, CATALOGUE, document.project.teams)}
     for team in document.project.teams.values():
         used |= {team.policy.fallback_model, *map(team.fallback_of, team.nodes.values())}

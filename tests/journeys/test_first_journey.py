@@ -48,7 +48,7 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
     me.fill("Instructions", "Work it out.")
     me.choose("Model", "Add a model")
     me.fill("Address", server.url)
-    me.click("List the server's models")
+    me.click("Test and list the models")
     me.wait_for(lambda: "Connected. The server has 1 model." in me.sees())
     me.click("Use this model")
     me.click(me.at("Agent"))

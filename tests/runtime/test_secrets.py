@@ -9,6 +9,7 @@ from studio.errors import StepError, StudioError
 from studio.project.format import Model
 from studio.runtime.job import Job
 from studio.runtime.model_wants import wants_of
+from studio.runtime.readiness import missing_here
 from studio.runtime.secrets import Secrets
 from tests.support.model_server import Status
 from tests.support.teams import agent, outcome, parsed, project, team
@@ -37,6 +38,58 @@ def test_a_key_from_the_environment_goes_only_to_its_own_host(monkeypatch):
     assert [Secrets().key_for(at(address)) for address in addresses] == [KEY, None, None, None]
     monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost/v1")
     assert [Secrets().key_for(at(address)) for address in addresses] == [None, None, None, KEY]
+
+
+@pytest.mark.parametrize(
+    ("provider", "variable"),
+    [
+        ("openai", "OPENAI_API_KEY"),
+        ("anthropic", "ANTHROPIC_API_KEY"),
+        ("gemini", "GEMINI_API_KEY"),
+        ("openrouter", "OPENROUTER_API_KEY"),
+        ("lm-studio", "LM_API_TOKEN"),
+        ("vllm", "VLLM_API_KEY"),
+        ("llama.cpp", "LLAMA_API_KEY"),
+    ],
+)
+def test_a_providers_key_does_not_follow_its_name_to_another_address(provider, variable, monkeypatch):
+    monkeypatch.setenv(variable, KEY)
+    monkeypatch.delenv("ANTHROPIC_BASE_URL", raising=False)
+    elsewhere = Model(provider=provider, base_url="https://example.org/v1")
+    assert [Secrets().key_for(model) for model in (Model(provider=provider), elsewhere)] == [KEY, None]
+    named = elsewhere.model_copy(update={"key_env": variable})
+    assert [want.kind for want in wants_of([named])] == ["host", "variable"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "variable", "host_variable"),
+    [
+        ("azure", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT"),
+        ("anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    ],
+)
+def test_the_environment_says_which_host_is_its_keys_own(provider, variable, host_variable, monkeypatch):
+    monkeypatch.setenv(variable, KEY)
+    monkeypatch.setenv(host_variable, "https://mine.openai.azure.com/")
+    addresses = ["https://mine.openai.azure.com/openai/v1", "https://theirs.openai.azure.com", ""]
+    assert [Secrets().key_for(Model(provider=provider, base_url=one)) for one in addresses] == [
+        KEY,
+        None,
+        None,
+    ]
+
+
+def test_only_a_hosted_provider_is_said_to_lack_its_key(home):
+    def warnings(provider):
+        data = project(team({"a": agent("A")}, "ask > a > answer"))
+        data["models"]["default"] = {"provider": provider, "model": "m"}
+        return [problem.message for problem in missing_here(parsed(data), home)]
+
+    assert warnings("vllm") == []
+    assert warnings("gemini") == [
+        "The model 'm' has no key for generativelanguage.googleapis.com on this computer. "
+        "Enter it under Models in the window, or set the environment variable GEMINI_API_KEY."
+    ]
 
 
 def test_hosts_and_named_keys_are_wanted_but_this_computer_is_not():
@@ -75,11 +128,7 @@ def test_a_refused_key_is_stored_nowhere_even_if_the_server_quotes_it(runtime, s
     assert KEY.encode() not in stored
 
 
-@pytest.mark.skipif(
-    not os.environ.get("CI") and not shutil.which("gnome-keyring-daemon"),
-    reason="gnome-keyring is not installed",
-)
-def test_a_real_keyring_keeps_a_key_for_the_next_process(tmp_path):
+def test_a_real_keyring_keeps_a_key_for_the_next_process_until_it_is_removed(tmp_path):
     script = """
         echo -n password | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
         trap "kill $!" EXIT
@@ -87,12 +136,20 @@ def test_a_real_keyring_keeps_a_key_for_the_next_process(tmp_path):
             | grep -q org.freedesktop.secrets; do sleep 0.05; done
         "$0" -c "from studio.runtime.secrets import Secrets; print(Secrets().store('work', '$1'))"
         "$0" -c "from studio.runtime.secrets import Secrets; print(Secrets().stored('work'))"
+        "$0" -c "$2"
+        "$0" -c "from studio.runtime.secrets import Secrets; print(bool(Secrets().stored('work')))"
     """
+    removal = """
+from studio.runtime.connections import Connections, Home, Secrets, connection_to
+Connections(Home.find(), Secrets()).remove(connection_to("openai", "", "work"))
+"""
+    assert shutil.which("gnome-keyring-daemon"), "Install gnome-keyring."
     private = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
-    command = ["dbus-run-session", "--", "sh", "-c", script, sys.executable, KEY]
+    command = ["dbus-run-session", "--", "sh", "-c", script, sys.executable, KEY, removal]
     assert subprocess.run(command, env=private, capture_output=True, text=True).stdout.split() == [
         "True",
         KEY,
+        "False",
     ]
 
 

@@ -29,4 +29,4 @@ async def chat(
             else:
                 raise
         else:
-            return assembler.reply()
+            return assembler.reply(request.get("max_tokens"))

@@ -125,7 +125,10 @@ class Assembler:
         self._truncated = "incomplete" in (status, response.get("status"))
         self.ended = True
 
-    def reply(self) -> Reply:
+    def reply(self, max_tokens: int | None) -> Reply:
+        # llama.cpp calls a response completed even if the limit cut it.
+        if max_tokens and self._usage and self._usage["output_tokens"] >= max_tokens:
+            self._truncated = True
         beside_calls = any(item.whole["type"] == "function_call" for item in self._items)
         has_final = any(item.whole.get("phase") == "final_answer" for item in self._items)
         parts: list[Part] = []

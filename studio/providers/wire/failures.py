@@ -15,7 +15,7 @@ from studio.values import well_formed
 _LONGEST_QUOTE = 300
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|prompt is too long|input token count.*exceeds|input is too long"
-    r"|maximum (model|prompt) length|input tokens exceed",
+    r"|maximum (model|prompt) length|input tokens exceed|too large to process",
     re.I,
 )
 _NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance is too low", re.I)

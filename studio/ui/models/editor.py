@@ -1,43 +1,37 @@
 """The dialog that adds a model to the project, or changes one."""
 
-import asyncio
+import contextlib
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QLineEdit, QRadioButton, QTabBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QTabBar, QWidget
 
 from studio.errors import StepError, StudioError
 from studio.project import edits
-from studio.project.check_models import (
-    BUILT_IN,
-    OPENAI_COMPATIBLE,
-    REHEARSAL,
-    flaw_of,
-    holds_key,
-    host_of,
-    origin_of,
-)
 from studio.project.format import Model, Project
-from studio.runtime.model_wants import wants_of
+from studio.project.presets import BUILT_IN, OPENAI_COMPATIBLE, PRESETS, REHEARSAL, address_of
+from studio.project.prices import Prices, usual_prices
+from studio.runtime.connections import Connections
 from studio.runtime.runs import Runtime
+from studio.ui import theme
 from studio.ui.dialogs import Dialog, in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
-from studio.ui.models.names import short_name
+from studio.ui.models.names import connection_name, price_line, short_name
+from studio.ui.models.server_form import ServerForm
 from studio.ui.models.tuning import Tuning
 from studio.ui.widgets import button, column, combo_box, frame, label, labelled, row, say
 
-_PROVIDERS = {
+NO_KEYRING = (
+    "This computer has no working keyring, so the key is kept in memory only. "
+    "You will need to enter it again after you quit."
+)
+_SERVER = "server"
+_SOURCES = {
     BUILT_IN: ("Built-in model", "Runs on this computer. No account, and nothing leaves it."),
-    OPENAI_COMPATIBLE: ("A model server", "Ollama, LM Studio, OpenAI or any other that speaks OpenAI's API."),
+    _SERVER: ("A provider", "OpenAI, Anthropic, Gemini and others, or your own server, such as Ollama."),
     REHEARSAL: ("Rehearsal", "Instant stand-in answers, for trying the wiring."),
 }
-_ADDRESSES = (
-    "http://localhost:11434/v1",
-    "http://localhost:1234/v1",
-    "http://localhost:8080/v1",
-    "https://api.openai.com/v1",
-    "https://openrouter.ai/api/v1",
-)
+_REASONING = {"": "As the provider decides", "low": "Little", "medium": "Some", "high": "Much"}
 
 
 class ModelDialog(Dialog):
@@ -50,72 +44,109 @@ class ModelDialog(Dialog):
         runtime: Runtime,
         name: str | None,
         use: Callable[[Project, str], Project] = lambda project, _: project,
+        *,
+        start: Model | None = None,
     ) -> None:
-        super().__init__(parent, "Change the model" if name else "Add a model", 500)
+        super().__init__(parent, "Change the model" if name else "Add a model", 520)
         self._document, self._runtime, self._name, self._use = document, runtime, name, use
-        self._before = document.project.models.get(name or "", Model(provider=OPENAI_COMPATIBLE))
-        self.providers = {provider: QRadioButton(title) for provider, (title, _) in _PROVIDERS.items()}
-        options: list[QWidget] = []
-        for provider, choice in self.providers.items():
-            about = label(_PROVIDERS[provider][1], "hint", wrap=True)
-            about.setContentsMargins(26, 0, 0, 8)
-            options += [choice, about]
-            choice.toggled.connect(self._show_page)
-
-        self.address = combo_box(editable=True)
-        self.address.addItems(_ADDRESSES)
-        self.address.setEditText(self._before.base_url)
-        if typing_area := self.address.lineEdit():
-            typing_area.setPlaceholderText(_ADDRESSES[0])
-        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.key.setPlaceholderText(
-            "Leave empty to keep the stored key" if self._before.key else "Only if the server asks for one"
-        )
+        self._connections = Connections(runtime.home, runtime.secrets)
+        made = self._connections.made()
+        latest = next(reversed(made), Model(provider=OPENAI_COMPATIBLE))
+        self._before = start or document.project.models.get(name or "", latest)
+        self._priced: Model | None = None
+        self.sources = {source: QRadioButton(title) for source, (title, _) in _SOURCES.items()}
+        self._about = label(role="hint", wrap=True)
+        self._form = ServerForm(self._connections, document.grants)
+        self.provider = combo_box()
+        self.provider.setMaxVisibleItems(14)
+        self._offered = self._connections.offered()
+        for connection in self._offered:
+            icon = theme.icon("done", "good") if connection in made else theme.icon("plus", "faint")
+            self.provider.addItem(icon, connection_name(connection, made))
         self.model = combo_box(editable=True)
-        self.model.setEditText(self._before.model if self._before.provider == OPENAI_COMPATIBLE else "")
-        self.connect_button = button("List the server's models", self._list_models, "link")
-        self._server_page = frame(
-            column(
-                labelled("Address", self.address),
-                labelled("Key", self.key, "Kept in this computer's keyring, never in the project."),
-                labelled("Model", self.model, "", self.connect_button),
-                gap=12,
-            )
+        self._price = label(role="hint", wrap=True)
+        model = labelled(
+            "Model", self.model, "", button("Test and list the models", self._list_models, "link")
         )
+        model.addWidget(self._price)
+        self._server_page = frame(column(labelled("Provider", self.provider), self._form, model, gap=12))
         self._installed = label(wrap=True)
         self._built_in_page = frame(
             row(self._installed, button("Choose…", self._choose_built_in), margins=(12, 8, 8, 8)), "note"
         )
         self._installed.setSizePolicy(
-            self.key.sizePolicy().horizontalPolicy(), self._installed.sizePolicy().verticalPolicy()
+            self._form.key.sizePolicy().horizontalPolicy(), self._installed.sizePolicy().verticalPolicy()
         )
         self.notice = label(wrap=True)
         self.confirm = button("Use this model", self._save, "primary")
         scope = "For every agent that uses it." if name else "Any agent in this project can then use it."
         self._tuning = Tuning(self._before)
-        self._main = frame(
-            column(frame(column(*options, gap=2)), self._server_page, self._built_in_page, gap=14)
-        )
+        sources = column(row(*self.sources.values(), None, gap=22), self._about, gap=6)
+        main = frame(column(sources, self._server_page, self._built_in_page, gap=14))
+        self._pages = {"Model": main, "Abilities": self._abilities(), "Limits and prices": self._tuning}
         self._tabs = QTabBar(expanding=False)
-        self._tabs.addTab("Model")
-        self._tabs.addTab("Limits and prices")
-        self._tabs.currentChanged.connect(self._show_page)
+        for title in self._pages:
+            self._tabs.addTab(title)
         self.arrange(
             column(label(self.windowTitle(), "title"), label(scope, "hint"), gap=3),
             self._tabs,
-            self._main,
-            self._tuning,
+            *self._pages.values(),
             self.notice,
             buttons=[None, button("Cancel", self.reject), self.confirm],
         )
         self.confirm.setDefault(True)
-        self.providers.get(self._before.provider, self.providers[OPENAI_COMPATIBLE]).setChecked(True)
+        self.sources.get(self._before.provider, self.sources[_SERVER]).setChecked(True)
+        self._show_server(self._before if self._before.provider in PRESETS else latest)
+        self._form.said.connect(self._say)
+        self._form.changed.connect(self._show_price)
+        self.model.editTextChanged.connect(self._show_price)
+        self.provider.activated.connect(self._choose_provider)
+        self._tabs.currentChanged.connect(self._show_page)
+        for choice in self.sources.values():
+            choice.toggled.connect(self._show_page)
+        self._show_page()
+        if self._before in made:
+            self._list_models()
+
+    def _abilities(self) -> QWidget:
+        self._pictures = QCheckBox("It reads pictures")
+        self._pictures.setChecked(self._before.reads_pictures)
+        without = label("If not, it refuses a picture from you, and a tool's chart is only named.", "hint")
+        without.setContentsMargins(26, 0, 0, 0)
+        self._reasoning = combo_box()
+        self._reasoning.addItems(list(_REASONING.values()))
+        self._reasoning.setCurrentText(_REASONING[self._before.reasoning])
+        hint = "Only for models that can think. More takes longer and costs more."
+        thinking = labelled("Thinking before it answers", self._reasoning, hint)
+        return frame(column(column(self._pictures, without, gap=2), thinking, gap=16))
+
+    def _source(self) -> str:
+        return next(source for source, choice in self.sources.items() if choice.isChecked())
+
+    def _show_server(self, model: Model) -> None:
+        same = [at for at, one in enumerate(self._offered) if one.provider == model.provider]
+        exact = [at for at in same if address_of(self._offered[at]) == address_of(model)]
+        self.provider.setCurrentIndex((exact or same)[-1])
+        self._form.show_model(model)
+        self.model.clear()
+        self.model.setEditText(model.model)
+        if typing_area := self.model.lineEdit():
+            is_azure = model.provider == "azure"
+            typing_area.setPlaceholderText("Your deployment's name" if is_azure else "Choose from the list")
+
+    def _choose_provider(self, at: int) -> None:
+        self._show_server(self._offered[at])
+        if self._offered[at] in self._connections.made():
+            self._list_models()
 
     def _show_page(self) -> None:
-        self._main.setVisible(self._tabs.currentIndex() == 0)
-        self._tuning.setVisible(self._tabs.currentIndex() == 1)
-        self._server_page.setVisible(self.providers[OPENAI_COMPATIBLE].isChecked())
-        self._built_in_page.setVisible(self.providers[BUILT_IN].isChecked())
+        for at, page in enumerate(self._pages.values()):
+            page.setVisible(at == self._tabs.currentIndex())
+        self._about.setText(_SOURCES[self._source()][1])
+        self._tabs.setTabVisible(1, self._source() == _SERVER)
+        self._server_page.setVisible(self._source() == _SERVER)
+        self._built_in_page.setVisible(self._source() == BUILT_IN)
+        self._show_price()
         library = self._runtime.library
         path = library.locate(self._before.model or None if self._before.provider == BUILT_IN else None)
         title = next((model.title for model in library.installed() if model.path == path), path and path.stem)
@@ -134,89 +165,73 @@ class ModelDialog(Dialog):
         dialog.open()
 
     def _entered(self) -> Model:
-        provider = next(provider for provider, choice in self.providers.items() if choice.isChecked())
-        if provider != OPENAI_COMPATIBLE:
-            return self._before if provider == self._before.provider else Model(provider=provider)
-        address = self.address.currentText().strip()
-        # A key that was meant for one server must not follow the address to another.
-        model = self._before if origin_of(address) == origin_of(self._before.base_url) else Model()
-        model = edits.changed(
-            model, provider=provider, base_url=address, model=self.model.currentText().strip()
-        )
-        return (
-            Model(**model.model_dump(include=set(Model.model_fields)) | {"key": host_of(address)})
-            if self.key.text().strip()
-            else model
+        if (source := self._source()) != _SERVER:
+            return self._tuning.applied_to(
+                self._before if source == self._before.provider else Model(provider=source)
+            )
+        return edits.changed(
+            self._tuning.applied_to(self._form.entered()),
+            model=self.model.currentText().strip(),
+            reads_pictures=self._pictures.isChecked(),
+            reasoning=list(_REASONING)[self._reasoning.currentIndex()],
         )
 
-    def _is_sound(self, model: Model) -> bool:
-        if flaw := flaw_of(model):
-            self._say(f"This model {flaw}")
-        elif holds_key(model):
-            self._say(
-                "A key or password must not be part of the project. Enter it under Key, and nowhere else."
-            )
-        return not flaw and not holds_key(model)
+    def _show_price(self) -> None:
+        if (model := self._entered()) == self._priced:
+            return
+        self._priced = model
+
+        def show(prices: Prices | None) -> None:
+            if model == self._priced:
+                self._price.setText(price_line(prices))
+
+        if model.model:
+            in_background(self, lambda: usual_prices(model), show, self._failed)
+        else:
+            self._price.setText("Its price is shown here.")
 
     def _list_models(self) -> None:
-        model, typed = edits.changed(self._entered(), model="any"), self.key.text().strip()
-        if not self._is_sound(model):
-            return
-        # Only what the user can see here is sent: a key that the file names needs its grant first.
-        allowed = all(want in self._document.grants for want in wants_of([model]) if want.kind != "host")
+        def listed(names: list[str]) -> None:
+            typed = self.model.currentText()
+            self.model.clear()
+            self.model.addItems(names)
+            # The first of a provider's many is as likely to be a speech model as anything.
+            self.model.setEditText(typed or (names[0] if len(names) == 1 else ""))
 
-        async def fetch() -> list[str]:
-            from studio.providers.listing import list_models
-            from studio.providers.network import new_client
-            from studio.providers.wire.endpoint import Endpoint
-
-            key = typed or self._runtime.secrets.key_for(model if allowed else Model(base_url=model.base_url))
-            async with new_client() as client:
-                return await list_models(client, Endpoint(model.base_url, model.model, key, 15))
-
-        self.connect_button.setEnabled(False)
-        self._say("Asking the server…", "note")
-        in_background(self, lambda: asyncio.run(fetch()), self._listed, self._failed)
-
-    def _listed(self, names: list[str]) -> None:
-        typed = self.model.currentText()
-        self.model.clear()
-        self.model.addItems(names)
-        self.model.setEditText(typed or next(iter(names), ""))
-        self.connect_button.setEnabled(True)
-        self._say(f"Connected. The server has {len(names)} model{'s' * (len(names) != 1)}.", "note")
+        self._form.test(listed)
 
     def _failed(self, error: StudioError | StepError) -> None:
-        self.connect_button.setEnabled(True)
-        self._say(f"Supervisor Studio {error.message}")
+        self.confirm.setEnabled(True)
+        self._say(error.message)
 
     def _save(self) -> None:
-        model, key = self._tuning.applied_to(self._entered()), self.key.text().strip()
+        model, key = self._entered(), self._form.typed_key
         if wrong := self._tuning.wrong_entry():
-            self._tabs.setCurrentIndex(1)
+            self._tabs.setCurrentIndex(2)
             wrong.setFocus()
             return
-        if not self._is_sound(model):
+        if not self._form.is_sound(model):
             return
-        if model.provider == OPENAI_COMPATIBLE and key:
+        if model.provider not in PRESETS:
+            self._finish(model, True)
+        elif key:
             self.confirm.setEnabled(False)
             in_background(
                 self,
-                lambda: self._runtime.secrets.store(model.key, key),
+                lambda: self._connections.keep(model, key),
                 lambda kept: self._finish(model, kept),
                 self._failed,
             )
         else:
+            # Not being offered it again is no reason to refuse the model.
+            with contextlib.suppress(StudioError):
+                self._connections.keep(model, "")
             self._finish(model, True)
 
     def _finish(self, model: Model, key_kept: bool) -> None:
         document = self._document
-        typed_key = bool(self.key.text().strip())
-        document.grants |= {
-            want for want in wants_of([model]) if want.kind == "host" or (want.kind == "key" and typed_key)
-        }
-        same = (name for name, known in document.project.models.items() if known == model)
-        name = self._name or next(same, edits.fresh_id(short_name(model, "model"), document.project.models))
+        document.grants |= self._form.allowed(model)
+        name = self._name or name_for(model, document.project)
         project = edits.changed(document.project, models=document.project.models | {name: model})
         document.edit("change model", self._use(project, name))
         self.accept()
@@ -228,10 +243,10 @@ class ModelDialog(Dialog):
         self.fit()
 
 
+def name_for(model: Model, project: Project) -> str:
+    same = (name for name, known in project.models.items() if known == model)
+    return next(same, edits.fresh_id(short_name(model, "model"), project.models))
+
+
 def tell_key_is_not_kept(parent: QWidget) -> None:
-    tell(
-        parent,
-        "The key was not stored",
-        "This computer has no working keyring, so the key is kept in memory only. "
-        "You will need to enter it again after you quit.",
-    )
+    tell(parent, "The key was not stored", NO_KEYRING)
