@@ -1,4 +1,4 @@
-"""Brings an index up to date: first the passages of the files that changed, then the vectors that they lack."""
+"""Brings an index up to date: the passages of the files that changed, then the vectors that they lack."""
 
 import contextlib
 import hashlib
@@ -15,9 +15,6 @@ from studio.extensions.knowledge.scan import Found
 from studio.extensions.knowledge.vectors import Embedder, packed
 from studio.extensions.knowledge.worker import Worker
 from studio.files import reason
-
-_PASSING = ("file_missing", "file_unreadable")
-"""What may be over by the next search though the file is unchanged, such as another program's lock."""
 
 
 def _reading() -> str:
@@ -46,16 +43,16 @@ def update_files(index: Index, found: Mapping[str, Found], worker: Worker) -> No
         file, old = found[path], stored.get(path)
         try:
             content = _hash(Path(path), file)
-        except OSError as error:
-            problem = f"{file.name} cannot be read: {reason(error)}. Check that you may open it."
-            new, cut = Stored("", "", _reading(), 0, [problem]), list[Passage]()
-        else:
             if old and (old.content, old.reading) == (content, _reading()):
                 if old.stamp != file.stamp:
                     index.restamp(path, file.stamp)
                 continue
             worker.report("Reading", f"{file.name} ({number:,} of {len(doubtful):,})")
             new, cut = _read(Path(path), file, content, worker)
+        except OSError as error:
+            # With no stamp it is tried again, since another program's lock ends with the file unchanged.
+            problem = f"{file.name} cannot be read: {reason(error)}. Check that you may open it."
+            new, cut = Stored("", "", _reading(), 0, [problem]), []
         if new != old:
             index.put(path, file.name, new, _checked(cut, worker))
     # Only now, so that a passage which moved to another file has kept its vector.
@@ -74,12 +71,13 @@ def _read(path: Path, file: Found, content: str, worker: Worker) -> tuple[Stored
     try:
         document = reader.read_document(path)
     except StudioError as error:
-        known = ("", "") if error.code in _PASSING else (file.stamp, content)
-        return Stored(*known, _reading(), 0, [_naming(path, file, error.message)]), []
+        # If it is out of reach rather than broken, this raises.
+        path.open("rb").close()
+        return Stored(file.stamp, content, _reading(), 0, [_naming(path, file, error.message)]), []
     except Exception as error:
         problem = f"{file.name} could not be read ({type(error).__name__}). Save it again, or remove it."
         return Stored(file.stamp, content, _reading(), 0, [problem]), []
-    cut = list(_checked(passages.passages_of(document.blocks), worker))
+    cut = list(_checked(passages.passages_of(document), worker))
     problems = [_naming(path, file, warning) for warning in document.warnings]
     if not cut and not problems:
         problems = [f"{file.name} holds no text to search."]

@@ -104,12 +104,13 @@ async def _searched(desk: Desk[KnowledgeSettings], texts: list[str], *, insist: 
     # These are no faults that a model could mend by searching for something else, so the step fails.
     try:
         shelf = library.shelf(await asyncio.to_thread(_roots, desk))
+        discards = shelf.discards
         try:
             return await _attempt(desk, library.model, shelf, texts, insist)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
-        await shelf.worker.do(desk, shelf.discard)
+        await shelf.worker.do(desk, partial(shelf.discard, discards))
         return await _attempt(desk, library.model, shelf, texts, insist)
     except StudioError as error:
         raise StepError(error.code, f"cannot use '{desk.name}'. {error.message}") from None

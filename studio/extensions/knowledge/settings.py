@@ -39,7 +39,7 @@ class KnowledgeSettings(ExtensionSettings):
     model: str = setting(
         "",
         "Embedding model",
-        "It finds passages by meaning. The one on this computer knows English. Any other is sent all the text.",
+        "The one on this computer knows only English. Any other is sent all the documents' text.",
         editor="model",
         placeholder="The one on this computer",
         advanced=True,

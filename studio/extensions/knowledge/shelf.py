@@ -48,7 +48,9 @@ class Shelf:
         self._lock = self.path.with_suffix(".lock")
         self.scans = 0
         """How many have begun."""
+        self.discards = 0
         self._scanned = 0
+        self._identity = ""
         self._contents = Contents()
         self._words: tuple[Revision, Words] | None = None
         self._vectors: dict[str, Vectors] = {}
@@ -69,6 +71,7 @@ class Shelf:
                 with self.worker.holding(self._lock):
                     indexing.update_files(index, found.files, self.worker)
                     stored = index.files()
+            self._identity = index.revision().identity
         if not self._scanned:
             self._tidy()
         counts = [file.passages for file in stored.values() if file.passages]
@@ -80,20 +83,29 @@ class Shelf:
         return self._contents
 
     def search(self, queries: Sequence[Query], embedder: Embedder | None, most: int) -> list[dict[str, Json]]:
+        with self._opened() as index:
+            if index.revision().identity == self._identity:
+                return self._best(index, queries, embedder, most)
+        # It has been replaced since the scan, and may be empty.
+        self.refresh(self.scans)
+        return self.search(queries, embedder, most)
+
+    def _best(
+        self, index: Index, queries: Sequence[Query], embedder: Embedder | None, most: int
+    ) -> list[Json]:
         """A passage scores the sum for its words and its meaning, under the query that suits it best."""
         scores: dict[int, float] = {}
-        with self._opened() as index:
-            vectors = self._vectors_of(index, embedder) if embedder else None
-            if not self._words or self._words[0] != index.revision():
-                self._words = (index.revision(), Words(self._contents.passages))
-            for text, vector in queries:
-                by_words = self._words[1].best(index.database, text, DEPTH)
-                by_meaning = vectors.best(vector, DEPTH) if vectors and vector is not None else {}
-                for passage in by_words | by_meaning:
-                    score = by_words.get(passage, 0) + by_meaning.get(passage, 0)
-                    scores[passage] = max(score, scores.get(passage, 0))
-            best = sorted(scores, key=lambda passage: -scores[passage])[:most]
-            return [found for passage in best if (found := index.passage(passage))]
+        vectors = self._vectors_of(index, embedder) if embedder else None
+        if not self._words or self._words[0] != index.revision():
+            self._words = (index.revision(), Words(self._contents.passages))
+        for text, vector in queries:
+            by_words = self._words[1].best(index.database, text, DEPTH)
+            by_meaning = vectors.best(vector, DEPTH) if vectors and vector is not None else {}
+            for passage in by_words | by_meaning:
+                score = by_words.get(passage, 0) + by_meaning.get(passage, 0)
+                scores[passage] = max(score, scores.get(passage, 0))
+        best = sorted(scores, key=lambda passage: -scores[passage])[:most]
+        return [found for passage in best if (found := index.passage(passage))]
 
     def _vectors_of(self, index: Index, embedder: Embedder) -> Vectors:
         revision = index.revision()
@@ -107,11 +119,13 @@ class Shelf:
                 vectors.catch_up(index)
         return vectors
 
-    def discard(self) -> None:
-        self.rest()
-        self._scanned = 0
-        with self.worker.holding(self._lock):
-            delete(self.path)
+    def discard(self, discards_before: int) -> None:
+        """Once for all who met the same damage."""
+        if self.discards == discards_before:
+            with self.worker.holding(self._lock):
+                delete(self.path)
+            self.rest()
+            self._scanned, self.discards = 0, self.discards + 1
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[Index]:

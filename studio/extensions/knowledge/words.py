@@ -32,6 +32,8 @@ _MOST_REMEMBERED = 50_000
 
 
 def folded(text: str) -> str:
+    # People write both XK-4471 and xk4471.
+    text = re.sub(r"[0-9]+", r" \g<0> ", text)
     if text.isascii():
         return text.lower()
     plain = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
@@ -51,11 +53,12 @@ def terms_of(query: str) -> list[str]:
             else:
                 terms += words
                 # A code such as XK-4471 counts for more where its parts stand together.
-                if 1 < len(words) <= 8 and not _FILLER.issuperset(words[1:]):
-                    terms.append(" ".join(words))
-                elif len(words) == 2 and not words[0].isalpha():
-                    terms.append(" ".join(words))
+                terms += [" ".join(words)] * (1 < len(words) <= 32 and not _is_contraction(words))
     return list(dict.fromkeys([term for term in terms if term not in _FILLER] or terms))
+
+
+def _is_contraction(words: list[str]) -> bool:
+    return words[0].isalpha() and len(words[0]) > 1 and _FILLER.issuperset(words[1:])
 
 
 class Words:

@@ -1,0 +1,1 @@
+"""Measures Knowledge: python -m benchmarks.knowledge"""
