@@ -35,6 +35,8 @@ class Hooks(Generic[_Settings]):
         self.settings = settings
         self.shared = shared
         """Among all the extensions of this step."""
+        self.must_succeed = False
+        """No model hears of a tool's error. It is then a failure, which a retry does not reuse."""
 
     async def start(self) -> Briefing | None:
         return None
@@ -63,6 +65,7 @@ class Hooks(Generic[_Settings]):
     async def use(self, tool: Tool, arguments: Arguments) -> Answer:
         """Runs a tool that has been approved, or raises `ToolError`."""
         request: Json = {"extension": self.name, "tool": tool.name, "arguments": arguments}
+        request |= {"must_succeed": True} if self.must_succeed else {}
         label = f"uses {tool.name}: {', '.join(map(as_text, arguments.values()))[:200]}".removesuffix(": ")
         for _ in range(MOST_QUESTIONS + 1):
             [got] = await self.step.do(

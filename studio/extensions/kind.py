@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
+from studio.errors import StepError
 from studio.project.catalogue import ExtensionDeclaration, Settings, setting
 from studio.values import Json
 
@@ -24,6 +25,10 @@ class ToolError(Exception):
 
     What no other arguments could mend, such as a missing key, is a `StepError`.
     """
+
+
+def tool_failed(name: str, error: Exception) -> StepError:
+    return StepError("tool_failed", f'got an error from {name}: "{error}" Check what it is given.')
 
 
 class Answer(NamedTuple):

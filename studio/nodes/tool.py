@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from studio.errors import StepError
-from studio.extensions.kind import Tool, ToolError
+from studio.extensions.kind import Tool, ToolError, tool_failed
 from studio.nodes.abilities import Rejected, Usable, abilities_of
 from studio.nodes.arguments import fitted
 from studio.nodes.kind import NodeKind, PassedOver, Result, Step
@@ -42,7 +42,7 @@ async def run(step: Step, settings: ToolSettings) -> Result:
         raise PassedOver
     async with abilities_of(step) as abilities:
         usable = _chosen(abilities.tools, settings.tool.strip())
-        tool = usable.tool
+        tool, usable.hooks.must_succeed = usable.tool, True
         given = {row.name.strip(): step.render(row.value) for row in settings.arguments}
         try:
             arguments = fitted(given or _from_input(step.input, tool), tool.parameters)
@@ -55,8 +55,7 @@ async def run(step: Step, settings: ToolSettings) -> Result:
             message = f"was not allowed to use {tool.name}.{why} To go on after that, wire its error port."
             raise StepError("tool_rejected", message) from None
         except ToolError as error:
-            message = f'got an error from {tool.name}: "{error}" Check what it is given.'
-            raise StepError("tool_failed", message) from None
+            raise tool_failed(tool.name, error) from None
         return Result(answer.text if answer.data is None else answer.data)
 
 

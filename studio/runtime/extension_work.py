@@ -10,7 +10,7 @@ from typing import Any
 
 from studio.errors import StepError, StudioError
 from studio.extensions.desk import Desk, Services
-from studio.extensions.kind import Answer, ExtensionKind, Tool, ToolError
+from studio.extensions.kind import Answer, ExtensionKind, Tool, ToolError, tool_failed
 from studio.nodes.kind import Receipt
 from studio.project.fields import PlainField
 from studio.project.format import Project
@@ -107,6 +107,8 @@ class ExtensionWork:
                 raise ToolError("This tool is no longer offered.")
             answer: str | Answer = await _call(tool.run, desk, request["arguments"])
         except (ToolError, StudioError) as error:
+            if request.get("must_succeed"):
+                raise tool_failed(name, error) from None
             return {"error": str(error)}, _receipt(desk, f"got from {name}: Error: {error}")
         text, data, files = Answer(answer) if isinstance(answer, str) else answer
         whole = {"text": text, "data": data, "files": list(map(str, files))}

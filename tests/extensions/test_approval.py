@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from studio.errors import StudioError
-from studio.extensions.kind import Answer, ExtensionKind, Tool
+from studio.extensions.kind import Answer, ExtensionKind, Tool, ToolError
 from studio.project.edits import rehearsed
 from studio.project.fields import PlainField, record
 from studio.runtime.job import Job
@@ -126,6 +126,24 @@ def test_a_tool_node_is_gated_too_and_a_rehearsal_asks_nothing(runtime, done):
     rehearsal = settled(runtime.start(Job.checked(rehearsed(parsed(data))), "b"))
     assert rehearsal["warnings"] == ["Step was passed over, because a rehearsal changes nothing."]
     assert (output(decided(start(runtime, data, "c"), APPROVED)), done) == ("sent to c", ["c"])
+
+
+def test_a_retry_asks_again_after_a_rejection_and_tries_again_after_an_error(runtime, monkeypatch):
+    replies = [ToolError("The box is full."), None]
+
+    def send(desk, arguments):
+        if error := replies.pop(0):
+            raise error
+        return "sent"
+
+    tool = Tool(name="send", description="", parameters=TO, run=send)
+    monkeypatch.setitem(
+        EXTENSIONS, "post", ExtensionKind(name="post", title="", summary="", tools=lambda _: [tool])
+    )
+    run = start(runtime, one_step("tool", extensions=["post"]) | {"extensions": {"post": extension("post")}})
+    assert failure(decided(run, rejection()))[0] == "tool_rejected"
+    assert failure(decided(run := runtime.fork(run, run.job), APPROVED))[0] == "tool_failed"
+    assert output(settled(runtime.fork(run, run.job))) == "sent"
 
 
 @pytest.mark.parametrize("nothing", ["null", "", "{}"])

@@ -171,12 +171,14 @@ impl<'a> Past<'a> {
         }
     }
 
-    /// A step that got all that it last asked for, and still failed, could not use it.
+    /// A step that got all that it last asked for, and still failed, could not use it. That holds for a
+    /// person's refusal too.
     fn drop_last_replies(&mut self, step: &str) {
         let Some(effects) = self.seen.get_mut(step) else { return };
         let last = effects.values().next_back().map(|one| one.request);
         if effects.values().all(|one| Some(one.request) != last || one.kept.outcome.is_some()) {
-            effects.retain(|_, one| Some(one.request) != last || one.role != Role::Reads);
+            effects
+                .retain(|_, one| Some(one.request) != last || !matches!(one.role, Role::Reads | Role::Waits));
         }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use studio_engine::journal::{Effect, Gave, Outcome};
 use studio_engine::machine::{Command, Input, Manner};
-use studio_engine::plan::TeamSpec;
+use studio_engine::plan::{EdgeSpec, TeamSpec};
 
 use crate::bench::{Run, Tweak, call, delivered, failure, member, team, value};
 
@@ -108,7 +108,7 @@ fn members_nest_are_shared_and_see_what_their_owner_sees() {
     run.request("boss#0/lead", &[member("clerk", json!("file"))]);
     let seen = |input| {
         json!({"input": input, "sources": [], "request": "q", "results": {"a": "draft"},
-            "details": {"a": {"score": 3}}, "last_round": false})
+            "details": {"a": {"score": 3}}, "last_round": false, "execution": ""})
     };
     assert_eq!(json!(run.resumed().live["boss#0/lead#0/clerk"].1), seen("file"));
     run.finish("boss#0/lead#0/clerk", json!("filed"));
@@ -120,6 +120,35 @@ fn members_nest_are_shared_and_see_what_their_owner_sees() {
     run.finish("other#0/clerk", json!(0));
     run.finish("other", json!("done"));
     assert_eq!(run.output(), json!("done"));
+}
+
+#[test]
+fn a_peer_is_called_out_of_its_loop_keeps_its_turn_and_calls_no_peer() {
+    let mut inner = team("inner", &["in > fact", "fact > a", "a > b", "b > out"])
+        .reading("b", "{{ results.fact }} {{ results.a }}");
+    let at = |id| inner.nodes.iter().position(|node| node.id == id).unwrap();
+    let (a, b) = (at("a"), at("b"));
+    (inner.nodes[a].peers, inner.nodes[b].peers) = (vec![b], vec![a]);
+    inner.edges.push(EdgeSpec {
+        source: b,
+        target: a,
+        port: "again".into(),
+        max_rounds: Some(2),
+        ..Default::default()
+    });
+    let mut run = Run::start(&[team("main", &["in > sub", "sub > out"]), inner], json!(0));
+    run.request("sub", &[call("inner", json!(0))]);
+    run.finish("sub#0/fact", json!(42));
+    run.request("sub#0/a@1", &[member("b", json!("Why?"))]);
+
+    let given = run.resumed().live["sub#0/a@1#0/b"].1.clone();
+    assert_eq!((json!(given.results), &*given.execution), (json!({"fact": 42}), "sub#0/"));
+    let refusal = json!(delivered(run.request("sub#0/a@1#0/b", &[member("a", json!(0))])));
+    assert_eq!(refusal[0]["error"]["code"], "unknown_member");
+    run.finish("sub#0/a@1#0/b", json!("Because."));
+    assert_eq!(delivered(std::mem::take(&mut run.commands)), [value(json!("Because."))]);
+    run.finish("sub#0/a@1", json!(0));
+    assert_eq!(run.running(), ["sub", "sub#0/b@1"]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 use serde_json::json;
-use studio_engine::trace::{Status, StepState};
+use studio_engine::journal::{Entry, Record};
+use studio_engine::trace::{Status, StepState, Trace};
 
-use crate::bench::{Run, Tweak, ask, decide, team};
+use crate::bench::{Run, Tweak, ask, decide, team, value};
 
 #[test]
 fn questions_are_listed_oldest_first_until_they_are_decided_or_withdrawn() {
@@ -40,4 +41,20 @@ fn a_run_that_gets_over_an_answer_too_deep_to_keep_shows_as_running() {
     run.request("a", &[ask(json!(0))]);
     run.feed(decide(&run.asked()[0], (0..70).fold(json!(0), |inner, _| json!([inner]))));
     assert_eq!((run.running(), run.trace().summary().status), (vec!["b"], Status::Running));
+}
+
+#[test]
+fn costs_add_up_and_one_that_is_unknown_makes_the_sum_unknown() {
+    let cost_of = |receipts: serde_json::Value| {
+        let mut trace = Trace::default();
+        for receipt in receipts.as_array().unwrap() {
+            let (outcome, receipt) = (value(json!(0)), serde_json::from_value(receipt.clone()).unwrap());
+            let records = vec![Record::EffectFinished { step: "a".into(), position: 0, outcome, receipt }];
+            trace.apply(&Entry { at: 0, records });
+        }
+        trace.summary().cost.0
+    };
+    assert_eq!(cost_of(json!([{"cost": 0.1}, {"note": "a tool"}, {"cost": 0.2}])), Some(0.3));
+    assert_eq!(cost_of(json!([{"unpriced": true}, {"cost": 0.1}])), None);
+    assert_eq!(cost_of(json!([{"usage": {"input_tokens": 1, "output_tokens": 1}}])), None);
 }
