@@ -27,7 +27,8 @@ _BLANK = re.compile(
 _SCHEME = re.compile(r"(?i)(bearer|basic|token) +")
 _PAIR = re.compile(
     r"""(?<![\w.-])(?P<name>[A-Za-z_-][\w.-]{0,80}+)\\?["']? ?(?:=|:(?!//)) ?"""
-    r"""(?=\\?"(?P<quoted>[^"\\]+)|'(?P<single>[^']+)|(?P<bare>(?i:bearer |basic |token )?[^\s&;"'#]{1,8000}))"""
+    r"""(?=\\?"(?P<quoted>[^"\\]+)|'(?P<single>[^']+)"""
+    r"""|(?P<bare>(?i:bearer |basic |token )?[^\s&;"'#]{1,8000}))"""
 )
 _IN_ADDRESS = re.compile(r"://[^\s:/@]{0,200}+:(?P<it>[^\s/]{1,400})@(?=[\w\[])")
 _WORD = re.compile(r"[\w.+=-]{16,}")
