@@ -13,7 +13,6 @@ from studio.project.format import (
     FORMAT,
     MAIN,
     Edge,
-    Extension,
     Model,
     Node,
     Position,
@@ -68,7 +67,9 @@ def add_team(project: Project, name: str) -> Project:
 
 
 def remove_team(project: Project, name: str) -> Project:
-    return changed(project, teams=_without(project.teams, [name]), layout=_without(project.layout, [name]))
+    extensions = [one for node in project.teams.get(name, Team()).nodes.values() for one in node.extensions]
+    teams, layout = _without(project.teams, [name]), _without(project.layout, [name])
+    return _forget_unused(changed(project, teams=teams, layout=layout), extensions)
 
 
 def add_node(project: Project, team: str, node_id: str, node: Node, position: Position) -> Project:
@@ -224,17 +225,6 @@ def attach_node(project: Project, team: str, attachment: Attachment) -> Project:
         )
     members = tuple(dict.fromkeys((*owner.members, attachment.node)))
     return change_node(project, team, attachment.owner, members=members)
-
-
-def attach(project: Project, team: str, node_id: str, kind: str) -> Project:
-    """Gives a node an extension of a kind, sharing one that the project already has."""
-    shared = (name for name, extension in project.extensions.items() if extension == Extension(kind=kind))
-    name = next(shared, fresh_id(kind, project.extensions))
-    attached = project.teams[team].nodes[node_id].extensions
-    if name in attached:
-        return project
-    project = changed(project, extensions=project.extensions | {name: Extension(kind=kind)})
-    return change_node(project, team, node_id, extensions=(*attached, name))
 
 
 def detach(project: Project, team: str, node_id: str, name: str) -> Project:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QMimeData, QObject, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
 from studio.errors import StepError, StudioError
@@ -86,17 +86,34 @@ def pick_file(
     save: bool = False,
 ) -> None:
     """Without a pattern, a folder is picked."""
-    dialog = QFileDialog(parent, title, str(start), pattern)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.resize(760, 480)
+    dialog = _file_dialog(parent, title, start, pattern)
     if save:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("json")
+        dialog.setDefaultSuffix(start.suffix)
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile if pattern else QFileDialog.FileMode.Directory)
     # `accepted` comes after the dialog has hidden itself, so what follows may open another.
     dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
     dialog.open()
+
+
+def pick_files(parent: QWidget, title: str, start: Path, then: Callable[..., object]) -> None:
+    dialog = _file_dialog(parent, title, start, "All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    dialog.accepted.connect(lambda: then(*map(Path, dialog.selectedFiles())))
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, start: Path, pattern: str) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(start), pattern)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(760, 480)
+    return dialog
+
+
+def local_paths(data: QMimeData) -> list[Path]:
+    """Of what is dropped or pasted."""
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
 def in_background(

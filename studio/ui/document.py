@@ -1,19 +1,25 @@
 """The open project, its undo history and what is selected. Views observe this and hold no truth."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from studio.project import edits
+from studio.project import chips, edits
 from studio.project.check import check
+from studio.project.chips import Chip
 from studio.project.edits import Attachment
 from studio.project.format import MAIN, Node, Position, Project, Team
 from studio.project.layout import laid_out
+from studio.project.plan import extension_settings, settings_of
 from studio.project.problem import Problem
 from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
+from studio.ui import paths
+
+KNOWLEDGE = "knowledge"
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class Selection:
     nodes: frozenset[str] = frozenset()
     edges: frozenset[int] = frozenset()
     attachments: frozenset[Attachment] = frozenset()
+    chip: Chip | None = None
+    """Only ever selected alone."""
 
     @classmethod
     def node(cls, node: str) -> "Selection":
@@ -35,7 +43,7 @@ class Selection:
         return cls(attachments=frozenset([attachment]))
 
     def __len__(self) -> int:
-        return len(self.nodes) + len(self.edges) + len(self.attachments)
+        return len(self.nodes) + len(self.edges) + len(self.attachments) + bool(self.chip)
 
     def __or__(self, other: "Selection") -> "Selection":
         return Selection(
@@ -53,6 +61,8 @@ class _State:
     project: Project
     team: str
     selection: Selection
+    file: Path | None = None
+    """What the project's paths are relative to."""
 
 
 class _Edit(QUndoCommand):
@@ -80,6 +90,11 @@ class _Edit(QUndoCommand):
         self._document.become(self._before)
 
 
+def wants_of(project: Project, extension: str) -> list[Want]:
+    found = project.extensions.get(extension)
+    return list(extension_settings(found, CATALOGUE).wants()) if found else []
+
+
 class Document(QObject):
     changed = Signal()
     """The project, the team on show or the selection."""
@@ -92,7 +107,11 @@ class Document(QObject):
         super().__init__(parent)
         self.history = QUndoStack(self)
         self.path: Path | None = None
+        self.file: Path | None = None
+        """What paths are relative to: its own file, or until it has one, the example that it is a copy of."""
         self.grants: set[Want] = set()
+        self._chosen: set[Want] = set()
+        """Folders and keys that the user has entered, with every half-typed one on the way."""
         self.problems: list[Problem] = []
         self._checked: Project | None = None
         self._breakpoints: set[tuple[str, str]] = set()
@@ -120,19 +139,62 @@ class Document(QObject):
     def name(self) -> str:
         return self.project.name or (self.path.stem if self.path else "Untitled")
 
-    def open(self, project: Project, path: Path | None, grants: set[Want]) -> None:
-        self.path, self.grants, self.problems = path, grants, []
+    def open(
+        self, project: Project, path: Path | None, grants: set[Want], copy_of: Path | None = None
+    ) -> None:
+        self.path, self.file, self.grants, self.problems = path, path or copy_of, grants, []
+        self._chosen.clear()
         self._breakpoints.clear()
         self.history.clear()
-        self.become(_State(laid_out(project, CATALOGUE), MAIN, Selection()))
+        self.become(_State(laid_out(project, CATALOGUE), MAIN, Selection(), self.file))
         self.opened.emit()
         self.check_now()
 
+    def saved_as(self, path: Path) -> None:
+        self.path = self.file = path
+        self.history.setClean()
+        self.become(self._state)
+
     def become(self, state: _State) -> None:
+        if state.file != self.file:
+            state = self._moved(state)
         if state.project is not self.project:
             self._checking.start()
         self._state = state
         self.changed.emit()
+
+    def _moved(self, state: _State) -> _State:
+        """A state from before the project was saved elsewhere. What was allowed stays so, as now written."""
+        project = paths.moved(state.project, state.file, self.file)
+        for name in project.extensions:
+            before, after = wants_of(state.project, name), wants_of(project, name)
+            if len(before) == len(after):
+                self._chosen |= {new for old, new in zip(before, after, strict=True) if old in self.allowed}
+        return replace(state, project=project, file=self.file)
+
+    @property
+    def allowed(self) -> set[Want]:
+        return self.grants | self._chosen
+
+    def lasting_grants(self) -> set[Want]:
+        nodes = (node for team in self.project.teams.values() for node in team.nodes.values())
+        wanted = {want for node in nodes for want in settings_of(node, CATALOGUE).wants()}
+        wanted.update(want for name in self.project.extensions for want in wants_of(self.project, name))
+        return self.grants | (self._chosen & wanted)
+
+    def note_choice(self, before: Collection[Want], after: Collection[Want], *, of_path: bool) -> None:
+        """After the user's own edit of some settings: a folder that they chose needs no asking about.
+
+        Nor does a folder or a key that was allowed, and that they now put to another use.
+        """
+        known = {want.what for want in self.allowed.intersection(before)}
+        for want in set(after) - set(before):
+            is_path = want.kind in ("read", "write")
+            if (is_path and of_path) or ((is_path or want.kind == "key") and want.what in known):
+                self._chosen.add(want)
+
+    def note_keys(self, wants: Collection[Want], entered: Collection[str]) -> None:
+        self._chosen |= {want for want in wants if want.kind == "key" and want.what in entered}
 
     def edit(
         self,
@@ -145,12 +207,13 @@ class Document(QObject):
     ) -> None:
         """Edits in a row with the same `typing` undo as one."""
         if project != self.project:
-            after = _State(project, team or self.team_name, self.selection if select is None else select)
+            selection = self.selection if select is None else select
+            after = _State(project, team or self.team_name, selection, self.file)
             self.history.push(_Edit(self, text, self._state, after, typing))
 
     def select(self, selection: Selection, team: str | None = None) -> None:
         if (selection, team or self.team_name) != (self.selection, self.team_name):
-            self.become(_State(self.project, team or self.team_name, selection))
+            self.become(_State(self.project, team or self.team_name, selection, self.file))
 
     @property
     def is_checked(self) -> bool:
@@ -194,11 +257,43 @@ class Document(QObject):
         return kind is not None and kind.takes_extensions
 
     def attach(self, node_id: str, kind: str) -> None:
-        attached = edits.attach(self.project, self.team_name, node_id, kind)
-        self.edit(f"attach {EXTENSIONS[kind].title}", attached, select=Selection.node(node_id))
+        project, chip = chips.attach(self.project, self.team_name, node_id, kind, CATALOGUE)
+        self._edit_chip(f"attach {EXTENSIONS[kind].title}", project, chip)
+
+    def share(self, chip: Chip) -> None:
+        self._edit_chip("share extension", chips.share(self.project, self.team_name, chip), chip)
+
+    def add_knowledge(self, node_id: str, dropped: Sequence[Path]) -> None:
+        """To the node's first Knowledge, or to a new one."""
+        project = self.project
+        if found := chips.of_kind(project, self.team.nodes[node_id], KNOWLEDGE):
+            chip = Chip(node_id, found[0])
+        else:
+            project, chip = chips.attach(project, self.team_name, node_id, KNOWLEDGE, CATALOGUE)
+        settings, before = project.extensions[chip.name].settings, wants_of(project, chip.name)
+        old = list(old) if isinstance(old := settings.get("paths"), list | tuple) else []
+        new = [
+            text
+            for text in dict.fromkeys(paths.written(one, self.file) for one in dropped)
+            if text not in old
+        ]
+        project = chips.change_settings(project, chip.name, settings | {"paths": [*old, *new]})
+        self.note_choice(before, wants_of(project, chip.name), of_path=True)
+        self._edit_chip("add to Knowledge", project, chip)
+
+    def _edit_chip(self, text: str, project: Project, chip: Chip) -> None:
+        """It is opened even if the node had it already."""
+        self.edit(text, project, select=Selection(chip=chip))
+        self.select(Selection(chip=chip))
+
+    def detach(self, chip: Chip) -> None:
+        project = edits.detach(self.project, self.team_name, *chip)
+        self.edit("remove extension", project, select=Selection.node(chip.node))
 
     def delete_selection(self) -> None:
-        if chosen := self.selection:
+        if self.selection.chip:
+            self.detach(self.selection.chip)
+        elif chosen := self.selection:
             remaining = edits.remove(
                 self.project, self.team_name, chosen.nodes, chosen.edges, chosen.attachments
             )

@@ -14,6 +14,7 @@ from studio.project.format import Project
 from studio.runtime import grants
 from studio.runtime.history import list_runs
 from studio.runtime.trace import ENDED
+from studio.ui import paths
 from studio.ui.dialogs import ask, pick_file, tell
 from studio.ui.document import Selection
 
@@ -57,7 +58,7 @@ class Files:
         except StudioError as error:
             tell(self._window, "This project cannot be opened", error.message)
             return False
-        self._show(project, None if as_copy else path.resolve())
+        self._show(project, path.resolve(), as_copy=as_copy)
         return True
 
     def when_saved(self, then: Callable[[], object]) -> None:
@@ -99,13 +100,12 @@ class Files:
     def _write(self, path: Path, then: Callable[[], object]) -> None:
         document = self._document
         try:
-            save(document.project, path)
+            save(paths.moved(document.project, document.file, path.resolve()), path)
         except StudioError as error:
             tell(self._window, "The project was not saved", f"{error.message} Your changes are still here.")
             return
-        document.path, self._stamp = path.resolve(), _stamp_of(path)
-        document.history.setClean()
-        document.changed.emit()
+        self._stamp = _stamp_of(path)
+        document.saved_as(path.resolve())
         self.remember_place()
         then()
 
@@ -115,14 +115,13 @@ class Files:
         documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
         return documents if documents.is_dir() else Path.home()
 
-    def _show(self, project: Project, path: Path | None) -> None:
-        window = self._window
+    def _show(self, project: Project, file: Path | None, *, as_copy: bool = False) -> None:
+        window, path = self._window, None if as_copy else file
         if self._document.path:
             self.remember_place()
         window.control.watch.show(None)
         self._stamp = _stamp_of(path) if path else None
-        self._document.open(project, path, grants.granted(self._home, path) if path else set())
-        window.run_panel.question.clear()
+        self._document.open(project, path, grants.granted(self._home, file) if file else set(), file)
         window.canvas.fit()
         # Only a convenience: if the note is damaged or its run is gone, the project still opens.
         with contextlib.suppress(KeyError, TypeError, ValueError, StudioError):
@@ -156,7 +155,7 @@ class Files:
         places = places if isinstance(places, dict) else {}
         with contextlib.suppress(StudioError):
             if document.path:
-                grants.remember(self._home, document.path, document.grants)
+                grants.remember(self._home, document.path, document.lasting_grants())
                 places.pop(str(document.path), None)
                 places[str(document.path)] = {
                     "team": document.team_name,

@@ -5,12 +5,13 @@ from typing import get_args
 
 from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QLabel, QScrollArea, QTabWidget, QWidget
 
-from studio.project.catalogue import Declaration, Shelf
+from studio.project.catalogue import Declaration, ExtensionDeclaration, Shelf
 from studio.runtime.kinds import EXTENSIONS, NODES
 from studio.ui import theme
 from studio.ui.canvas.view import Canvas
+from studio.ui.extensions.names import icon_of
 from studio.ui.widgets import column, frame, label, tip
 
 
@@ -20,12 +21,14 @@ class Entry(QWidget):
     def __init__(self, kind: Declaration, canvas: Canvas) -> None:
         super().__init__()
         self._kind, self._canvas = kind, canvas
+        self._is_extension = isinstance(kind, ExtensionDeclaration)
+        self._receive = canvas.receive_extension if self._is_extension else canvas.receive
         self._pressed: QPoint | None = None
         self._ghost: QLabel | None = None
         self.setAccessibleName(kind.title)
         self.setAccessibleDescription(kind.summary)
         self.setToolTip(tip(kind.summary))
-        self.setFixedHeight(22)
+        self.setFixedHeight(26 if self._is_extension else 22)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -37,12 +40,18 @@ class Entry(QWidget):
                 painter.setPen(theme.colour("accent" if self.hasFocus() else "hover"))
                 painter.setBrush(theme.colour("hover"))
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
-            theme.draw_tile(painter, self._kind.name, QRectF(5, 1, 20, 20))
+            tile = QRectF(5, self.height() / 2 - 10, 20, 20)
+            if self._is_extension:
+                theme.draw_tile(painter, icon_of(self._kind.name), tile, "accent_text")
+            else:
+                theme.draw_tile(painter, self._kind.name, tile)
             painter.setPen(theme.colour("text"))
             painter.setFont(theme.font(12, QFont.Weight.Medium))
-            painter.drawText(
-                self.rect().adjusted(34, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self._kind.title
+            area = self.rect().adjusted(34, 0, 0, 0)
+            title = painter.fontMetrics().elidedText(
+                self._kind.title, Qt.TextElideMode.ElideRight, area.width()
             )
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, title)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -61,22 +70,23 @@ class Entry(QWidget):
             self._ghost.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             self._ghost.show()
         self._ghost.move(self.mapTo(self.window(), point) - self._ghost.rect().center())
-        self._canvas.hover_with(self._kind.name, self._on_canvas(point))
+        if self._is_extension:
+            self._canvas.highlight(self._canvas.agent_at(self._on_canvas(point)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, ghost, self._pressed, self._ghost = self._pressed, self._ghost, None, None
-        self._canvas.hover_with(self._kind.name, None)
+        self._canvas.highlight(None)
         if ghost:
             ghost.hide()
             ghost.deleteLater()
         point = self._on_canvas(event.position().toPoint())
         if pressed is not None and (point is not None or not ghost):
-            self._canvas.receive(self._kind.name, point)
+            self._receive(self._kind.name, point)
             self._canvas.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
-            self._canvas.receive(self._kind.name, None)
+            self._receive(self._kind.name, None)
         else:
             super().keyPressEvent(event)
 
@@ -85,22 +95,30 @@ class Entry(QWidget):
         return there if self._canvas.viewport().rect().contains(there) else None
 
 
-class Palette(QScrollArea):
+class Palette(QTabWidget):
     def __init__(self, canvas: Canvas) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        super().__init__(usesScrollButtons=False)
+        self.setProperty("role", "palette")
         self.setMinimumWidth(160)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.entries = {kind.name: Entry(kind, canvas) for kind in (*NODES.values(), *EXTENSIONS.values())}
+        self.entries = {kind.name: Entry(kind, canvas) for kind in NODES.values()}
+        self.extensions = {kind.name: Entry(kind, canvas) for kind in EXTENSIONS.values()}
         items: list[QWidget] = []
-        shelves = {
-            shelf: [kind.name for kind in NODES.values() if kind.shelf == shelf] for shelf in get_args(Shelf)
-        }
-        for title, names in (shelves | {"Extensions": list(EXTENSIONS)}).items():
-            heading = label(title, "section")
+        for shelf in get_args(Shelf):
+            heading = label(shelf, "section")
             heading.setContentsMargins(3, 6, 0, 2)
-            items += [heading, *(self.entries[name] for name in names)]
-        self.setWidget(frame(column(*items, None, gap=0, margins=(8, 0, 6, 4))))
-        # Tab follows the order of creation, which is not that of the shelves.
-        for before, after in pairwise(item for item in items if isinstance(item, Entry)):
-            self.setTabOrder(before, after)
+            items += [heading, *(self.entries[kind.name] for kind in NODES.values() if kind.shelf == shelf)]
+        self.addTab(_page(items), "Nodes")
+        how = label("Drag one onto an agent.", "hint", wrap=True)
+        how.setContentsMargins(3, 6, 0, 6)
+        self.addTab(_page([how, *self.extensions.values()]), "Extensions")
+
+
+def _page(items: list[QWidget]) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(frame(column(*items, None, gap=0, margins=(8, 0, 6, 4))))
+    # Tab follows the order of creation, which is not that of the shelves.
+    for before, after in pairwise(item for item in items if isinstance(item, Entry)):
+        area.setTabOrder(before, after)
+    return area

@@ -77,9 +77,14 @@ def fixed_font(pixels: int) -> QFont:
 
 
 @cache
+def has_icon(name: str) -> bool:
+    return (bundled.RESOURCES / "icons" / f"{name}.svg").is_file()
+
+
+@cache
 def _drawing(name: str, ink: str) -> QSvgRenderer:
-    path = bundled.RESOURCES / "icons" / f"{name}.svg"
-    text = (path if path.is_file() else path.with_stem("unknown")).read_text(encoding="utf-8")
+    path = bundled.RESOURCES / "icons" / f"{name if has_icon(name) else 'unknown'}.svg"
+    text = path.read_text(encoding="utf-8")
     return QSvgRenderer(text.replace("currentColor", ink).encode())
 
 
@@ -87,14 +92,14 @@ def draw_icon(painter: QPainter, name: str, token: str, area: QRectF) -> None:
     _drawing(name, colour(token).name()).render(painter, area)
 
 
-def draw_tile(painter: QPainter, kind: str, area: QRectF) -> None:
-    """A kind's icon on a square of its own colour."""
+def draw_tile(painter: QPainter, kind: str, area: QRectF, token: str = "") -> None:
+    """A kind's icon on a square of its own colour, unless another is named."""
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour(kind, 0.14))
+    painter.setBrush(colour(token or kind, 0.14))
     radius = min(8, area.width() * 0.27)
     painter.drawRoundedRect(area, radius, radius)
     inset = area.width() * (0.19 if area.width() > 24 else 0.14)
-    draw_icon(painter, kind, kind, area.adjusted(inset, inset, -inset, -inset))
+    draw_icon(painter, kind, token or kind, area.adjusted(inset, inset, -inset, -inset))
 
 
 class _ThemedIcon(QIconEngine):

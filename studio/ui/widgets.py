@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
-from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -27,6 +28,7 @@ from studio.ui import theme
 Item = QWidget | QLayout | None
 """None is stretchable space."""
 _Box = TypeVar("_Box", bound=QBoxLayout)
+_INKS = {"primary": "on_accent", "danger": "danger"} | dict.fromkeys(("link", "chip", "entry"), "accent_text")
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -36,6 +38,45 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
         # Otherwise one long word, such as an address, would widen its whole panel.
         made.setMinimumWidth(1)
     return made
+
+
+class Elided(QLabel):
+    """One line that gives way where there is no room. Its tip has all of it."""
+
+    def __init__(self, text: str, role: str = "small", *, from_left: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self._mode = Qt.TextElideMode.ElideLeft if from_left else Qt.TextElideMode.ElideRight
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(shortened(text, 1000))
+        self.setToolTip(tip(self.text()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            line = self.fontMetrics().elidedText(self.text(), self._mode, self.width())
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, line)
+
+
+class _Picture(QWidget):
+    def __init__(self, icon: str, token: str) -> None:
+        super().__init__()
+        self._icon, self._token = icon, token
+        self.setFixedSize(15, 15)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            theme.draw_icon(painter, self._icon, self._token, QRectF(self.rect()))
+
+
+def picture(icon: str, token: str = "muted") -> QWidget:
+    return _Picture(icon, token)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def say(notice: QLabel, text: str, role: str = "error") -> None:
@@ -61,11 +102,7 @@ def button(
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if icon:
-        made.setIcon(
-            theme.icon(
-                icon, {"primary": "on_accent", "danger": "danger", "link": "accent_text"}.get(role, "muted")
-            )
-        )
+        made.setIcon(theme.icon(icon, _INKS.get(role, "muted")))
     if action:
         made.clicked.connect(lambda: action())
     return made

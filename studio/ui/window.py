@@ -5,16 +5,18 @@ from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter
+from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QWidget
 
 from studio import bundled
 from studio.errors import StudioError
+from studio.project.chips import Chip
 from studio.project.format import MAIN
 from studio.project.problem import Problem
 from studio.runtime.runs import Runtime
 from studio.ui import menus, theme
 from studio.ui.canvas.view import Canvas
 from studio.ui.document import Document, Selection
+from studio.ui.extensions.names import extension_in
 from studio.ui.files import Files
 from studio.ui.inspector.panel import Inspector
 from studio.ui.palette import Palette
@@ -48,7 +50,7 @@ class Window(QMainWindow):
         self.canvas = Canvas(self.document)
         self.kinds = Palette(self.canvas)
         self.inspector = Inspector(
-            self.document, runtime, (self.commands.breakpoint, self.commands.run_again)
+            self.document, runtime, self.control, (self.commands.breakpoint, self.commands.run_again)
         )
         self.run_panel = RunPanel(self.document, self.control, self.commands, runtime.home, self.go_to)
         self.files = Files(self)
@@ -111,6 +113,9 @@ class Window(QMainWindow):
         self.document.check_now()
         if problem in self.document.problems:
             place = Selection.node(problem.node) if problem.node else Selection()
+            team = self.document.project.teams.get(problem.team or "")
+            if team and problem.node and (name := extension_in(problem, team)):
+                place = Selection(chip=Chip(problem.node, name))
             self.document.select(Selection.edge(problem.edges[-1]) if problem.edges else place, problem.team)
             self.canvas.reveal_selection()
         self.canvas.announce(problem.message if problem.severity == "error" else "")
@@ -147,7 +152,7 @@ class Window(QMainWindow):
         self.close()
 
 
-def _split(orientation: Qt.Orientation, *panels: QFrame, sizes: list[int], stretching: int) -> QSplitter:
+def _split(orientation: Qt.Orientation, *panels: QWidget, sizes: list[int], stretching: int) -> QSplitter:
     splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
     for panel in panels:
         splitter.addWidget(panel)

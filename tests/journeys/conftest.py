@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QObject, QUrl, Slot
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
 
 from studio.runtime.runs import Runtime
@@ -35,6 +38,31 @@ def launch(qtbot, home):
 
     yield start
     end()
+
+
+class _Desktop(QObject):
+    def __init__(self):
+        super().__init__()
+        self.opened = []
+
+    @Slot(QUrl)
+    def take(self, url):
+        self.opened.append(Path(url.toLocalFile()))
+
+
+@pytest.fixture
+def desktop(qtbot):
+    """The files and folders that the desktop has been asked to open."""
+    handler = _Desktop()
+    QDesktopServices.setUrlHandler("file", handler, "take")
+    yield handler.opened
+    QDesktopServices.unsetUrlHandler("file")
+
+
+@pytest.fixture
+def offline(server, monkeypatch):
+    """No model can be downloaded, so Knowledge searches by words."""
+    monkeypatch.setenv("HF_ENDPOINT", f"http://{server.address}")
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ LED = project(team(NODES, "ask > pick.a > boss > answer", "pick.b > answer"))
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("led", [False, True])
-def test_random_edits_undone_restore_identical_json(launch, tmp_path, led, seed):
+def test_random_edits_undone_restore_identical_json(launch, tmp_path, offline, led, seed):
     chance = random.Random(seed)
     me = launch(written(tmp_path, LED) if led else bundled.EXAMPLES / "draft-until-approved.json")
     document = me.window.document
@@ -39,6 +39,7 @@ def test_random_edits_undone_restore_identical_json(launch, tmp_path, led, seed)
             card = chance.choice(cards)
             offsets = [card.body().center(), card.inlet(), *map(card.outlet, card.face.ports)]
             offsets += map(card.hook, card.face.hooks)
+            offsets += [area.center() for area in card.chip_areas().values()] * 3
             there = me.canvas.mapFromScene(card.pos() + chance.choice(offsets))
             point = me.spot(there.x(), there.y()) if me.canvas.rect().contains(there) else point
         return point
@@ -73,6 +74,7 @@ def test_random_edits_undone_restore_identical_json(launch, tmp_path, led, seed)
 
     actions = [
         lambda: me.drag(chance.choice(list(me.window.kinds.entries.values())), somewhere()),
+        *[lambda: me.drag(chance.choice(list(me.window.kinds.extensions.values())), somewhere())] * 2,
         *[
             lambda: me.drag(
                 somewhere(), somewhere(), chance.choice([PLAIN] * 4 + [Qt.KeyboardModifier.ShiftModifier])
@@ -95,6 +97,8 @@ def test_random_edits_undone_restore_identical_json(launch, tmp_path, led, seed)
         assert me.canvas.board.cards.keys() == document.team.nodes.keys()
         named = {one for node in document.team.nodes.values() for one in node.attached}
         assert named <= document.team.nodes.keys()
+        chips = {one for node in document.team.nodes.values() for one in node.extensions}
+        assert chips <= document.project.extensions.keys()
         assert set(me.canvas.board.tethers) == set(attachments_in(document.team))
     QApplication.processEvents()
     assert document.history.count() > 3

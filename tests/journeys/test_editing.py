@@ -39,7 +39,7 @@ def test_each_edit_is_one_undo_step_each_way(me):
         lambda: me.drag("Agent", me.spot(400, 40)),
         lambda: me.drag(me.at("both"), me.at("both") + QPoint(0, 70)),
         lambda: me.drag(me.port("check", "rejected"), me.at("Agent")),
-        lambda: me.drag("Calculator", me.at("pro")),
+        lambda: me.drag(me.extension("calculator"), me.at("pro")),
         lambda: type_in("con", "Instructions", "Really. "),
         lambda: type_in("both", "Name", "Joined up"),
         box_select_and_nudge,
@@ -106,7 +106,7 @@ def test_what_cannot_be_done_says_why_and_changes_nothing(me):
         (me.port("pro"), me.at("ask"), "nothing can lead to it"),
         (me.port("ask"), me.at("pro"), "already joined"),
         ("Input", me.spot(300, 40), "A team has one Input"),
-        ("Calculator", me.at("both"), "onto an agent"),
+        (me.extension("calculator"), me.at("both"), "onto an agent"),
     ]:
         me.drag(start, end)
         assert said in me.sees()

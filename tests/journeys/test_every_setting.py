@@ -1,6 +1,7 @@
 """Every declared setting has an editor that stores plain JSON, keeps the focus and undoes in one step."""
 
 import json
+import re
 from typing import Literal, get_args, get_origin
 
 import pytest
@@ -8,18 +9,23 @@ from PySide6.QtWidgets import QApplication
 
 from studio.project.catalogue import hints_of, rows_of
 from studio.project.file import dumps
-from studio.runtime.kinds import NODES
+from studio.runtime.kinds import EXTENSIONS, NODES
 from tests.support.teams import agent, project, team, written
 
 
-def opened(launch, tmp_path, node):
+def opened(launch, tmp_path, node, extension=None):
     data = project(team({"it": node}), other=team({}))
+    data["extensions"] = {"its": extension} if extension else {}
     data["models"]["spare"] = {"provider": "openai-compatible", "model": "spare"}
     me = launch(written(tmp_path, data))
-    me.click(me.at("it"))
-    if "More settings" in [one.text() for one in me.buttons()]:
-        me.click("More settings")
+    me.click(me.chip("it", "its") if extension else me.at("it"))
+    unfold(me)
     return me
+
+
+def unfold(me):
+    if ("More settings", "Folded") in [(one.text(), one.accessibleDescription()) for one in me.buttons()]:
+        me.click("More settings")
 
 
 def control(me, name):
@@ -34,9 +40,17 @@ def set_to(me, name, info, value):
         me.choose(control(me, name), hints_of(info).get("labels", {}).get(value, value))
 
 
+def keys_named(me):
+    return set(re.findall(r"key-[0-9a-f]{8}", dumps(me.window.document.project)))
+
+
 def change(me, info, within, around):
     """Gives a setting something other than its default, and returns what the file should then hold."""
     hints, name, history = hints_of(info), within + info.title, me.window.document.history
+    if hints.get("editor") in ("paths", "folder"):
+        (folder := me.window.document.path.parent / "picked").mkdir(exist_ok=True)
+        me.browse("Add a folder…" if hints["editor"] == "paths" else f"Browse for {name}", folder)
+        return ["picked"] if hints["editor"] == "paths" else "picked"
     if get_origin(info.annotation) is tuple:
         word = hints.get("row", "item")
         if (
@@ -61,15 +75,15 @@ def change(me, info, within, around):
         me.choose(control(me, name), value)
         return value
     if hints.get("editor") == "secret":
+        known = keys_named(me)
         me.click(f"Enter {name}")
         me.type("hush")
         me.press("Return")
         me.wait_for(lambda: "kept in memory only" in me.sees())
         me.click("OK")
-        [entry] = [
-            one for one in me.team()["nodes"]["it"]["settings"].values() if str(one).startswith("key-")
-        ]
-        assert (me.window.runtime.secrets.stored(entry), "hush" in json.dumps(me.team())) == ("hush", False)
+        [entry] = keys_named(me) - known
+        assert me.window.runtime.secrets.stored(entry) == "hush"
+        assert "hush" not in dumps(me.window.document.project)
         return entry
     least = max((getattr(bound, "ge", 0) for bound in info.metadata), default=0)
     kinds = get_args(info.annotation) or (info.annotation,)
@@ -80,14 +94,16 @@ def change(me, info, within, around):
     return value
 
 
-def try_all(me, declared, within="", around=None):
+def try_all(me, declared, within="", around=None, without=()):
     """Returns what was entered. A setting that another one depends on is put back afterwards."""
     fields = {key: (within + info.title, info) for key, info in declared.model_fields.items()}
+    fields = {key: field for key, field in fields.items() if key not in without}
     known, entered = (around or {}) | fields, {}
     switches = {key for _, info in fields.values() for key in hints_of(info).get("only_if", {})}
     for key, (_, info) in fields.items():
         for other, values in hints_of(info).get("only_if", {}).items():
             set_to(me, *known[other], values[0])
+        unfold(me)
         entered[key] = change(me, info, within, known)
     for key in switches & fields.keys():
         set_to(me, *fields[key], entered[key])
@@ -106,6 +122,35 @@ def test_every_setting_of_a_kind(launch, tmp_path, kind):
     assert inspector.widget().width() <= inspector.viewport().width()
     me.press(*["Ctrl+Z"] * document.history.index())
     assert dumps(document.project) == before
+
+
+@pytest.mark.parametrize("kind", EXTENSIONS)
+def test_every_setting_of_an_extension(launch, tmp_path, offline, kind):
+    me = opened(launch, tmp_path, agent(extensions=["its"]), {"kind": kind})
+    document, declared = me.window.document, EXTENSIONS[kind].settings
+    before = dumps(document.project)
+    # A server's tools are ticked, which has a journey of its own.
+    entered = try_all(me, declared, without=["approval", "tools"])
+    entered["approval"] = change(me, declared.model_fields["approval"], "", {})
+    assert document.project.extensions["its"].settings == entered
+    declared.model_validate(entered)
+    inspector = me.window.inspector
+    assert inspector.widget().width() <= inspector.viewport().width()
+    me.press(*["Ctrl+Z"] * document.history.index())
+    assert dumps(document.project) == before
+
+
+@pytest.mark.parametrize("wrong", [None, 7, [None, {"name": {}}], {"a": []}])
+def test_extensions_with_settings_of_the_wrong_shape_are_shown_and_left_alone(launch, tmp_path, wrong):
+    data = project(team({"it": agent(extensions=[*EXTENSIONS, "alien", "missing"])}))
+    data["extensions"] = {"alien": {"kind": "alien"}} | {
+        name: {"kind": name, "settings": dict.fromkeys(kind.settings.model_fields, wrong)}
+        for name, kind in EXTENSIONS.items()
+    }
+    me = launch(written(tmp_path, data))
+    for name in me.card("it").face.chips:
+        me.click(me.chip("it", name))
+        assert (name, "Used by" in me.sees(), "Not saved" in me.sees()) == (name, True, False)
 
 
 def test_a_setting_shows_only_where_it_applies_and_a_default_is_not_stored(launch, tmp_path):

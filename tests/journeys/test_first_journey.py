@@ -41,9 +41,10 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
         me.drag(me.port(source), me.at(target))
     me.drag(me.port("Template"), me.at("Approval"))
     me.drag(me.port("Approval", "approved"), me.at("Output"))
-    me.drag("Calculator", me.at("Agent 2"))
-    assert me.card("Agent 2").face.chips == (("calculator", "Calculator"),)
+    me.drag(me.extension("calculator"), me.at("Agent 2"))
+    assert me.chips("Agent 2") == ["Calculator"]
 
+    me.click("Go to Agent 2")
     me.fill("Name", "Counter")
     me.fill("Instructions", "Work it out.")
     me.choose("Model", "Add a model")

@@ -1,6 +1,7 @@
 import pytest
 
-from studio.project import edits
+from studio.project import chips, edits
+from studio.project.chips import Chip
 from studio.project.layout import laid_out
 from studio.runtime.kinds import CATALOGUE
 from tests.support.teams import agent, parsed, project, team, template, two_views
@@ -35,14 +36,39 @@ def test_an_edge_that_leads_back_gets_a_cap():
     assert caps == [3, None, 3]
 
 
-def test_an_extension_is_shared_and_goes_with_its_last_user():
-    both = edits.attach(
-        edits.attach(parsed(two_views()), "main", "pro", "calculator"), "main", "con", "calculator"
-    )
-    assert list(both.extensions) == ["calc"]
+def test_an_extension_goes_with_its_last_user():
+    both = parsed(two_views())
+    for node in ("pro", "con"):
+        both = chips.share(both, "main", Chip(node, "calc"))
     one = edits.remove(both, "main", {"pro"}, ())
     assert (list(one.extensions), len(one.teams["main"].edges)) == (["calc"], 4)
     assert edits.detach(one, "main", "con", "calc").extensions == {}
+    assert edits.remove_team(one, "main").extensions == {}
+
+
+@pytest.mark.parametrize(("kind", "names"), [("files", ["files", "files_2", "files"]), ("a2a", ["a2a"] * 3)])
+def test_each_agent_gets_its_own_unless_the_kind_links_them(kind, names):
+    edited, given = parsed(two_views()), []
+    for node in ("pro", "con", "pro"):
+        edited, chip = chips.attach(edited, "main", node, kind, CATALOGUE)
+        given.append(chip.name)
+    assert (given, edited.teams["main"].nodes["pro"].extensions) == (names, (kind,))
+
+
+def test_a_new_extension_does_not_take_a_name_that_another_node_misses():
+    before = parsed(project(team({"a": agent(extensions=["files"]), "b": agent()})))
+    assert chips.attach(before, "main", "b", "files", CATALOGUE)[1] == ("b", "files_2")
+
+
+def test_a_renamed_extension_is_followed_in_every_team_and_by_a_tool_node():
+    tool = {"kind": "tool", "extensions": ["calc"], "settings": {"tool": "calc.calculator"}}
+    before = parsed(project(team({"a": agent(extensions=["calc"])}), other=team({"t": tool})))
+    after = chips.rename(before, "calc", "sums")
+    assert (list(after.extensions), chips.users_of(after, "sums")) == (
+        ["sums"],
+        [("main", "a"), ("other", "t")],
+    )
+    assert after.teams["other"].nodes["t"].settings == {"tool": "sums.calculator"}
 
 
 def test_any_title_gives_a_valid_unused_id():

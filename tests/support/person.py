@@ -3,12 +3,23 @@
 import json
 from itertools import pairwise
 
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QScrollArea, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QScrollArea,
+    QTabBar,
+    QWidget,
+)
 
 from studio.project.file import dumps
+from studio.ui.palette import Entry
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -56,6 +67,8 @@ class Person:
         if isinstance(target, QPoint):
             return target
         widget = self.find(target) if isinstance(target, str) else target
+        if isinstance(widget, Entry) and not widget.isVisible():
+            self.open_tab("Nodes" if widget in self.window.kinds.entries.values() else "Extensions")
         point = QPoint(min(12, widget.width() // 2), widget.height() // 2)
         for area in self.front().findChildren(QScrollArea):
             if area.isAncestorOf(widget):
@@ -114,8 +127,8 @@ class Person:
             self.pick(entry)
 
     def open_tab(self, title):
-        bar = self.front().findChild(QTabBar)
-        [at] = [at for at in range(bar.count()) if bar.tabText(at) == title]
+        bars = self.front().findChildren(QTabBar)
+        [(bar, at)] = [(bar, at) for bar in bars for at in range(bar.count()) if bar.tabText(at) == title]
         self.click(bar.mapToGlobal(bar.tabRect(at).center()))
 
     def right_click(self, target, entry):
@@ -167,6 +180,52 @@ class Person:
         self.drag(entry, self.spot(90 + 175 * column, 100 + 165 * row))
         if name:
             self.fill("Name", name)
+
+    def extension(self, kind):
+        """Its entry in the palette."""
+        return self.window.kinds.extensions[kind]
+
+    def chip(self, title, name):
+        return self.on_canvas(self.card(title).pos() + self.card(title).chip_areas()[name].center())
+
+    def chips(self, title):
+        return [words for _, words in self.card(title).face.chips.values()]
+
+    def browse(self, opener, path):
+        self.click(opener)
+        self.enter_path(path)
+
+    def enter_path(self, path):
+        dialog = self.wait_for(lambda: isinstance(self.front(), QFileDialog) and self.front())
+        self.fill(dialog.findChild(QLineEdit, "fileNameEdit"), "")
+        # At once, since typing would open the list of completions.
+        QApplication.clipboard().setText(str(path))
+        self.press("Ctrl+V")
+        if popup := QApplication.activePopupWidget():
+            popup.hide()
+        self.press("Return")
+        self.wait_for(lambda: QApplication.activeModalWidget() is not dialog)
+
+    def drop(self, paths, target):
+        """As from the desktop, which proposes to move them. Returns what the desktop is told was done."""
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        handle = self.window.windowHandle()
+        point = handle.mapFromGlobal(self._place(target))
+        actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+        for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
+            event = kind(QPointF(point), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+            QApplication.sendEvent(handle, event)
+        return event.dropAction()
+
+    def paste(self, field, text):
+        self.fill(field, "")
+        QApplication.clipboard().setText(text)
+        self.press("Ctrl+V")
+
+    def extensions(self):
+        """As they would be saved."""
+        return json.loads(dumps(self.window.document.project)).get("extensions", {})
 
     def join(self, *titles):
         """Draws edges along a path. A source may name its port after a dot."""

@@ -31,6 +31,8 @@ class Card(QGraphicsItem):
         self.activity: Activity | None = None
         self.severity: str | None = None
         self.chosen = False
+        self.chosen_chip: str | None = None
+        self.faulty_chips: frozenset[str] = frozenset()
         self.is_target = False
         self.has_breakpoint = False
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -88,6 +90,18 @@ class Card(QGraphicsItem):
     def hook(self, port: str) -> QPointF:
         aside = port == "undo" and "members" in self.face.hooks
         return QPointF(30 if aside else WIDTH / 2, self.body().height())
+
+    def chip_areas(self) -> dict[str, QRectF]:
+        metrics = QFontMetricsF(theme.font(11, QFont.Weight.Medium))
+        top, widest = HEADER + (0 if self.face.text is None else TEXT) - 3, WIDTH - 2 * _PAD
+        return {
+            name: QRectF(_PAD, top + at * CHIP, min(metrics.horizontalAdvance(words[:80]) + 34, widest), 21)
+            for at, (name, (_, words)) in enumerate(self.face.chips.items())
+        }
+
+    def chip_at(self, scene_point: QPointF) -> str | None:
+        areas = self.chip_areas().items()
+        return next((name for name, area in areas if area.contains(scene_point - self.pos())), None)
 
     def port_at(self, scene_point: QPointF) -> str | None:
         return self._nearest({port: self.outlet(port) for port in self.face.ports}, scene_point)
@@ -185,16 +199,15 @@ class Card(QGraphicsItem):
             _write(painter, area, units[start:end].decode("utf-16-le", "replace").strip(), font, token)
 
     def _paint_chips(self, painter: QPainter) -> None:
-        font = theme.font(11, QFont.Weight.Medium)
-        top = HEADER + (0 if self.face.text is None else TEXT) - 3
-        for number, (icon, name) in enumerate(self.face.chips):
-            width = min(QFontMetricsF(font).horizontalAdvance(name) + 34, WIDTH - 2 * _PAD)
-            chip = QRectF(_PAD, top + number * CHIP, width, 21)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour("accent_soft"))
-            painter.drawRoundedRect(chip, 10.5, 10.5)
-            theme.draw_icon(painter, icon, "accent_text", QRectF(chip.x() + 7, chip.y() + 4, 13, 13))
-            _write(painter, chip.adjusted(24, 0, -4, 0), name, font, "accent_text")
+        for name, area in self.chip_areas().items():
+            icon, words = self.face.chips[name]
+            is_faulty = name in self.faulty_chips
+            fill, ink = ("danger_soft", "danger") if is_faulty else ("accent_soft", "accent_text")
+            painter.setPen(QPen(theme.colour(ink), 1.4) if name == self.chosen_chip else Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour(fill))
+            painter.drawRoundedRect(area, 10.5, 10.5)
+            theme.draw_icon(painter, icon, ink, QRectF(area.x() + 7, area.y() + 4, 13, 13))
+            _write(painter, area.adjusted(24, 0, -6, 0), words, theme.font(11, QFont.Weight.Medium), ink)
 
     def _paint_ports(self, painter: QPainter) -> None:
         named = self._named_ports()

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, applies, hints_of
 from studio.project.format import Project, Team
 from studio.project.plan import settings_of
-from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
+from studio.runtime.kinds import CATALOGUE, NODES
+from studio.ui.extensions.names import looks_of
 from studio.ui.models.names import short_name
 
 
@@ -18,8 +19,8 @@ class Face:
     """None for a card with no room for text."""
     hint: str
     """Stands in for empty text."""
-    chips: tuple[tuple[str, str], ...]
-    """Each extension's icon and name."""
+    chips: dict[str, tuple[str, str]]
+    """The icon and words of each extension, by its name."""
     has_inlet: bool
     ports: tuple[str, ...]
     """On the right, for edges."""
@@ -61,9 +62,6 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
     if ERROR_PORT in wiring.ports or (offered and not wiring.is_attached):
         ports.append(ERROR_PORT)
     hooks = {"undo": offered or node.policy.undo, "members": node.members or (kind and kind.takes_members)}
-    kinds = [
-        project.extensions[name].kind if name in project.extensions else name for name in node.extensions
-    ]
     label, text = _main_text(settings)
     return Face(
         kind=node.kind if kind else "unknown",
@@ -71,9 +69,7 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
         subtitle=subtitle,
         text=text if label and (text or declared in (("out",), ())) else None,
         hint=f"{label}: nothing" if " " in label else f"No {label.lower()} yet",
-        chips=tuple(
-            (name, EXTENSIONS[name].title) if name in EXTENSIONS else ("unknown", name) for name in kinds
-        ),
+        chips={name: looks_of(project, name) for name in node.extensions},
         has_inlet=wiring.is_fed or not (wiring.is_attached or (kind and kind.role == "entry")),
         ports=tuple(ports),
         hooks=tuple(hook for hook, shown in hooks.items() if shown),

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QGraphicsScene
 
+from studio.project.chips import Chip
 from studio.project.edits import Attachment, attachments_in
 from studio.project.format import Edge, Project
 from studio.project.layout import WIDTH
@@ -19,6 +20,7 @@ from studio.ui.canvas.face import Wiring, face_of
 from studio.ui.canvas.tether import Tether
 from studio.ui.canvas.wire import Wire
 from studio.ui.document import Document, Selection
+from studio.ui.extensions.names import extension_in
 from studio.ui.widgets import tip
 
 _EXTENT = 2e7
@@ -56,6 +58,8 @@ class Scene(QGraphicsScene):
                     return Selection.edge(item.at)
                 if isinstance(item, Tether) and item.attachment:
                     return Selection.attachment(item.attachment)
+        if card and (name := card.chip_at(point)):
+            return Selection(chip=Chip(card.node, name))
         return Selection.node(card.node) if card else Selection()
 
     def sync(self) -> None:
@@ -90,7 +94,7 @@ class Scene(QGraphicsScene):
     def _sync_cards(self, wiring: dict[str, Wiring]) -> set[str]:
         """Returns the nodes whose wires must move."""
         document = self._document
-        project, team = document.project, document.team
+        project, team, chip = document.project, document.team, document.selection.chip
         positions = project.layout.get(document.team_name, {})
         stale = self.cards.keys() - team.nodes.keys()
         for node_id in stale:
@@ -111,6 +115,7 @@ class Scene(QGraphicsScene):
             card = self.cards[node_id]
             card.show_as(
                 chosen=chosen,
+                chosen_chip=chip.name if chip and chip.node == node_id else None,
                 activity=self._activity(node_id),
                 has_breakpoint=document.has_breakpoint(node_id),
             )
@@ -195,13 +200,16 @@ class Scene(QGraphicsScene):
         here = [problem for problem in self._document.problems if problem.team == self._document.team_name]
         messages: dict[str | None, list[str]] = defaultdict(list)
         worst: dict[str | int | None, str] = {}
+        faulty: dict[str | None, set[str]] = defaultdict(set)
         for problem in here:
+            if problem.severity == "error" and (name := extension_in(problem, self._document.team)):
+                faulty[problem.node].add(name)
             messages[problem.node].append(problem.message)
             if not problem.is_loose_end:
                 for subject in (problem.node, *problem.edges):
                     worst.setdefault(subject, problem.severity)
         for node_id, card in self.cards.items():
-            card.show_as(severity=worst.get(node_id))
+            card.show_as(severity=worst.get(node_id), faulty_chips=frozenset(faulty[node_id]))
             card.setToolTip(tip("\n".join(messages[node_id][:5])) if node_id in worst else "")
         for at, wire in self.wires.items():
             wire.show_as(severity=worst.get(at))

@@ -2,6 +2,10 @@
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import (
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
@@ -20,6 +24,8 @@ from studio.ui.canvas import backdrop, gestures
 from studio.ui.canvas.card import Card
 from studio.ui.canvas.joining import Attach, Connect
 from studio.ui.canvas.scene import Scene
+from studio.ui.canvas.sharing import Share
+from studio.ui.dialogs import local_paths
 from studio.ui.document import Document, Selection
 from studio.ui.widgets import frame, icon_button, label, row
 
@@ -40,6 +46,7 @@ class Canvas(QGraphicsView):
         self.setScene(self.board)
         self.setAccessibleName("Canvas")
         self.setMouseTracking(True)
+        self.setAcceptDrops(True)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
@@ -106,7 +113,8 @@ class Canvas(QGraphicsView):
 
     def reveal_selection(self) -> None:
         selection = self.document.selection
-        items = [*map(self.board.cards.get, selection.nodes), *map(self.board.wires.get, selection.edges)]
+        nodes = [selection.chip.node] if selection.chip else selection.nodes
+        items = [*map(self.board.cards.get, nodes), *map(self.board.wires.get, selection.edges)]
         if item := next(filter(None, items), None):
             self.ensureVisible(item, 30, 30)
 
@@ -124,23 +132,25 @@ class Canvas(QGraphicsView):
         if card:
             card.show_as(is_target=True)
 
-    def hover_with(self, kind: str, point: QPoint | None) -> None:
-        """Something from the palette is over this point, or has left."""
-        card = (
-            self.board.card_at(self.mapToScene(point)) if point is not None and kind in EXTENSIONS else None
-        )
-        self.highlight(card if card and self.document.takes_extensions(card.node) else None)
+    def agent_at(self, point: QPoint | None) -> Card | None:
+        card = None if point is None else self.board.card_at(self.mapToScene(point))
+        return card if card and self.document.takes_extensions(card.node) else None
+
+    def receive_extension(self, kind: str, point: QPoint | None) -> None:
+        """From the palette: for the agent at a point, or else for those that are selected."""
+        selection = self.document.selection
+        if point is None:
+            nodes = [selection.chip.node] if selection.chip else sorted(selection.nodes)
+        else:
+            nodes = [card.node] if (card := self.agent_at(point)) else []
+        takers = [node for node in nodes if self.document.takes_extensions(node)]
+        for node in takers:
+            self.document.attach(node, kind)
+        self.announce("" if takers else f"Drop {EXTENSIONS[kind].title} onto an agent.")
 
     def receive(self, kind: str, point: QPoint | None) -> None:
-        """Takes something from the palette: at a point, or else in a free place or on the selected node."""
-        if kind in EXTENSIONS:
-            card = None if point is None else self.board.card_at(self.mapToScene(point))
-            nodes = self.document.selection.nodes if point is None else [card.node] if card else []
-            takers = [node for node in nodes if self.document.takes_extensions(node)]
-            for node in takers:
-                self.document.attach(node, kind)
-            self.announce("" if takers else f"Drop the {EXTENSIONS[kind].title} onto an agent.")
-        elif refusal := self.document.refusal_to_add(kind):
+        """Takes a node from the palette: at a point, or else in a free place."""
+        if refusal := self.document.refusal_to_add(kind):
             self.announce(refusal)
         elif point is not None:
             self.document.add_node(
@@ -153,6 +163,28 @@ class Canvas(QGraphicsView):
             taken = [card.body().translated(card.pos()) for card in self.board.cards.values()]
             self.document.add_node(kind, gestures.snapped(gestures.free_spot(wanted, taken)))
             self.reveal_selection()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.dragMoveEvent(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        """Files are welcome anywhere, so that a drop beside an agent can be told where to go."""
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(bool(local_paths(event.mimeData())))
+        self.highlight(self.agent_at(event.position().toPoint()) if event.isAccepted() else None)
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.highlight(None)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.highlight(None)
+        # A file manager deletes what it is told was moved.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        card = self.agent_at(event.position().toPoint())
+        if card and (paths := local_paths(event.mimeData())):
+            self.document.add_knowledge(card.node, paths)
+        self.announce("" if card else "Drop files or a folder onto an agent, to add them to its Knowledge.")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.setFocus()
@@ -176,6 +208,11 @@ class Canvas(QGraphicsView):
         if card and not adding and (hook := card.hook_at(at)):
             return Attach(self, point, card, "undo" if hook == "undo" else "members")
         pressed = self.board.selection_at(at)
+        if pressed.chip and not adding:
+            document.select(pressed)
+            return Share(self, point, pressed.chip)
+        if pressed.chip:
+            pressed = Selection.node(pressed.chip.node)
         if not pressed and adding:
             return gestures.BoxSelect(self, point)
         if not pressed:
@@ -198,7 +235,8 @@ class Canvas(QGraphicsView):
             return
         card = self.board.card_at(at := self.mapToScene(point))
         on_port = card and (card.port_at(at) or card.hook_at(at) or card.inlet_at(at))
-        self.viewport().setCursor(Qt.CursorShape.CrossCursor if on_port else Qt.CursorShape.ArrowCursor)
+        usual = Qt.CursorShape.PointingHandCursor if card and card.chip_at(at) else Qt.CursorShape.ArrowCursor
+        self.viewport().setCursor(Qt.CursorShape.CrossCursor if on_port else usual)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         gesture, self._gesture = self._gesture, None

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from studio.project.catalogue import hints_of
 from studio.project.format import Project
+from studio.project.wants import Want
 from studio.runtime.runs import Runtime
 from studio.ui.document import Document
 from studio.ui.inspector.mentions import Mention
+from studio.ui.paths import PATH_EDITORS
 from studio.ui.widgets import labelled
 
 
@@ -24,6 +26,8 @@ class Binding:
     put: Callable[[Project, Any], Project]
     mentions: Callable[[], list[Mention]] = list
     """What a template or a condition here may name."""
+    wants: Callable[[], list[Want]] = list
+    """Of the node or extension that it belongs to."""
     around: Callable[[], Mapping[str, Any]] = dict
     """The settings beside this one, and those around its row."""
     within: str = ""
@@ -49,8 +53,9 @@ class Binding:
 
     def write(self, value: Any, *, typing: object = None) -> None:
         """Writes in a row with the same `typing` undo as one."""
-        project = self.put(self.document.project, value)
+        project, before = self.put(self.document.project, value), self.wants()
         self.document.edit(f"change {self.title.lower()}", project, typing=typing)
+        self.document.note_choice(before, self.wants(), of_path=self.hints.get("editor") in PATH_EDITORS)
 
 
 @dataclass(frozen=True)

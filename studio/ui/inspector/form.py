@@ -1,5 +1,6 @@
 """Makes editors from pydantic declarations: one for a setting, and a form for a model of them."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable, Collection
 from copy import copy
@@ -7,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from studio.project import edits
 from studio.project.catalogue import Settings, applies, hints_of, rows_of
 from studio.project.format import Project
-from studio.ui.inspector import fields, lists, texts
+from studio.ui.inspector import fields, lists, places, texts
 from studio.ui.inspector.binding import Binding, Field
 from studio.ui.inspector.secret import secret
 from studio.ui.widgets import column, frame
@@ -26,6 +27,9 @@ _EDITORS: dict[str, Callable[[Binding], Field]] = {
     "model": fields.model,
     "team": fields.team,
     "secret": secret,
+    "folder": places.one_place,
+    "program": places.one_place,
+    "paths": places.paths,
 }
 
 
@@ -33,7 +37,7 @@ def field_for(binding: Binding) -> Field:
     annotation = binding.info.annotation
     if declared := rows_of(binding.info):
         return lists.Rows(binding, partial(settings_form, declared)).field
-    if get_origin(annotation) is tuple:
+    if get_origin(annotation) is tuple and binding.hints.get("editor") != "paths":
         return lists.Texts(binding).field
     if editor := binding.hints.get("editor"):
         return _EDITORS[editor](binding)
@@ -43,18 +47,26 @@ def field_for(binding: Binding) -> Field:
 
 
 def default_of(info: FieldInfo) -> Any:
+    return _plain(info.default)
+
+
+def _plain(value: Any) -> Any:
     """As it would stand in the file."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, BaseModel):
-            return value.model_dump(mode="json", exclude_defaults=True)
-        return [plain(item) for item in value] if isinstance(value, tuple) else value
-
-    return plain(info.default)
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-def settings_form(declared: type[Settings], whole: Binding, folded: QVBoxLayout | None = None) -> Field:
-    """`whole` is bound to the settings as the file holds them. The advanced ones go to `folded`."""
+def settings_form(
+    declared: type[Settings],
+    whole: Binding,
+    folded: QVBoxLayout | None = None,
+    keys: Collection[str] | None = None,
+) -> Field:
+    """`whole` is bound to the settings as the file holds them. The advanced ones go to `folded`.
+
+    With `keys`, only those get an editor.
+    """
     defaults = {key: default_of(info) for key, info in declared.model_fields.items()}
 
     def stored() -> dict[str, Any]:
@@ -64,7 +76,12 @@ def settings_form(declared: type[Settings], whole: Binding, folded: QVBoxLayout 
         return {**whole.around(), **defaults, **{key: stored()[key] for key in defaults.keys() & stored()}}
 
     def read(key: str) -> Any:
-        return stored().get(key, defaults[key])
+        value = stored().get(key, defaults[key])
+        # A kind may take a table in place of its rows. Shown as no rows, it would be lost at the next edit.
+        if isinstance(value, dict) and rows_of(declared.model_fields[key]):
+            with contextlib.suppress(ValidationError):
+                return _plain(getattr(declared.model_validate({key: value}), key))
+        return value
 
     def put(key: str, project: Project, value: Any) -> Project:
         values = stored() | {key: value}
@@ -76,6 +93,8 @@ def settings_form(declared: type[Settings], whole: Binding, folded: QVBoxLayout 
     words = Counter(hints_of(info).get("row") for info in declared.model_fields.values())
     parts: list[tuple[FieldInfo, QFrame, Field]] = []
     for key, info in declared.model_fields.items():
+        if keys is not None and key not in keys:
+            continue
         binding = replace(whole, info=info, read=partial(read, key), put=partial(put, key), around=known)
         if (word := binding.hints.get("row")) and words[word] > 1:
             binding = replace(binding, within=binding.named(binding.title))

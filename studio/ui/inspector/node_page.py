@@ -7,15 +7,17 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu
 
 from studio.project import edits
 from studio.project.edits import Attachment
 from studio.project.format import Node, Project
+from studio.project.plan import settings_of
 from studio.project.problem import Problem
-from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
+from studio.project.wants import Want
+from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.runs import Runtime
 from studio.ui.document import Document, Selection
+from studio.ui.extensions.chip_list import chip_list
 from studio.ui.inspector.binding import Field
 from studio.ui.inspector.form import part_form, settings_form
 from studio.ui.inspector.lists import Order
@@ -25,14 +27,11 @@ from studio.ui.text_boxes import LineEditor
 from studio.ui.widgets import (
     Fold,
     action_button,
-    add_entry,
     column,
     empty,
     frame,
-    icon_button,
     label,
     labelled,
-    menu_button,
     row,
 )
 
@@ -59,7 +58,7 @@ class NodePage(Page):
         settings = self.bind(lambda: self._node.settings, self._put_settings)
         self.add(settings_form(kind.settings, settings, advanced))
         if kind.takes_extensions:
-            self._add_extensions()
+            self.add(chip_list(document, lambda: self._id))
         if kind.role == "task":
             policy = self.bind(lambda: self._node.policy, lambda to, value: self._changed(to, policy=value))
             self.add(part_form(policy), advanced)
@@ -150,38 +149,8 @@ class NodePage(Page):
 
         self.add(Field(labelled("Members", frame(listed)), refresh))
 
-    def _add_extensions(self) -> None:
-        document, chips = self.document, column(gap=4)
-        shown: list[tuple[str, ...] | None] = [None]
-
-        def offer(menu: QMenu) -> None:
-            for kind in EXTENSIONS.values():
-                add_entry(menu, kind.title, partial(document.attach, self._id, kind.name), kind.name)
-
-        def detach(name: str) -> None:
-            document.edit(
-                "remove extension", edits.detach(document.project, document.team_name, self._id, name)
-            )
-
-        def refresh() -> None:
-            if shown[0] == self._node.extensions:
-                return
-            shown[0] = self._node.extensions
-            empty(chips)
-            for name in self._node.extensions:
-                extension = document.project.extensions.get(name)
-                title = (
-                    EXTENSIONS[extension.kind].title if extension and extension.kind in EXTENSIONS else name
-                )
-                remove = icon_button("close", f"Remove {title}", partial(detach, name))
-                chips.addWidget(frame(row(label(title), None, remove, margins=(10, 2, 3, 2)), "note"))
-            if not self._node.extensions:
-                chips.addWidget(label("None yet. Drag one onto this node's card.", "hint", wrap=True))
-
-        self.body.addLayout(
-            labelled("Extensions", frame(chips), "", menu_button("Add", offer, "link", "plus"))
-        )
-        self.refreshers.append(refresh)
+    def wants(self) -> list[Want]:
+        return list(settings_of(self._node, CATALOGUE).wants())
 
     def mentions(self) -> list[Mention]:
         return for_node(self.document.team, self._id)

@@ -15,6 +15,7 @@ from studio.project.edits import Attachment
 from studio.project.estimate import worst_case
 from studio.project.format import DEFAULT_RETRIES, MAIN, Edge, Project
 from studio.project.problem import Problem
+from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE
 from studio.runtime.runs import Runtime
 from studio.ui import theme
@@ -26,15 +27,15 @@ from studio.ui.widgets import Fold, button, column, empty, frame, icon_button, l
 
 
 class _Tile(QWidget):
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, token: str) -> None:
         super().__init__()
-        self._kind = kind
+        self._kind, self._token = kind, token
         self.setFixedSize(36, 36)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            theme.draw_tile(painter, self._kind, QRectF(self.rect()))
+            theme.draw_tile(painter, self._kind, QRectF(self.rect()), self._token)
 
 
 def _in_order(layout: QLayout | None) -> Iterator[QWidget]:
@@ -47,6 +48,8 @@ def _in_order(layout: QLayout | None) -> Iterator[QWidget]:
 
 
 class Page(QFrame):
+    tile_colour = ""
+
     def __init__(self, document: Document, runtime: Runtime, icon: str, title: str, summary: str) -> None:
         super().__init__()
         self.document, self.runtime = document, runtime
@@ -57,7 +60,7 @@ class Page(QFrame):
         self._shown_problems: list[Problem] = []
         self._problems = column(gap=6)
         self.heading = row(
-            _Tile(icon),
+            _Tile(icon, self.tile_colour),
             column(label(title, "strong", wrap=True), label(summary, "hint", wrap=True), gap=1),
             gap=10,
         )
@@ -70,7 +73,7 @@ class Page(QFrame):
 
     def bind(self, read: Callable[[], Any], put: Callable[[Project, Any], Project]) -> Binding:
         """For a whole form, which derives a binding for each of its fields."""
-        return Binding(self.document, self.runtime, FieldInfo(), read, put, self.mentions)
+        return Binding(self.document, self.runtime, FieldInfo(), read, put, self.mentions, self.wants)
 
     def add(self, field: Field, to: QVBoxLayout | None = None) -> None:
         (self.body if to is None else to).addLayout(field.layout)
@@ -87,18 +90,24 @@ class Page(QFrame):
     def mentions(self) -> list[Mention]:
         return []
 
+    def wants(self) -> list[Want]:
+        return []
+
     def concerns(self, problem: Problem) -> bool:
         return False
 
+    def in_words(self, problem: Problem) -> str:
+        return problem.message
+
     def show_problems(self) -> None:
-        here = [problem for problem in self.document.problems if problem.team == self.document.team_name]
+        here = [one for one in self.document.problems if one.team in (self.document.team_name, None)]
         problems = [problem for problem in here if self.concerns(problem)][:5]
         if problems == self._shown_problems:
             return
         self._shown_problems = problems
         empty(self._problems)
         for problem in problems:
-            box = column(label(problem.message, "small", wrap=True), gap=4, margins=(10, 8, 10, 8))
+            box = column(label(self.in_words(problem), "small", wrap=True), gap=4, margins=(10, 8, 10, 8))
             if problem.fix:
                 box.addLayout(
                     row(button("Make it required", partial(self.document.fix, problem), "link"), None)

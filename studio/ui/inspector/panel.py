@@ -8,16 +8,24 @@ from PySide6.QtWidgets import QScrollArea
 
 from studio.runtime.runs import Runtime
 from studio.ui.document import Document
+from studio.ui.extensions.bench import Bench
+from studio.ui.extensions.knowledge import Indexer
+from studio.ui.extensions.page import ExtensionPage
 from studio.ui.inspector.node_page import NodePage
 from studio.ui.inspector.pages import AttachmentPage, EdgePage, Page, ProjectPage
+from studio.ui.running.control import Control
 
 
 class Inspector(QScrollArea):
-    def __init__(self, document: Document, runtime: Runtime, commands: Sequence[QAction]) -> None:
+    def __init__(
+        self, document: Document, runtime: Runtime, control: Control, commands: Sequence[QAction]
+    ) -> None:
         """`commands` act on the selected node."""
         super().__init__(widgetResizable=True)
         self._document, self._runtime = document, runtime
         self._commands = commands
+        self._bench = Bench(self, document, runtime, control)
+        Indexer(self._bench)
         self.setMinimumWidth(300)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -32,6 +40,8 @@ class Inspector(QScrollArea):
         team, selection = self._document.team, self._document.selection
         kinds = [team.nodes[node].kind for node in sorted(selection.nodes)]
         ends = [(team.edges[at].origin, team.edges[at].to) for at in sorted(selection.edges)]
+        if selection.chip and (extension := self._document.project.extensions.get(selection.chip.name)):
+            kinds.append(extension.kind)
         return (self._document.team_name, selection, kinds, ends)
 
     def _follow(self) -> None:
@@ -51,6 +61,8 @@ class Inspector(QScrollArea):
             )
         elif selection.nodes:
             page = NodePage(document, self._runtime, min(selection.nodes), self._commands)
+        elif selection.chip:
+            page = ExtensionPage(self._bench, selection.chip)
         elif selection.edges:
             page = EdgePage(document, self._runtime, *selection.edges)
         elif selection.attachments:

@@ -67,6 +67,7 @@ class _KeyDialog(Dialog):
 
     def _stored(self, kept: bool) -> None:
         self._binding.write(self._name)
+        self._binding.document.note_keys(self._binding.wants(), [self._name])
         self.accept()
         if not kept and (parent := self.parentWidget()):
             tell_key_is_not_kept(parent)

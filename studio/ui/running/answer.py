@@ -1,14 +1,16 @@
 """The answer, and before it the replies as they stream in."""
 
 import contextlib
+import re
 
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFont, QMouseEvent, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
 from studio.errors import StudioError
-from studio.runtime.trace import ENDED, StepView, Summary
+from studio.runtime.trace import ENDED, Citation, StepView, Summary
 from studio.ui import theme
+from studio.ui.running.results import show_passage
 from studio.ui.running.watch import Watch
 from studio.ui.widgets import shortened
 from studio.values import as_text
@@ -17,6 +19,7 @@ _STEPS_SHOWN = 6
 _WARNINGS_SHOWN = 3
 _TAIL = 4000
 _ANSWER_SHOWN = 200_000
+_MARKS = re.compile(r"\[\d{1,4}(?:\s?[,;–-]\s?\d{1,4}){0,50}\]")
 
 Paragraph = tuple[str, str, bool]
 """Its text, its colour, and whether it is a heading."""
@@ -30,7 +33,9 @@ class Answer(QTextEdit):
         self._watch = watch
         self._streams: dict[str, StepView] = {}
         self._shown: list[Paragraph] = []
+        self._cited: dict[str, Citation] = {}
         self._following = True
+        self.viewport().setMouseTracking(True)
         bar = self.verticalScrollBar()
         # A banner that appears below takes room away, and the newest text should stay in view.
         bar.rangeChanged.connect(lambda _, most: bar.setValue(most) if self._following else None)
@@ -40,6 +45,7 @@ class Answer(QTextEdit):
 
     def _clear(self) -> None:
         self._streams.clear()
+        self._cited.clear()
         self._following = True
         self._write([])
 
@@ -48,6 +54,7 @@ class Answer(QTextEdit):
             return
         if summary["status"] in ENDED:
             self._streams, self._following = {}, False
+            self._cited = _by_number(self._watch.run.citations() if self._watch.run else [])
             self._write(_warnings(summary) + _ending(summary))
             return
         for step in self._watch.changed_steps:
@@ -67,6 +74,8 @@ class Answer(QTextEdit):
                 step["thought"] and not step["text"]
             )
             paragraphs += [(step["text"][-_TAIL:], "text", False)] * bool(step["text"])
+        if summary["progress"] and summary["status"] == "running":
+            paragraphs.append((summary["progress"], "muted", False))
         self._write(paragraphs or [("Working…", "faint", False)] * (summary["status"] == "running"))
 
     def _is_input(self, step: StepView) -> bool:
@@ -97,14 +106,56 @@ class Answer(QTextEdit):
             block.setTopMargin(10 if is_heading else 2)
             if number:
                 cursor.insertBlock(block)
-            cursor.insertText(text, style)
+            self._insert(cursor, text, style)
         cursor.endEditBlock()
         bar.setValue(bar.maximum() if self._following else position if self._streams else 0)
+
+    def _insert(self, cursor: QTextCursor, text: str, style: QTextCharFormat) -> None:
+        """The numbers of the passages that are cited become links."""
+        at = 0
+        for marks in _MARKS.finditer(text) if self._cited else ():
+            for number in re.finditer(r"\d+", marks[0]):
+                if number[0] in self._cited:
+                    link = QTextCharFormat(style)
+                    link.setAnchor(True)
+                    link.setAnchorHref(number[0])
+                    link.setForeground(theme.colour("accent_text"))
+                    # A single digit is hard to hit, so its brackets belong to it.
+                    start = marks.start() + number.start() - (number.start() == 1)
+                    end = marks.start() + number.end() + (number.end() == len(marks[0]) - 1)
+                    cursor.insertText(text[at:start], style)
+                    cursor.insertText(text[start:end], link)
+                    at = end
+        cursor.insertText(text[at:], style)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        is_link = bool(self.anchorAt(event.position().toPoint()))
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.IBeamCursor
+        )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        citation = self._cited.get(self.anchorAt(event.position().toPoint()))
+        if citation and event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            show_passage(self, citation)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and getattr(self, "_shown", None):
             self._write(self._shown, again=True)
+
+
+def _by_number(citations: list[Citation]) -> dict[str, Citation]:
+    """Without a number that two agents gave to different passages, since either could be meant."""
+    found = {str(one["number"]): one for one in citations}
+    unclear = {
+        str(one["number"])
+        for one in citations
+        if any(one[key] != found[str(one["number"])][key] for key in ("path", "text"))
+    }
+    return {number: one for number, one in found.items() if number not in unclear}
 
 
 def _warnings(summary: Summary) -> list[Paragraph]:

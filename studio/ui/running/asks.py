@@ -1,4 +1,4 @@
-"""The dialogs that put a run's requests to the user: an approval, or a question."""
+"""The dialogs that put a run's requests to the user: an approval, the use of a tool, or a question."""
 
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from studio.errors import StudioError
 from studio.runtime.trace import Ask, answer, approval, fields_of, is_editable, rejection, shown
 from studio.ui.dialogs import Dialog
+from studio.ui.running.arguments import ArgumentsForm
 from studio.ui.running.form import Form
+from studio.ui.running.unseen import revealed
 from studio.ui.text_boxes import exact_text
-from studio.ui.widgets import Item, button, column, label, labelled, row, say, shortened
+from studio.ui.widgets import Elided, Item, button, column, label, labelled, picture, row, say, shortened
 from studio.values import Json
 
 Draft = Mapping[str, str]
@@ -35,7 +37,11 @@ class AskDialog(Dialog):
         """None if it cannot be given yet."""
         raise NotImplementedError
 
-    def _arrange(self, *body: Item, rehearsal: bool, yes: str, no: str) -> None:
+    def _arrange(
+        self, *body: Item, rehearsal: bool, yes: str, no: str, heading: str = "", why: str | None = ""
+    ) -> None:
+        """`why` stands below the box for a reason. With None, no reason is asked for."""
+        heading = heading or self.ask["question"]["prompt"][:_LONGEST_PROMPT]
         who = row(label(f"{shortened(self.ask['title'], 50)} asks", "hint"), None)
         if due := self.ask.get("due"):
             moment = datetime.fromtimestamp(due / 1000)
@@ -50,9 +56,9 @@ class AskDialog(Dialog):
             button(yes, self._agree, "primary", "done"),
         ]
         self.arrange(
-            column(who, label(self.ask["question"]["prompt"][:_LONGEST_PROMPT], "title", wrap=True), gap=4),
+            column(who, label(heading, "title", wrap=True), gap=4),
             *body,
-            labelled(f"Reason, if you {no.lower()}", self.reason),
+            *([] if why is None else [labelled(f"Reason, if you {no.lower()}", self.reason, why)]),
             self.notice,
             buttons=buttons,
         )
@@ -97,6 +103,60 @@ class ApprovalDialog(AskDialog):
         return approval(self.ask, self.draft().get("content"))
 
 
+class ToolDialog(AskDialog):
+    """`looks` are the icon and the words of the tool's extension."""
+
+    def __init__(
+        self,
+        looks: tuple[str, str],
+        parent: QWidget,
+        ask: Ask,
+        rehearsal: bool,
+        draft: Draft,
+        decide: Callable[[Json], None],
+    ) -> None:
+        super().__init__(parent, "Approve a tool", ask, decide)
+        tool = ask["question"]["tool"]
+        self._form = ArgumentsForm(tool["parameters"], ask["question"]["value"], draft)
+        self._form.resized.connect(self.fit)
+        whose = Elided(revealed(f"{looks[1]} ({tool['extension']})"), "hint")
+        body: list[Item] = [row(picture(looks[0]), whose, gap=6)]
+        if self._form.has_unseen:
+            words = "There are characters here that would not show. Each is spelt out, like «U+200B»."
+            body.append(label(words, "warning", wrap=True))
+        self._arrange(
+            *body,
+            self._form,
+            rehearsal=rehearsal,
+            yes="Approve",
+            no="Reject",
+            heading=f"May it use {shortened(revealed(tool['name']), 200)}?",
+            why="The agent is told, and can try another way.",
+        )
+
+    def draft(self) -> Draft:
+        return self._form.draft()
+
+    def _answer(self) -> Json:
+        if not self.draft():
+            return approval(self.ask)
+        return None if (edited := self._form.arguments()) is None else {"approved": True, "value": edited}
+
+
+class ConfirmationDialog(AskDialog):
+    def __init__(
+        self, parent: QWidget, ask: Ask, rehearsal: bool, draft: Draft, decide: Callable[[Json], None]
+    ) -> None:
+        super().__init__(parent, "Question", ask, decide)
+        self._arrange(*_context(ask), rehearsal=rehearsal, yes="Yes", no="No", why=None)
+
+    def draft(self) -> Draft:
+        return {}
+
+    def _answer(self) -> Json:
+        return approval(self.ask)
+
+
 class QuestionDialog(AskDialog):
     """For free text, a choice or a form."""
 
@@ -104,19 +164,23 @@ class QuestionDialog(AskDialog):
         self, parent: QWidget, ask: Ask, rehearsal: bool, draft: Draft, decide: Callable[[Json], None]
     ) -> None:
         super().__init__(parent, "Question", ask, decide)
-        prompt = ask["question"]["prompt"]
-        about = "\n\n".join(filter(None, (prompt * (len(prompt) > _LONGEST_PROMPT), shown(ask))))
-        body: list[Item] = []
-        if about.strip():
-            context = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-            context.setPlainText(about)
-            context.setFixedHeight(34 if len(about) < 70 and "\n" not in about else 84)
-            body.append(labelled("It is about", context))
         self._form = Form(fields_of(ask), draft)
-        self._arrange(*body, self._form, rehearsal=rehearsal, yes="Send", no="Decline")
+        self._arrange(*_context(ask), self._form, rehearsal=rehearsal, yes="Send", no="Decline")
 
     def draft(self) -> Draft:
         return self._form.typed()
 
     def _answer(self) -> Json:
         return answer(self.ask, self._form.typed()) if self._form.is_sound() else None
+
+
+def _context(ask: Ask) -> list[Item]:
+    """What a question is about, and all of a prompt that is too long for a heading."""
+    prompt = ask["question"]["prompt"]
+    about = "\n\n".join(filter(None, (prompt * (len(prompt) > _LONGEST_PROMPT), shown(ask))))
+    if not about.strip():
+        return []
+    context = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    context.setPlainText(about)
+    context.setFixedHeight(34 if len(about) < 70 and "\n" not in about else 84)
+    return [labelled("It is about", context)]

@@ -6,26 +6,29 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.errors import StepError, StudioError
+from studio.project.chips import users_of
 from studio.project.edits import rehearsed
 from studio.project.format import MAIN
-from studio.runtime import grants
 from studio.runtime.first_use import missing_offers
 from studio.runtime.intake import input_fields
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.ui.dialogs import ask, in_background, tell
+from studio.ui.dialogs import in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
 from studio.ui.running.start_form import StartDialog
 from studio.ui.running.watch import Watch
+from studio.ui.trust import with_trust
 from studio.values import Json
 
 
 class Control(QObject):
     refused = Signal(object)
     """The project has errors. Carries the first."""
+    turn_begun = Signal()
+    """A question has gone into a conversation, so the next one will be another."""
 
     def __init__(self, window: QWidget, document: Document, runtime: Runtime) -> None:
         super().__init__(window)
@@ -45,13 +48,18 @@ class Control(QObject):
 
         def with_input(value: Json) -> None:
             def begin() -> Run:
-                return self._runtime.start(
+                turn = self.last_turn()
+                run = self._runtime.start(
                     job,
                     value,
-                    file=document.path,
-                    grants=document.grants,
+                    file=document.file,
+                    grants=document.allowed,
                     breakpoints=document.breakpoints,
+                    after=Run(self._runtime, turn) if turn else None,
                 )
+                if self._remembers() and not job.rehearsal:
+                    self.turn_begun.emit()
+                return run
 
             self._launch(job, begin)
 
@@ -82,8 +90,8 @@ class Control(QObject):
                 parent,
                 job,
                 again=again,
-                file=document.path,
-                grants=document.grants,
+                file=document.file,
+                grants=document.allowed,
                 breakpoints=document.breakpoints,
             )
 
@@ -100,27 +108,32 @@ class Control(QObject):
             return None
 
     def _launch(self, job: Job, make: Callable[[], Run]) -> None:
-        document = self._document
+        self.when_ready(job, lambda: self.watch.show(make()))
 
-        def begin() -> None:
-            self.watch.show(make())
+    def when_ready(self, job: Job, then: Callable[[], None]) -> None:
+        """Once the user has allowed what it wants, and its built-in models are here."""
+        with_trust(
+            self._window,
+            self._document,
+            self._runtime.home,
+            job,
+            lambda: self._trying(lambda: self._with_models(job, then)),
+        )
 
-        def allow() -> None:
-            document.grants |= set(job.wants)
-            if document.path:
-                grants.remember(self._runtime.home, document.path, job.wants)
-            self._with_models(job, begin)
+    def last_turn(self) -> str | None:
+        """The id of the run that a question would follow: the one on show, if an agent has Memory."""
+        run, summary = self.watch.run, self.watch.summary
+        if not (run and summary and summary["about"] and self.watch.is_ours and self._remembers()):
+            return None
+        # A stand-in's answers have no place in a conversation.
+        return summary["about"].get("follows") if summary["about"]["rehearsal"] else run.id
 
-        if wanted := [want for want in job.wants if want not in document.grants]:
-            text = (
-                "It wants to:\n"
-                + "".join(f"\n•  {job.in_words(want)}" for want in wanted)
-                + "\n\nAllow this only if you trust its author."
-            )
-            choices = (("Allow and run", lambda: self._trying(allow)), ("Do not run", None))
-            ask(self._window, "Trust this project?", text, *choices)
-        else:
-            self._trying(lambda: self._with_models(job, begin))
+    def _remembers(self) -> bool:
+        project = self._document.project
+        return any(
+            extension.kind == "memory" and extension.settings.get("turns") != 0 and users_of(project, name)
+            for name, extension in project.extensions.items()
+        )
 
     def decide(self, run: Run, ask_id: str, answer: Json) -> None:
         self._go_on(run, lambda: run.decide(ask_id, answer))
@@ -154,7 +167,12 @@ class Control(QObject):
             self.watch.pull()
 
     def show_stored(self, run_id: str, *, is_ours: bool) -> None:
-        self._trying(lambda: self.watch.show(self._runtime.open(run_id), is_ours=is_ours))
+        def show() -> None:
+            run = self._runtime.open(run_id)
+            # The trial of an extension has the project's file, but a team of its own.
+            self.watch.show(run, is_ours=is_ours and run.poll()["team"] in self._document.project.teams)
+
+        self._trying(show)
 
     def _go_on(self, run: Run, action: Callable[[], object]) -> None:
         def act() -> None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QMenu, QPlainTextEdit, QSplitter, QTabWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from studio.project.format import MAIN, Team
 from studio.project.problem import Problem
@@ -23,6 +23,8 @@ from studio.ui.running.control import Control
 from studio.ui.running.inbox import Inbox
 from studio.ui.running.log import Log
 from studio.ui.running.problems import Problems
+from studio.ui.running.question import Attachments, Conversation, QuestionBox
+from studio.ui.running.results import Results
 from studio.ui.widgets import (
     add_entry,
     button,
@@ -48,18 +50,6 @@ _STATUS = {
 }
 
 
-class _Question(QPlainTextEdit):
-    submitted = Signal()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.insertPlainText("\n")
-        else:
-            self.submitted.emit()
-
-
 class RunPanel(QSplitter):
     def __init__(
         self,
@@ -71,11 +61,11 @@ class RunPanel(QSplitter):
     ) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._document, self._control, self._home, self._watch = document, control, home, control.watch
-        self._inbox = Inbox(self, control)
-        self.question = _Question(placeholderText="Ask your team…", tabChangesFocus=True)
-        self.question.setAccessibleName("Question")
+        self._inbox = Inbox(self, control.watch, control.decide)
+        self.question = QuestionBox()
+        self._attachments = Attachments(home.pictures)
         self.question.submitted.connect(self.run)
-        self.question.document().documentLayout().documentSizeChanged.connect(self._fit_question)
+        self.question.got_files.connect(lambda paths: self._attachments.add(*paths))
         self.run_button = button("Run", self.run, "primary", "run")
         self.stop_button = button("Stop", control.stop, "", "stop")
         self.pause_button = button("Pause", commands.pause.trigger, "", "waiting")
@@ -89,7 +79,13 @@ class RunPanel(QSplitter):
         self.banner = Banner(control, commands, self._inbox.review)
         self.runs_button = menu_button("Runs", self._offer_runs, icon="history")
         self._form_hint = label("This team starts from a form.", "hint")
-        buttons = (self.rehearse_button, self.run_button, self.pause_button, self.stop_button)
+        buttons = (
+            self._attachments.picker,
+            self.rehearse_button,
+            self.run_button,
+            self.pause_button,
+            self.stop_button,
+        )
         asking = row(self.question, self._form_hint, *buttons)
         asking.setStretch(0, 1)
         asking.setStretch(1, 1)
@@ -98,9 +94,8 @@ class RunPanel(QSplitter):
         heading = row(
             label("Answer", "strong"), self.rehearsal, self.status, None, self._copy, self.runs_button
         )
-        self.addWidget(
-            frame(column(heading, self.answer, self.banner, asking, gap=6, margins=(16, 8, 14, 12)))
-        )
+        below = (Results(self._watch), self.banner, Conversation(document, control), self._attachments)
+        self.addWidget(frame(column(heading, self.answer, *below, asking, gap=6, margins=(16, 8, 14, 12))))
 
         self.log = Log(self._watch)
         self.problems = Problems(document, go_to)
@@ -114,28 +109,31 @@ class RunPanel(QSplitter):
         document.checked.connect(self._offer_form)
         control.refused.connect(lambda: self.tabs.setCurrentWidget(self.problems))
         control.refused.connect(go_to)
+        control.turn_begun.connect(self._clear_question)
+        document.opened.connect(self._clear_question)
         self._watch.restarted.connect(lambda: self.tabs.setCurrentWidget(self.log))
         self._watch.restarted.connect(self._show_state)
         self._watch.updated.connect(self._show_state)
         self._show_state()
-        self._fit_question()
         self._offer_form()
 
     def run(self, *, rehearse: bool = False) -> None:
         if self.stop_button.isHidden():
-            self._control.start(self.question.toPlainText(), rehearse=rehearse)
+            self._attachments.join(
+                self.question.toPlainText(), partial(self._control.start, rehearse=rehearse)
+            )
 
-    def _fit_question(self) -> None:
-        lines = max(1, min(4, round(self.question.document().size().height())))
-        self.question.setFixedHeight(32 + (lines - 1) * self.question.fontMetrics().lineSpacing())
-        self.question.setVerticalScrollBarPolicy(
-            Qt.ScrollBarPolicy.ScrollBarAsNeeded if lines == 4 else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
+    def _clear_question(self) -> None:
+        self.question.clear()
+        self._attachments.clear()
 
     def _offer_form(self) -> None:
         has_form = bool(input_fields(self._document.project.teams.get(MAIN, Team())))
         self.question.setVisible(not has_form)
+        self._attachments.picker.setVisible(not has_form)
         self._form_hint.setVisible(has_form)
+        if has_form:
+            self._attachments.clear()
         self.answer.setPlaceholderText(
             f"{'Press Run' if has_form else 'Type a question below and press Run'}. The answer appears here."
         )
@@ -161,7 +159,7 @@ class RunPanel(QSplitter):
 
     def _offer_runs(self, menu: QMenu) -> None:
         """This project's latest runs, and any project's unfinished ones."""
-        file = str(self._document.path) if self._document.path else None
+        file = str(self._document.file) if self._document.file else None
         runs = list_runs(self._home)
         unfinished = [run for run in runs if run.status not in ENDED][:20]
         latest = [run for run in runs if run.status in ENDED and run.file == file][:10]
@@ -171,7 +169,7 @@ class RunPanel(QSplitter):
             parts = [f"{datetime.fromtimestamp(run.started / 1000):%d %b %H:%M}", word]
             parts += (
                 ["Rehearsal"] * run.rehearsal
-                + [shortened(run.name, 30)] * (not is_ours)
+                + [shortened(run.name, 30)] * (not is_ours or run.name != self._document.name)
                 + [shortened(run.question, 40)]
             )
             add_entry(
@@ -184,10 +182,18 @@ class RunPanel(QSplitter):
             menu.addAction(theme.icon("history"), "No runs yet").setEnabled(False)
 
 
+def _cost(dollars: float | None) -> str:
+    if dollars is None:
+        return "cost unknown"
+    return "under $0.0001" if dollars < 0.0001 else f"${dollars:,.{2 if dollars >= 0.1 else 4}f}"
+
+
 def _describe(summary: Summary, is_ours: bool) -> str:
     parts = [_STATUS[summary["status"]][0]]
     if usage := summary["usage"]:
         parts.append(f"{usage['input_tokens'] + usage['output_tokens']:,} tokens")
+    if summary["cost"] != 0:
+        parts.append(_cost(summary["cost"]))
     if count := len(summary["warnings"]):
         parts.append(f"{count:,} warning{'s' * (count > 1)}")
     if not is_ours and summary["about"]:

@@ -1,0 +1,39 @@
+"""How an extension is shown: its icon, its words, and its problems."""
+
+import re
+
+from studio.project.format import Project, Team
+from studio.project.plan import extension_settings
+from studio.project.problem import Problem
+from studio.runtime.kinds import CATALOGUE, EXTENSIONS
+from studio.ui import theme
+
+
+def icon_of(kind: str) -> str:
+    if kind not in EXTENSIONS:
+        return "unknown"
+    return kind if theme.has_icon(kind) else "extension"
+
+
+def looks_of(project: Project, name: str) -> tuple[str, str]:
+    """Its icon and its words."""
+    if (extension := project.extensions.get(name)) is None:
+        return "unknown", name
+    if (kind := EXTENSIONS.get(extension.kind)) is None:
+        return "unknown", extension.kind
+    caption = extension_settings(extension, CATALOGUE).caption()
+    return icon_of(kind.name), f"{kind.title} · {caption}" if caption else kind.title
+
+
+def extension_in(problem: Problem, team: Team) -> str | None:
+    """The extension of its node that a problem is about."""
+    names = team.nodes[problem.node].extensions if problem.node in team.nodes else ()
+    return next((name for name in names if f"extension '{name}'" in problem.message), None)
+
+
+def without_subject(message: str, name: str) -> str:
+    """A problem as it reads where it is plain which extension is meant."""
+    opening = (
+        rf"The extension '{re.escape(name)}'( of .+?)? (?=(has|is|runs|uses|seems|names|needs|would|gives)\b)"
+    )
+    return re.sub(f"^{opening}", "It ", message)
