@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
+        return list(filter(None, self.cells))
 
     def cell(self, at: int) -> str:
         return self.cells[at] if at < self.used else ""
@@ -66,7 +66,7 @@ def as_record(columns: Sequence[tuple[str, int]], row: Row) -> str:
         return " | ".join(row.filled)
     cells, used = row.cells, row.used
     return "; ".join(
-        f"{name[:_LONGEST_LABEL]}: {cells[at]}" for name, at in columns if at < used and cells[at]
+        [f"{name[:_LONGEST_LABEL]}: {cells[at]}" for name, at in columns if at < used and cells[at]]
     )
 
 

@@ -12,6 +12,8 @@ from studio.values import Json
 Mark = Literal["auto", "point", "comma"]
 
 _LONGEST = 80
+_PLAIN = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
+"""Most numbers in a large table, which can be read in only one way and at once."""
 _WRITTEN = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]|(?:USD|EUR|GBP|CHF) )? ?(?P<inner>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?P<power>[eE][-+]?\d{1,3})?(?P<trailing>-?)"
@@ -48,6 +50,8 @@ def number_in(value: Json) -> Number | None:
         return Number(Decimal(str(value)), Decimal(str(value)), "", "")
     if not isinstance(value, str) or len(value) > _LONGEST:
         return None
+    if plain := _PLAIN.fullmatch(value):
+        return Number(amount := Decimal(value), None if plain[1] else amount, "", value)
     text = unicodedata.normalize("NFKC", value).strip().replace("−", "-").replace("’", "'")
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import time
 from decimal import Decimal
+from itertools import filterfalse
 from math import isfinite
 
 from studio.documents.dates import Date, DateOrder, date_in, order_among
@@ -16,8 +17,9 @@ _CODE = re.compile(r"0\d[\d ]*|\+\d[\d ]{7,}|\d{16,}")
 _VERSION = re.compile(r"([1-9]|1[0-2])\.[1-9]\d?\.\d\d")
 _TIME = re.compile(r"(?i)([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(am|pm)?")
 _ABOUT_DATES = re.compile(
-    r"(?i)date|datum|fecha|\b(day|time|when|born|joined|hired|created|due|start|end|since|until)\b|[_ ](at|on)$"
+    r"(?i)date|datum|fecha|[_ ](at|on)$|\b(day|time|when|born|joined|hired|created|due|start|end|since)\b"
 )
+_DIGIT = re.compile(r"\d")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -66,15 +68,11 @@ class _Column:
         # A space that does not break looks like any other, but no search or comparison would find it.
         self.cells = [cell.replace("\xa0", " ") if isinstance(cell, str) else cell for cell in self.cells]
         texts = [cell for cell in dict.fromkeys(self.cells) if isinstance(cell, str)]
-        self.missing = [text for text in texts if is_missing(text)]
-        self.texts = [text for text in texts if not is_missing(text)]
+        self.missing = list(filter(is_missing, texts))
+        self.texts = list(filterfalse(set(self.missing).__contains__, texts))
         self.has_values = any(cell is not None and not isinstance(cell, str) for cell in self.cells)
         self.has_codes = any(map(_CODE.fullmatch, self.texts))
-        figures = (
-            []
-            if self.has_codes
-            else [text for text in self.texts if not text[:1].isalpha() or len(text) < 40]
-        )
+        figures = [] if self.has_codes else list(filter(_DIGIT.search, self.texts))
         self.numbers = {text: number for text in figures if (number := number_in(text))}
         self.dates = {text: date for text in figures if text not in self.numbers and (date := date_in(text))}
         if not self._is_mostly(self.numbers):
@@ -155,7 +153,7 @@ class _Column:
     def _is_mostly(self, read: Mapping[str, object]) -> bool:
         others = {text for text in self.texts if text not in read}
         filled = len(self.cells) - self.cells.count(None)
-        return not others or sum(cell in others for cell in self.cells) * 2 <= filled
+        return not others or sum(map(others.__contains__, self.cells)) * 2 <= filled
 
     def _warn(self, what: str) -> None:
         self.warnings.append(f"The column '{self.name}' {what}")

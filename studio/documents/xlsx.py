@@ -7,11 +7,11 @@ never worked out as empty cells, and fills the whole rectangle up to a stray cel
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 
 from studio.documents.document import Cell
 from studio.documents.package import Element, Package, attribute, tag_of
-from studio.documents.refusal import MAX_CELLS, check_size, damaged
+from studio.documents.refusal import check_size, damaged
 from studio.documents.sheet import Content, Sheet, content_of
 
 _BUILT_IN = {
@@ -23,17 +23,20 @@ _BUILT_IN = {
 _DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|e[-+]')
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
 
-_Format = Callable[[float], Content]
+_Format = Callable[[str], Content]
 
 
 def sheets_in(package: Package) -> Iterator[Sheet]:
     book, links = package.tree(package.main), package.links(package.main)
     from_1904 = any(each.get("date1904") in ("1", "true") for each in book.iterfind("{*}workbookPr"))
     strings = [
-        _text(each) for part in package.linked(links, "sharedStrings") for each in package.each(part, "si")
+        content_of(_text(each))
+        for part in package.linked(links, "sharedStrings")
+        for each in package.each(part, "si")
     ]
     codes = [code for part in package.linked(links, "styles") for code in _format_codes(package.tree(part))]
-    formats = {str(at): _format(code, from_1904) for at, code in enumerate(codes)}
+    known = {code: _remembering(_format(code, from_1904)) for code in set(codes)}
+    formats = {str(at): known[code] for at, code in enumerate(codes)}
     for entry in book.iterfind("{*}sheets/{*}sheet"):
         link = links.get(attribute(entry, "id"))
         if link and link.kind == "worksheet":
@@ -42,7 +45,9 @@ def sheets_in(package: Package) -> Iterator[Sheet]:
             yield sheet
 
 
-def _fill(sheet: Sheet, elements: Iterator[Element], strings: list[str], formats: dict[str, _Format]) -> None:
+def _fill(
+    sheet: Sheet, elements: Iterator[Element], strings: list[Content], formats: dict[str, _Format]
+) -> None:
     line = count = 0
     for element in elements:
         if tag_of(element) == "mergeCell":
@@ -50,49 +55,46 @@ def _fill(sheet: Sheet, elements: Iterator[Element], strings: list[str], formats
                 sheet.merged.append((int(corners[2]), _column(corners[1]), int(corners[4])))
             continue
         line, column, row = int(element.get("r") or line + 1), -1, {}
+        value_tag = str(element.tag).removesuffix("row") + "v"
         for cell in element:
-            name = cell.get("r")
-            column = _column(name.rstrip("0123456789")) if name else column + 1
+            about = dict(cell.items())
+            column = _column(about["r"].rstrip("0123456789")) if "r" in about else column + 1
             if not len(cell):
                 continue
-            kind, stored, has_formula = cell.get("t"), None, False
-            for child in cell:
-                match child.tag[-2:]:  # type: ignore[index]
-                    case "}v":
-                        stored = child.text
-                    case "is":
-                        stored = _text(child)
-                    case "}f":
-                        has_formula = True
+            kind, last = about.get("t", "n"), cell[-1]
+            if kind == "inlineStr":
+                stored: str | None = "".join(map(_text, cell.iterfind("{*}is")))
+            else:
+                stored = last.text if last.tag == value_tag else cell.findtext(value_tag)
             if not stored:
-                if has_formula and kind != "str":
+                if kind != "str" and cell.find("{*}f") is not None:
                     sheet.not_worked_out.append((line, column))
-            elif kind is None or kind == "n":
-                row[column] = formats.get(cell.get("s", "0"), content_of)(float(stored))
+            elif kind == "n":
+                row[column] = formats.get(about.get("s", "0"), _general)(stored)
             elif kind == "e":
                 sheet.errors.append((line, column))
                 row[column] = (stored, None)
-            elif (content := content_of(_value(kind, stored, strings)))[0]:
+            elif (content := strings[int(stored)] if kind == "s" else _literal(kind, stored))[0]:
                 row[column] = content
         if row:
             sheet.rows.setdefault(line, {}).update(row)
-            if (count := count + len(row)) > MAX_CELLS:
-                check_size(count, 1)
+            check_size(count := count + len(row), 1)
 
 
-def _value(kind: str, stored: str, strings: list[str]) -> Cell:
-    match kind:
-        case "s":
-            return strings[int(stored)]
-        case "b":
-            return stored in ("1", "true")
-    return stored
+def _literal(kind: str, stored: str) -> Content:
+    return content_of(stored in ("1", "true") if kind == "b" else stored)
+
+
+def _general(stored: str) -> Content:
+    return content_of(float(stored))
 
 
 def _text(element: Element) -> str:
     """Without the phonetic guides of Japanese text."""
-    runs = (run for child in element if tag_of(child) != "rPh" for run in child.iter("{*}t"))
-    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), "".join(run.text or "" for run in runs))
+    if len(element) != 1 or not (text := element[0].text) or text.isspace():
+        runs = (run for child in element if tag_of(child) != "rPh" for run in child.iter("{*}t"))
+        text = "".join(run.text or "" for run in runs)
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
 
 
 @cache
@@ -110,7 +112,12 @@ def _format_codes(styles: Element) -> list[str]:
     return [own.get(number) or _BUILT_IN.get(int(number), "") for number in used]
 
 
-def _format(code: str, from_1904: bool) -> _Format:
+def _remembering(read: Callable[[float], Content]) -> _Format:
+    """Dates and small numbers recur down a sheet."""
+    return lru_cache(4096)(lambda stored: read(float(stored)))
+
+
+def _format(code: str, from_1904: bool) -> Callable[[float], Content]:
     """Only what changes a number's meaning counts. Rounding and marks between thousands do not."""
     bare = _DECORATION.sub("", code[:255].lower()).partition(";")[0]
     if "[" in bare:
