@@ -1,6 +1,7 @@
 """Date and time: tells an agent the time in any zone, and counts with dates."""
 
 import calendar
+import difflib
 import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
@@ -12,7 +13,6 @@ from studio.extensions.desk import Desk
 from studio.extensions.kind import Answer, Arguments, ExtensionKind, ExtensionSettings, Tool, ToolError
 from studio.project.catalogue import Settings, setting
 from studio.project.format import Node
-from studio.project.problem import suggest
 
 Zone = tzinfo | None
 """None is this computer's."""
@@ -58,7 +58,8 @@ def zone_named(written: str) -> Zone:
     if name in _zones():
         return ZoneInfo(_zones()[name])
     usual = "Name a region and a large city, such as America/New_York, or an offset, such as UTC+2."
-    remedy = suggest(name, _zones(), usual) if len(name) > 4 else usual
+    close = difflib.get_close_matches(name, _zones(), n=1, cutoff=0.8) if len(name) > 4 else []
+    remedy = f"Did you mean '{_zones()[close[0]]}'?" if close else usual
     raise ToolError(f"There is no time zone '{written[:100]}'. {remedy}")
 
 
@@ -131,7 +132,8 @@ def describe_date(arguments: Arguments, zone: Zone) -> Answer:
 
 def add_to_date(arguments: Arguments, zone: Zone) -> Answer:
     """Days keep the time on the clock, also across a change to summer time. Hours are time that passes."""
-    start, count = _moment(arguments.get("date") or "today", zone), dict.fromkeys(_UNITS, 0) | arguments
+    start = _moment(arguments.get("date") or "today", zone)
+    count = {unit: int(arguments.get(unit, 0)) for unit in _UNITS}
     passing = timedelta(hours=count["hours"], minutes=count["minutes"])
     if passing and not arguments.get("date"):
         start = now().astimezone(zone)

@@ -87,11 +87,18 @@ async def _call(name: str, desk: Desk[FunctionSettings], arguments: Arguments) -
         files = await asyncio.to_thread(_taken_in, desk, Path(outbox))
     value = _renamed(outcome["value"], files) if files else outcome["value"]
     if value is None:
-        printed = outcome["printed"].strip()
-        return Answer(
-            f"It returned nothing, and printed:\n{printed}" if printed else "Done. It returned nothing."
-        )
+        return Answer(_without_a_value(outcome["printed"]))
     return Answer(as_text(value), None if isinstance(value, str) else value, list(files.values()))
+
+
+def _without_a_value(printed: str) -> str:
+    """Beginners print what they mean to return."""
+    from studio.nodes.child.launch import LONGEST_PRINT
+
+    if not printed.strip():
+        return "Done. It returned nothing."
+    cut = " a long text, of which this is only the end" * (len(printed.encode()) >= LONGEST_PRINT)
+    return f"It returned nothing, and printed{cut}:\n{printed.strip()}"
 
 
 async def _in_child(settings: FunctionSettings, who: str, job: dict[str, Json]) -> Json:

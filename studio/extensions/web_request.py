@@ -28,6 +28,8 @@ _SHOWN_HEADERS = ("content-type", "location", "link", "retry-after", "etag", "la
 # With these, a request that only reads, and so is not put to the person, could delete something.
 _OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _LONGEST_REFUSAL = 2000
+_DEEPEST = 50
+_MOST_ITEMS = 300_000
 _RECENT = Recent()
 
 
@@ -205,10 +207,23 @@ def _told(outgoing: "Outgoing", fetched: "Fetched") -> tuple[str, Json]:
         raise ToolError(f"{head}\n\n{said[:_LONGEST_REFUSAL]}{'…' * (len(said) > _LONGEST_REFUSAL)}".rstrip())
     body: Json = text
     with contextlib.suppress(RecursionError):
-        body = None if text is None else value_of(response, text)
+        if text is not None and _fits_the_engine(value := value_of(response, text)):
+            body = value
     if text is None:
         text = f"[The answer is not text. It has {len(content):,} bytes.]"
     return f"{head}\n\n{text}".rstrip(), {"status": status, "headers": shown, "body": body}
+
+
+def _fits_the_engine(value: Json) -> bool:
+    """A value that is too deep or too long would fail the step, though a model needs only the text."""
+    level, count = [value], 0
+    for _ in range(_DEEPEST):
+        inner = (
+            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
+        )
+        level = [item for items in inner for item in items]
+        count += len(level)
+    return not level and count <= _MOST_ITEMS
 
 
 def _tools(settings: RequestSettings) -> list[Tool]:

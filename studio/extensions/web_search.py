@@ -94,7 +94,7 @@ async def search_web(desk: Desk[SearchSettings], arguments: Arguments) -> Answer
             f"A query has at most {_MOST_WORDS} words and {_MOST_CHARACTERS} characters. Shorten it."
         )
     if desk.project.rehearsal:
-        return Answer(rehearsed(desk), [])
+        return Answer(rehearsed(desk))
     search = _brave if desk.settings.service == "brave" else _searxng
     found = {one["address"]: one for one in await search(desk, query, arguments.get("within_last"))}
     results = list(found.values())[: desk.settings.max_results]

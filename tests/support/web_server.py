@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import select
 import threading
 from dataclasses import dataclass, field
 from email.message import Message
@@ -16,7 +17,7 @@ class Answer:
     body: Any = "ok"
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
-    trouble: Literal["cut", "stall", "endless"] | None = None
+    trouble: Literal["cut", "stall", "endless", "drip"] | None = None
 
 
 @dataclass
@@ -41,7 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
         if answer.trouble:
             owner.hung_up.set()
 
-    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = serve
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = serve
 
     def _send(self, answer):
         is_json = not isinstance(answer.body, str | bytes)
@@ -57,6 +58,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(content)
         while answer.trouble == "endless":
             self.wfile.write(b"x" * 2**16)
+        while answer.trouble == "drip" and not select.select([self.connection], [], [], 0.02)[0]:
+            self.wfile.write(b"x")
         if answer.trouble == "stall":
             self.rfile.read(1)
 
@@ -72,7 +75,8 @@ class WebServer:
         self._listener.owner = self
         if tls:
             self._listener.socket = tls.wrap_socket(self._listener.socket, server_side=True)
-        self.host = f"127.0.0.1:{self._listener.server_port}"
+        self.port = self._listener.server_port
+        self.host = f"127.0.0.1:{self.port}"
         self.origin = f"{'https' if tls else 'http'}://{self.host}"
 
     def __enter__(self):

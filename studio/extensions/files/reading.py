@@ -135,6 +135,8 @@ def read_file(desk: Desk[Any], folder: Path, arguments: Arguments) -> str:
         raise _missing(folder, path, given)
     try:
         status = path.stat()
+        if not status.st_size:
+            return "[The file is empty.]"
         if path.suffix.lower() in pictures.SUFFIXES:
             return _picture(desk, path, given)
         version = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

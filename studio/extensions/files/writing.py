@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from studio import pictures
-from studio.errors import StudioError
 from studio.extensions.desk import Desk
 from studio.extensions.folder import inside
 from studio.extensions.kind import Answer, Arguments, ToolError
-from studio.files import read_text, reason, write_atomically
+from studio.files import decoded, reason, write_atomically
 from studio.values import well_formed
 
 MAX_MEGABYTES = 25
@@ -41,8 +40,8 @@ def write_file(desk: Desk[Any], folder: Path, arguments: Arguments) -> Answer:
         if old is None:
             _save(path, text.encode(), given)
             return Answer(f"Created {given}.", files=[path])
-        # Excel reads a table's accents rightly only while the mark is there.
-        mark = _mark_of(old)
+        # Excel reads a table's accents rightly only in its own old encoding, or after a mark.
+        mark = _mark_of(old) or codecs.BOM_UTF8 * (old.decode(errors="ignore").encode() != old)
         encoding = _MARKS.get(mark, "utf-8")
         new = mark + _with_line_ends_of(old.decode(encoding, "replace"), text).encode(encoding)
         if new == old:
@@ -120,11 +119,9 @@ def _old_content(path: Path, given: str) -> bytes:
         raise ToolError(f"'{given}' is read-only. Choose another name.")
     if status.st_size > MAX_MEGABYTES << 20:
         raise _too_large(given)
-    try:
-        read_text(path, max_megabytes=MAX_MEGABYTES)
-    except StudioError:
-        raise ToolError(f"'{given}' is not text in a known encoding. Choose another name.") from None
-    return path.read_bytes()
+    if decoded(content := path.read_bytes()) is None:
+        raise ToolError(f"'{given}' is not text in a known encoding. Choose another name.")
+    return content
 
 
 def _mark_of(content: bytes) -> bytes:

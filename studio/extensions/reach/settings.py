@@ -27,7 +27,7 @@ class ReachSettings(ExtensionSettings, _Sites):
         advanced=True,
     )
     timeout: float = setting(30.0, "Seconds to wait for the answer", gt=0, le=3600, advanced=True)
-    max_megabytes: int = setting(10, "Largest answer, in MB", ge=1, le=100, advanced=True)
+    max_megabytes: int = setting(10, "Largest answer, in MB", ge=1, le=25, advanced=True)
     part_length: int = part_length_setting()
 
     def guard(self) -> Guard:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import typing_extensions
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 _Parameter = inspect.Parameter
@@ -81,12 +81,18 @@ def _adapter(name: str, function: Any) -> TypeAdapter[Any]:
         one.name: one.annotation for one in parameters if one.annotation is not one.empty
     }
     try:
-        stand_in.__annotations__ = typing.get_type_hints(
-            stand_in, vars(sys.modules["user_code"]), include_extras=True
-        )
-        return TypeAdapter(stand_in, config=ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))
+        hints = typing.get_type_hints(stand_in, vars(sys.modules["user_code"]), include_extras=True)
+        stand_in.__annotations__ = {key: _with_description(hint) for key, hint in hints.items()}
+        config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+        return TypeAdapter(typing.cast(Any, stand_in), config=config)
     except Exception as error:
         raise _unusable(name, error) from None
+
+
+def _with_description(hint: Any) -> Any:
+    """Pydantic passes over the plain text in Annotated[int, "How many"]."""
+    texts = [one for one in getattr(hint, "__metadata__", ()) if isinstance(one, str)]
+    return typing.Annotated[hint, Field(description=" ".join(texts))] if texts else hint
 
 
 def _unusable(name: str, error: Exception) -> Trouble:
@@ -120,6 +126,14 @@ class _Plain(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        written = super().default_schema(schema)
+        try:
+            json.dumps(written.get("default"), allow_nan=False)
+        except ValueError:
+            del written["default"]
+        return written
 
     def sort(self, value: Any, parent_key: str | None = None) -> Any:
         return value

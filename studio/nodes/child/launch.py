@@ -13,7 +13,7 @@ from studio.nodes.kind import Receipt
 from studio.values import Json, encode
 
 MAX_RESULT_BYTES = 25 * 2**20
-_LONGEST_PRINT = 10_000
+LONGEST_PRINT = 10_000
 _LONGEST_IN_LOG = 120
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "SSL_CERT_FILE")
 _SECONDS_TO_END = 5
@@ -32,7 +32,7 @@ class _Listener(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes | bytearray) -> None:
         if fd == 2:
-            self.printed = (self.printed + data)[-_LONGEST_PRINT:]
+            self.printed = (self.printed + data)[-LONGEST_PRINT:]
         elif not self.over.is_set():
             self.result += data
             if len(self.result) > MAX_RESULT_BYTES:
