@@ -118,7 +118,7 @@ def written(data: bytes, suffix: str, charset: str = "") -> tuple[Written, str]:
         is_office and start.startswith("<")
     ):
         return "html", text
-    if suffix in LAID_OUT and len(start) < 8:
+    if (suffix in LAID_OUT and len(start) < 8) or (is_office and re.search("[\x01-\x08]", start)):
         raise damaged()
     return "separated" if suffix in WORKBOOKS else WRITTEN.get(suffix, "text"), text
 
