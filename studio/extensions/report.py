@@ -1,14 +1,12 @@
 """Write reports: turns an agent's Markdown into a Word, Excel or Markdown file."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 
 from studio.extensions.chart_files import chart_named, charts_of
-from studio.extensions.desk import Desk
-from studio.extensions.folder import inside
+from studio.extensions.desk import Desk, new_file
 from studio.extensions.kind import Answer, Arguments, ExtensionKind, ExtensionSettings, Tool, ToolError
 from studio.files import reason
 from studio.project.catalogue import setting
@@ -42,7 +40,8 @@ def _write(desk: Desk[ReportSettings], arguments: Arguments) -> Answer:
     name = PureWindowsPath(arguments.get("name", "").strip())
     named_format = _FORMATS.get(name.suffix.lower())
     chosen = arguments.get("format") or named_format or "word"
-    stem = _plain((name.stem if named_format else name.name) or outline.title)
+    stem = (name.stem if named_format else name.name) or outline.title
+    stem = " ".join(re.sub(r'[<>:"/\\|?*]', " ", stem).split()).strip(" .") or "Report"
     if chosen == "word":
         from studio.writing.word import as_word
 
@@ -56,7 +55,7 @@ def _write(desk: Desk[ReportSettings], arguments: Arguments) -> Answer:
     try:
         beside = outline.pictures if chosen == "markdown" else {}
         copies = [path for chart in beside.items() if (path := _copy(desk, *chart))]
-        path = _save(desk, stem, _ENDINGS[chosen], data)
+        path = _save(desk, stem + _ENDINGS[chosen], data)
     except OSError as error:
         raise ToolError(f"The report could not be saved: {reason(error)}. Choose another folder.") from None
     # A Markdown file keeps its text as it is, so nothing is left out of it.
@@ -67,24 +66,12 @@ def _write(desk: Desk[ReportSettings], arguments: Arguments) -> Answer:
     return Answer("\n".join([f"Wrote {path.name}.", *warnings]), files=[path, *copies])
 
 
-def _plain(name: str) -> str:
-    """A name that every system takes."""
-    words = re.sub(r"[^\w ,()&+'-]", " ", name).split()
-    stem = " ".join(words)[:50].strip() or "Report"
-    return f"{stem} report" if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\w", stem) else stem
+def _folder(desk: Desk[ReportSettings]) -> Path:
+    return desk.path(desk.settings.folder) if desk.settings.folder.strip() else desk.made
 
 
-def _folder(desk: Desk[ReportSettings]) -> Path | None:
-    if not desk.settings.folder.strip():
-        return None
-    folder = desk.path(desk.settings.folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    return inside(folder, "")
-
-
-def _save(desk: Desk[ReportSettings], stem: str, ending: str, data: bytes) -> Path:
-    folder = _folder(desk)
-    path = _new_file(folder, stem, ending) if folder else desk.new_file(stem + ending)
+def _save(desk: Desk[ReportSettings], name: str, data: bytes) -> Path:
+    path = new_file(_folder(desk), name)
     try:
         path.write_bytes(data)
     except OSError:
@@ -93,21 +80,9 @@ def _save(desk: Desk[ReportSettings], stem: str, ending: str, data: bytes) -> Pa
     return path
 
 
-def _new_file(folder: Path, stem: str, ending: str) -> Path:
-    for number in itertools.count(1):
-        path = folder / f"{stem}{f' {number}' * (number > 1)}{ending}"
-        try:
-            path.touch(exist_ok=False)
-        except FileExistsError:
-            continue
-        return path
-    raise AssertionError
-
-
 def _copy(desk: Desk[ReportSettings], name: str, data: bytes) -> Path | None:
     """Puts a chart beside a Markdown file. Its name holds its hash, so one that is there is the same."""
-    there = (_folder(desk) or desk.made) / name
-    return None if there.exists() else _save(desk, there.stem, there.suffix, data)
+    return None if (_folder(desk) / name).exists() else _save(desk, name, data)
 
 
 def _tools(settings: ReportSettings) -> list[Tool]:
@@ -121,7 +96,7 @@ def _tools(settings: ReportSettings) -> list[Tool]:
     }
     tool = Tool(
         name="write_report",
-        description="Saves a report as a new Word, Excel or Markdown file. Excel gets a sheet for each table.",
+        description="Saves a report as a new Word, Excel or Markdown file. In Excel, each table is a sheet.",
         parameters={"type": "object", "properties": parameters, "required": ["markdown"]},
         run=_write,
         changes_world=bool(settings.folder.strip()),

@@ -1,11 +1,15 @@
 """Analyse tables: SQL, statistics and charts over CSV and Excel files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PureWindowsPath
+from typing import Any
 
+from studio.extensions.desk import Desk
 from studio.extensions.kind import ExtensionKind, ExtensionSettings, Tool
+from studio.extensions.tables.arrived import TablesHooks
 from studio.project.catalogue import setting
 from studio.project.wants import Want
+from studio.values import Json
 
 
 class TablesSettings(ExtensionSettings):
@@ -28,12 +32,24 @@ class TablesSettings(ExtensionSettings):
         return ", ".join(PureWindowsPath(path).name for path in self.chosen)
 
 
+def _work(name: str) -> Callable[[Desk[Any], Json], Any]:
+    """A function of work.py, which is slow to import."""
+
+    def run(desk: Desk[Any], given: Json) -> Any:
+        from studio.extensions.tables import work
+
+        return getattr(work, name)(desk, given)
+
+    return run
+
+
 _TOOLS = [
     Tool(
         name="query_tables",
         description="Runs one SQLite SELECT on the tables. / keeps the fraction. Further functions: "
         "median(x), stddev(x), percentile(x, 0 to 100), year(date), quarter(date), month(date).",
         parameters={"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]},
+        run=_work("query"),
         changes_world=False,
     ),
     Tool(
@@ -43,6 +59,7 @@ _TOOLS = [
             "type": "object",
             "properties": {"table": {"type": "string", "description": "Leave it out for all tables"}},
         },
+        run=_work("describe"),
         changes_world=False,
     ),
     Tool(
@@ -60,6 +77,7 @@ _TOOLS = [
             },
             "required": ["sql"],
         },
+        run=_work("draw"),
         changes_world=False,
     ),
 ]
@@ -71,4 +89,6 @@ KIND = ExtensionKind(
     rank=21,
     settings=TablesSettings,
     tools=lambda settings: _TOOLS,
+    actions={"briefing": _work("briefing")},
+    hooks=TablesHooks,
 )

@@ -1,0 +1,94 @@
+"""Finds the tables in what arrives at a step, and hands them to the tools.
+
+Only text is taken. A path in a value may have been written by anybody, so it is never followed.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from studio.extensions.hooks import Briefing, Hooks
+from studio.extensions.kind import Answer, Arguments, Tool, ToolError
+from studio.nodes.effects import made, perform
+from studio.values import Json, as_text
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LONGEST_SHOWN = 4000
+"""In characters. Of a longer table, the model reads only the start and the end."""
+_ATTACHED = re.compile(r"(?:\A|\n\n)Attached file: (.+)\n\n")
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+class TablesHooks(Hooks[Any]):
+    _loaded: tuple[int, ...] = ()
+
+    @cached_property
+    def _arrived(self) -> list[Json]:
+        """Each has its `text`, and its file's `name` unless it is only a guess that it is a table."""
+        several = len(self.step.sources) > 1
+        return [
+            found for value in (self.step.input if several else [self.step.input]) for found in _in(value)
+        ]
+
+    async def start(self) -> Briefing:
+        got = await self.act("briefing", self._arrived, label=f"looks at the tables of '{self.name}'")
+        self._loaded = tuple(got["loaded"])
+        return Briefing(got["text"])
+
+    async def before_message(self, text: str) -> str:
+        for whole in (self._arrived[at]["text"] for at in self._loaded):
+            if len(whole) > LONGEST_SHOWN:
+                # A question may stand above or below the rows.
+                start, end = whole[:1500].rpartition("\n")[0], whole[-500:].partition("\n")[2]
+                short = f"{start or whole[:1500]}\n[More rows. Use query_tables, which has them all.]\n{end}"
+                # In a file's record, the text is JSON.
+                text = text.replace(whole, short).replace(as_text([whole])[1:-1], as_text([short])[1:-1])
+        return text
+
+    async def use(self, tool: Tool, arguments: Arguments) -> Answer:
+        if not self._arrived:
+            return await super().use(tool, arguments)
+        # The tables are part of the request, so that a fork with other rows reuses no result.
+        whole = arguments | {"arrived": self._arrived}
+        label = ": ".join([f"uses {tool.name}", *map(as_text, arguments.values())][:2])[:200]
+        request = {"extension": self.name, "tool": tool.name, "arguments": whole}
+        [got] = await self.step.do(perform("tool", request, label=label))
+        if "error" in got:
+            raise ToolError(got["error"])
+        for path in got["files"]:
+            await self.step.do(made(path))
+        return Answer(got["text"], got["data"], [Path(path) for path in got["files"]])
+
+
+def _in(value: Json) -> Iterator[Json]:
+    match value:
+        case {"name": str(name), "path": str(), "text": str(text)}:
+            if name.lower().endswith(SUFFIXES):
+                yield {"name": name, "text": text}
+        case str():
+            first, *attached = _ATTACHED.split(value)
+            if _looks_like_a_table(first):
+                yield {"text": first}
+            for name, text in zip(attached[::2], attached[1::2], strict=True):
+                yield from _in({"name": name, "path": "", "text": text})
+        case [{"name": str(), "path": str(), "text": str()}, *_]:
+            for file in value:
+                yield from _in(file)
+        case [dict(), *_]:
+            yield {"name": "input.json", "text": as_text(value)}
+        case dict():
+            for field in value.values():
+                yield from _in(field)
+
+
+def _looks_like_a_table(text: str) -> bool:
+    """Three lines in a row have the same number of some separator."""
+    lines = [line for line in _QUOTED.sub("", text[:50_000]).split("\n")[:50] if line.strip()]
+    return any(
+        count and len(list(run)) >= 3
+        for separator in ",;\t|"
+        for count, run in itertools.groupby(line.count(separator) for line in lines)
+    )

@@ -1,0 +1,1 @@
+"""Writes Markdown as Word and Excel files."""
