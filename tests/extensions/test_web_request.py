@@ -100,6 +100,18 @@ def test_what_surely_did_not_arrive_goes_back_to_the_model(clerk, web):
     assert clerk("send_to_web", address=API).startswith("Error: The tool got error 503")
 
 
+def test_a_proxy_that_gives_no_tunnel_has_passed_nothing_on(clerk, web, network, monkeypatch):
+    network.place(web, "127.0.0.1", web.port)
+    monkeypatch.setenv("https_proxy", web.origin)
+    web.answers = [Answer("", 403)]
+    assert clerk("send_to_web", address="https://api.example/a", body="b") == (
+        "Error: The tool could not reach api.example. Check the address and this computer's proxy."
+    )
+    assert [(seen.method, seen.target, seen.body) for seen in web.seen] == [
+        ("CONNECT", "api.example:443", "")
+    ]
+
+
 def test_what_was_approved_for_one_address_goes_to_no_other(clerk, web):
     web.answers = [Answer("", status, {"Location": "http://other.example/"}) for status in (307, 303)]
     assert clerk("send_to_web", address=API).endswith("not followed. Ask for that location if you need it.")

@@ -18,10 +18,7 @@ from studio.files import decoded, reason, write_atomically
 from studio.values import well_formed
 
 MAX_MEGABYTES = 25
-_NOT_TEXT = pictures.SUFFIXES | {
-    f".{ending}"
-    for ending in "pdf doc docx xls xlsx xlsm ppt pptx odt ods odp zip".split(" ")  # noqa: SIM905
-}
+_NOT_TEXT = r"(?i)\.(pdf|docx?|xls[xm]?|pptx?|od[tsp]|zip)"
 # The longer marks begin like the shorter ones.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -94,7 +91,7 @@ def _opened(desk: Desk[Any], folder: Path, given: str) -> Iterator[tuple[Path, b
 def _require_writable(desk: Desk[Any], path: Path, given: str) -> None:
     if path.is_dir() or given.endswith(("/", "\\")):
         raise ToolError(f"'{given}' is a folder. Add a file's name, such as notes.txt.")
-    if path.suffix.lower() in _NOT_TEXT:
+    if re.fullmatch(_NOT_TEXT, path.suffix) or path.suffix.lower() in pictures.SUFFIXES:
         raise ToolError(f"Text alone makes no {path.suffix} file. Use an ending such as .txt, .md or .csv.")
     if any(_is_same(place, desk.pictures.parent) for place in path.parents):
         raise ToolError(f"'{given}' is among the app's own data, which cannot be changed. Choose another.")
