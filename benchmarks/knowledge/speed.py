@@ -13,8 +13,8 @@ from studio.extensions.knowledge.local_model import Encoder
 from studio.extensions.knowledge.shelf import Shelf
 from studio.extensions.knowledge.vectors import packed
 
-_EMBEDDED = 400
-_QUESTIONS = 200
+_EMBEDDED = 300
+_QUESTIONS = 101
 
 
 class Watch:
@@ -42,9 +42,8 @@ class Watch:
 
 async def measure(scratch, store, model, corpus, sizes, cpu_time):
     clock = time.process_time if cpu_time else time.perf_counter
-    print(
-        f"\n| {'CPU time' if cpu_time else 'measure'} | Knowledge | {peer.NAME} | time ÷ peer's |\n{'|---' * 4}|"
-    )
+    print(f"\n| {'CPU time' if cpu_time else 'measure'} | Knowledge | {peer.NAME} | time ÷ peer's |")
+    print("|---|---|---|---|")
     await _embedding(scratch / "embedded", store, model, corpus, Watch(clock))
     for count in sizes:
         await _searching(scratch / str(count), store, model, corpus, count, Watch(clock))

@@ -5,13 +5,14 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from studio.documents import reader
 from studio.extensions.knowledge import indexing
 from studio.extensions.knowledge.index import FORMAT, Index, Revision, delete
-from studio.extensions.knowledge.scan import scan
+from studio.extensions.knowledge.scan import Scan, scan
 from studio.extensions.knowledge.vectors import Embedder, Vector, Vectors
 from studio.extensions.knowledge.words import Words
 from studio.extensions.knowledge.worker import Worker
@@ -52,6 +53,8 @@ class Shelf:
         self._scanned = 0
         self._identity = ""
         self._contents = Contents()
+        self._settled: tuple[Revision, Scan] | None = None
+        """The last pair that was found to agree."""
         self._words: tuple[Revision, Words] | None = None
         self._vectors: dict[str, Vectors] = {}
 
@@ -66,21 +69,26 @@ class Shelf:
         self.scans += 1
         found = scan(self._roots, reader.SUFFIXES, self._store, self.worker.check)
         with self._opened() as index:
-            stored = index.files()
-            if any(indexing.differences(found.files, stored)):
-                with self.worker.holding(self._lock):
-                    indexing.update_files(index, found.files, self.worker)
-                    stored = index.files()
-            self._identity = index.revision().identity
+            revision = index.revision()
+            if self._settled != (revision, found):
+                self._update(index, found)
         if not self._scanned:
             self._tidy()
-        counts = [file.passages for file in stored.values() if file.passages]
-        problems = [
-            *found.problems,
-            *(problem for path in sorted(stored) for problem in stored[path].problems),
-        ]
-        self._scanned, self._contents = self.scans, Contents(len(counts), sum(counts), problems)
+        self._scanned, self._identity = self.scans, revision.identity
         return self._contents
+
+    def _update(self, index: Index, found: Scan) -> None:
+        revision, stored = index.revision(), index.files()
+        if any(indexing.differences(found.files, stored)):
+            self._settled = None
+            with self.worker.holding(self._lock):
+                indexing.update_files(index, found.files, self.worker)
+                stored = index.files()
+        else:
+            self._settled = (revision, found)
+        counts = [file.passages for file in stored.values() if file.passages]
+        problems = [problem for path in sorted(stored) for problem in stored[path].problems]
+        self._contents = Contents(len(counts), sum(counts), [*found.problems, *problems])
 
     def search(self, queries: Sequence[Query], embedder: Embedder | None, most: int) -> list[dict[str, Json]]:
         with self._opened() as index:
@@ -96,11 +104,17 @@ class Shelf:
         """A passage scores the sum for its words and its meaning, under the query that suits it best."""
         scores: dict[int, float] = {}
         vectors = self._vectors_of(index, embedder) if embedder else None
-        if not self._words or self._words[0] != index.revision():
-            self._words = (index.revision(), Words(self._contents.passages))
+        words, revision = self._words, index.revision()
+        if not words or words[0] != revision:
+            words = self._words = (revision, Words(self._contents.passages))
         for text, vector in queries:
-            by_words = self._words[1].best(index.database, text, DEPTH)
-            by_meaning = vectors.best(vector, DEPTH) if vectors and vector is not None else {}
+            # SQLite and numpy both let go of the GIL, so the two searches take as long as one.
+            with ThreadPoolExecutor(1, "knowledge") as beside:
+                nearest = (
+                    beside.submit(vectors.best, vector, DEPTH) if vectors and vector is not None else None
+                )
+                by_words = words[1].best(index.database, text, DEPTH)
+                by_meaning = nearest.result() if nearest else {}
             for passage in by_words | by_meaning:
                 score = by_words.get(passage, 0) + by_meaning.get(passage, 0)
                 scores[passage] = max(score, scores.get(passage, 0))

@@ -71,7 +71,8 @@ class Vectors:
         """Passages by their ids, best first, with scores from 0 to 1."""
         if not len(self._ids):
             return {}
-        similarity = self._rows @ query
+        # Memory sets the pace. `@` would wake BLAS's threads, which then spin on every core for a while.
+        similarity = np.vecdot(self._rows, query)
         top = np.argpartition(-similarity, min(most, len(similarity)) - 1)[:most]
         top = top[np.lexsort((top, -similarity[top]))]
         # Models differ in what they call similar, so only the spread among the best counts.

@@ -26,7 +26,7 @@ _FILLER = frozenset(
 )
 """Questions are full of these, and documents may have so few that BM25 would take them for telling."""
 _MOST_TERMS = 32
-_MOST_SCORED = 8_000
+_MOST_SCORED = 5_000
 """BM25 costs more than a microsecond for each passage that it scores."""
 _MOST_REMEMBERED = 50_000
 
