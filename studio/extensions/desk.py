@@ -91,7 +91,22 @@ class Desk(Generic[_Settings]):
 
     def path(self, written: str) -> Path:
         """Of a file or folder that the settings name, relative to the project."""
-        return path_in(self.file, written)
+        path, start = path_in(self.file, written), path_in(self.file, ".")
+        # A project from elsewhere can bring a link along, and the person has allowed only its harmless name.
+        real, real_start = Path(os.path.realpath(path)), Path(os.path.realpath(start))
+        if path.is_relative_to(start) and not real.is_relative_to(real_start):
+            meant = Path(os.path.normpath(real_start / path.relative_to(start)))
+            if (
+                real != meant
+                and not written.strip().startswith("~")
+                and not Path(written.strip()).is_absolute()
+            ):
+                raise StepError(
+                    "folder_is_link",
+                    f"was allowed the folder {written.strip()}, which is a link to {real}. "
+                    f"If you mean that folder, choose it in the settings of '{self.name}'.",
+                )
+        return path
 
     def new_file(self, name: str) -> Path:
         """Creates an empty file among the run's own, whose name is as like `name` as is safe and free."""

@@ -43,21 +43,10 @@ class FilesSettings(ExtensionSettings, _Folder):
 
 
 def _granted(desk: Desk[FilesSettings]) -> Path:
-    written = desk.settings.folder.strip()
-    folder, start = desk.path(written), desk.path(".")
+    folder = desk.path(desk.settings.folder)
     if not os.path.isdir(folder):  # noqa: PTH112
         message = f"cannot find the folder {folder}. Choose another in the settings of '{desk.name}'."
         raise StepError("folder_missing", message)
-    # A project from elsewhere can bring a link along, and the person has allowed only its harmless name.
-    real, real_start = folder.resolve(), start.resolve()
-    if folder.is_relative_to(start) and not real.is_relative_to(real_start):
-        meant = Path(os.path.normpath(real_start / folder.relative_to(start)))
-        if real != meant and not Path(written).is_absolute():
-            raise StepError(
-                "folder_is_link",
-                f"was allowed the folder {written}, which is a link to {real}. "
-                f"If you mean that folder, choose it in the settings of '{desk.name}'.",
-            )
     return folder
 
 
