@@ -16,8 +16,9 @@ MAX_MEGABYTES = 1
 LONGEST_HEADER = 20_000
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
 _KEYS = (*_LONGEST, "license", "metadata", "allowed-tools")
-_OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(---|\.\.\.)[ \t]*$", re.MULTILINE)
+_FENCED = re.compile(r"(?s)\s*(`{3,})\w*(\n.*\n)\1")
+_OPENING = re.compile(r"\s*---[ \t\xa0]*\n")
+_CLOSING = re.compile(r"^(---|\.\.\.)[ \t\xa0]*$", re.MULTILINE)
 # A key at the margin whose value begins on its line, with the lines that continue the value.
 _ENTRY = re.compile(r"^([\w-]+):[ \t]*([^\s|>#].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 
@@ -36,6 +37,8 @@ class Skill:
 def read_skill(file: Path) -> Skill:
     """Raises a `StudioError` that names the file."""
     text = read_text(file, max_megabytes=MAX_MEGABYTES)
+    if fenced := _FENCED.fullmatch(text.rstrip()):
+        text = fenced[2]
     opening = _OPENING.match(text)
     if not opening or not (closing := _CLOSING.search(text, opening.end())):
         raise _broken(file, "does not begin with a name and a description between two lines of ---. Add them")
@@ -66,8 +69,13 @@ def _lenient_fields(header: str) -> tuple[dict[str, str], list[str]]:
     try:
         return _fields(header)
     except (yaml.YAMLError, ValueError):
-        fields, flaws = _fields(_ENTRY.sub(_quoted_if_needed, header.replace("\t", "  ")))
-        return fields, ["its header is not valid YAML (put values with a colon in quotation marks)", *flaws]
+        # Copying from a web page or a chat brings spaces that do not break, and fences.
+        tidied = re.sub(r"(?m)^```\w*$", "", header.replace("\t", "  ").replace("\xa0", " "))
+        fields, flaws = _fields(_ENTRY.sub(_quoted_if_needed, tidied))
+        return fields, [
+            "its header is not valid YAML (use plain spaces, and quotation marks around a colon)",
+            *flaws,
+        ]
 
 
 def _quoted_if_needed(entry: re.Match[str]) -> str:

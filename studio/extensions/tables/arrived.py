@@ -17,7 +17,10 @@ from studio.values import Json, as_text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LONGEST_SHOWN = 4000
-"""In characters. Of a longer table, the model reads only the start and the end."""
+"""In characters. Of a longer table, the model reads only a few rows."""
+MARKDOWN_RULE = re.compile(r"(?m)^[ |:]*+-[-:]*+ *+\|[-| :]*+$")
+_ROWS_SHOWN = 6
+_SEPARATORS = ",;\t|"
 _ATTACHED = re.compile(r"(?:\A|\n\n)Attached file: (.+)\n\n")
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -41,9 +44,7 @@ class TablesHooks(Hooks[Any]):
     async def before_message(self, text: str) -> str:
         for whole in (self._arrived[at]["text"] for at in self._loaded):
             if len(whole) > LONGEST_SHOWN:
-                # A question may stand above or below the rows.
-                start, end = whole[:1500].rpartition("\n")[0], whole[-500:].partition("\n")[2]
-                short = f"{start or whole[:1500]}\n[More rows. Use query_tables, which has them all.]\n{end}"
+                short = _shortened(whole)
                 # In a file's record, the text is JSON.
                 text = text.replace(whole, short).replace(as_text([whole])[1:-1], as_text([short])[1:-1])
         return text
@@ -85,10 +86,25 @@ def _in(value: Json) -> Iterator[Json]:
 
 
 def _looks_like_a_table(text: str) -> bool:
-    """Three lines in a row have the same number of some separator."""
+    """It has a Markdown table, or three lines in a row have the same number of some separator."""
     lines = [line for line in _QUOTED.sub("", text[:50_000]).split("\n")[:50] if line.strip()]
-    return any(
+    return bool(MARKDOWN_RULE.search(text)) or any(
         count and len(list(run)) >= 3
-        for separator in ",;\t|"
+        for separator in _SEPARATORS
         for count, run in itertools.groupby(line.count(separator) for line in lines)
     )
+
+
+def _shortened(text: str) -> str:
+    """Only long runs of lines that are divided alike go, so that a question or a remark stays."""
+    separator = "|" if MARKDOWN_RULE.search(text) else max(_SEPARATORS, key=text.count)
+    kept = []
+    for count, run in itertools.groupby(
+        text.split("\n"), lambda line: _QUOTED.sub("", line).count(separator)
+    ):
+        lines = list(run)
+        if count and len(lines) > 3 * _ROWS_SHOWN:
+            more = f"[{len(lines) - _ROWS_SHOWN - 1:,} more rows. query_tables has them all.]"
+            lines[_ROWS_SHOWN:-1] = [more]
+        kept += lines
+    return "\n".join(kept)

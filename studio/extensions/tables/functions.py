@@ -10,9 +10,11 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NoReturn
 
+from studio.extensions.tables.dialect import CHECKED, EXACT
+
 MOST_HELD = 5_000_000
 """Values that a median, percentile or standard deviation keeps."""
-_EXACT = decimal.Context(prec=60, rounding=decimal.ROUND_HALF_UP)
+_ROOMY = decimal.Context(prec=60, rounding=decimal.ROUND_HALF_UP)
 _DATE = re.compile(r"(\d{4})-(\d\d)")
 Number = int | float
 
@@ -44,13 +46,15 @@ class Functions:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.complaint = ""
         """Why one refused. SQLite passes on only that it did."""
-        window: Callable[..., None] = connection.create_window_function
-        for name in ("sum", "total", "avg"):
-            window(name, 1, partial(_Sum, self, name))
+        # Never create_window_function: in Python 3.11, a window that begins empty crashes the process.
+        aggregate: Callable[..., None] = connection.create_aggregate
+        for name in ("sum", "avg"):
+            aggregate(EXACT + name, 1, partial(_Sum, self, name))
         for name in ("median", "stddev", "stdev", "stddev_samp", "stddev_pop"):
-            window(name, 1, partial(_Spread, self, name))
-        window("percentile", 2, partial(_Spread, self, "percentile"))
+            aggregate(name, 1, partial(_Spread, self, name))
+        aggregate("percentile", 2, partial(_Spread, self, "percentile"))
         plain = partial(connection.create_function, deterministic=True)
+        plain(CHECKED, 1, lambda value: None if value is None else self.number("sum", value))
         for count in (1, 2):
             plain("round", count, self._round)
         for name in ("year", "quarter", "month"):
@@ -78,7 +82,7 @@ class Functions:
         number, digits = exact(self.number("round", value)), int(self.number("round", places))
         if not number.is_finite() or number.adjusted() + digits > 40:
             return float(number)
-        return float(_EXACT.quantize(number, Decimal(1).scaleb(-max(digits, -400))))
+        return float(_ROOMY.quantize(number, Decimal(1).scaleb(-max(digits, -400))))
 
     def _part_of_date(self, name: str, value: Any) -> int | None:
         if value is None:
@@ -95,27 +99,22 @@ class _Sum:
         self._functions, self._name = functions, name
         self._whole, self._rest, self._count = 0, Decimal(0), 0
 
-    def step(self, value: Any, sign: int = 1) -> None:
+    def step(self, value: Any) -> None:
         if value is None:
             return
-        self._count += sign
+        self._count += 1
         if type(value) is int:
-            self._whole += sign * value
+            self._whole += value
         else:
-            self._rest = _EXACT.add(self._rest, exact(sign * self._functions.number(self._name, value)))
+            self._rest = _ROOMY.add(self._rest, exact(self._functions.number(self._name, value)))
 
-    def inverse(self, value: Any) -> None:
-        self.step(value, -1)
-
-    def value(self) -> Number | None:
+    def finalize(self) -> Number | None:
         if not self._count:
-            return 0 if self._name == "total" else None
-        total = _EXACT.add(self._rest, self._whole)
+            return None
+        total = _ROOMY.add(self._rest, self._whole)
         if self._name == "avg":
-            return float(_EXACT.divide(total, self._count))
+            return float(_ROOMY.divide(total, self._count))
         return self._whole if not self._rest and abs(self._whole) < 2**63 else float(total)
-
-    finalize = value
 
 
 class _Spread:
@@ -133,13 +132,7 @@ class _Spread:
         if value is not None:
             self._values.append(self._functions.number(self._name, value))
 
-    def inverse(self, value: Any, percent: Any = 50) -> None:
-        if value is not None:
-            self._values.remove(value)
-
-    def value(self) -> float | None:
+    def finalize(self) -> float | None:
         if self._name.startswith("std"):
             return deviation(self._values, of_sample=self._name != "stddev_pop")
         return percentile(sorted(self._values), self._percent) if self._values else None
-
-    finalize = value

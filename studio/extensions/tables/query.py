@@ -35,7 +35,7 @@ class Found(NamedTuple):
 def run_query(database: Database, written: str, seconds: float, stopped: threading.Event) -> Found:
     if len(written) > LONGEST_QUERY:
         raise ToolError(f"The query is longer than {LONGEST_QUERY:,} characters. Shorten it.")
-    sql, subtracts, divides_by_whole_number = rewritten(written)
+    sql, is_noisy, divides_by_whole_number = rewritten(written)
     connection, deadline = database.connection, time.monotonic() + seconds
     longest = max([LONGEST_VALUE, *(2 * held.longest_row for held in database.tables)])
     before = connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(longest, 10**9))
@@ -47,7 +47,7 @@ def run_query(database: Database, written: str, seconds: float, stopped: threadi
             if not cursor.description:
                 raise ToolError("That is no query. Write one SELECT.")
             names = _names([as_written(column[0]) for column in cursor.description])
-            rows, is_cut = _fetched(cursor, subtracts)
+            rows, is_cut = _fetched(cursor, is_noisy)
     except (sqlite3.Error, ValueError, MemoryError) as error:
         raise ToolError(database.functions.complaint or _explained(error, database, seconds)) from None
     finally:
@@ -74,18 +74,18 @@ def _names(written: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def _fetched(cursor: sqlite3.Cursor, subtracts: bool) -> tuple[list[tuple[Stored, ...]], bool]:
+def _fetched(cursor: sqlite3.Cursor, is_noisy: bool) -> tuple[list[tuple[Stored, ...]], bool]:
     rows: list[tuple[Stored, ...]] = []
     size = 0
     for row in cursor:
         size += sum(len(cell) if isinstance(cell, str | bytes) else 8 for cell in row)
         if len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
             return rows, True
-        rows.append(tuple(tidy(cell, subtracts) for cell in row))
+        rows.append(tuple(tidy(cell, is_noisy) for cell in row))
     return rows, False
 
 
-def tidy(cell: Stored | bytes, subtracts: bool = False) -> Stored:
+def tidy(cell: Stored | bytes, is_noisy: bool = False) -> Stored:
     if isinstance(cell, bytes):
         return cell.hex()
     if not isinstance(cell, float):
@@ -93,7 +93,7 @@ def tidy(cell: Stored | bytes, subtracts: bool = False) -> Stored:
     if not math.isfinite(cell):
         raise ToolError("A result is too large to be a number. Check the arithmetic.")
     # 1000.1 - 1000 leaves its noise well within fifteen digits.
-    if subtracts and (cents := round(cell, 2)) and abs(cell - cents) < 1e-7:
+    if is_noisy and (cents := round(cell, 2)) and abs(cell - cents) < 1e-7:
         cell = cents
     cell = float(f"{cell:.15g}")
     return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
@@ -110,6 +110,8 @@ def _explained(error: Exception, database: Database, seconds: float) -> str:
         return _ONLY_READING
     if "one statement at a time" in said:
         return "That is more than one statement. Write one SELECT at a time."
+    if "may not be used as a window function" in said:
+        return f"{said}. Work it out in a subquery with GROUP BY, and join that."
     if missing := re.fullmatch(r"(?s)no such table: (.*)", said):
         return no_such_table(missing[1], tables)
     if missing := re.fullmatch(r"(?s)no such column: (.*)", said):

@@ -54,7 +54,12 @@ def label_of(value: Stored) -> str:
 
 
 def _judge(plot: Plot) -> None:
-    values = [y for points in plot.series.values() for _, y in points if y is not None]
+    values = [
+        y
+        for points in plot.series.values()
+        for x, y in points
+        if y is not None and (x is not None or plot.kind != "scatter")
+    ]
     if not values:
         raise ToolError(f"The query gives no numbers to draw. {_SHAPE}")
     if len(plot.series) > (most := 1 if plot.kind == "pie" else MOST_SERIES):

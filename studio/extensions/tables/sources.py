@@ -15,7 +15,7 @@ from studio.documents.reader import read_tables
 from studio.errors import StudioError
 from studio.extensions.folder import inside, is_hidden
 from studio.extensions.kind import ToolError
-from studio.extensions.tables.arrived import SUFFIXES
+from studio.extensions.tables.arrived import MARKDOWN_RULE, SUFFIXES
 from studio.files import reason
 from studio.values import Json, well_formed
 
@@ -24,7 +24,6 @@ MOST_MEGABYTES = 200
 """Of all files together."""
 _MOST_ENTRIES = 50_000
 _SHEET = re.compile(r"(?:\A|\n\n)## Sheet (.+)\n\n")
-_MARKDOWN_RULE = re.compile(r"(?m)^[ |:]*-[-:]* *\|[-| :]*$")
 
 
 class Source(NamedTuple):
@@ -91,7 +90,7 @@ def source_of(arrived: Json) -> Source:
 def _tables_in(name: str, text: str) -> list[Table]:
     """The text of a workbook is CSV, under each sheet's name if there are several."""
     parts = _SHEET.split(text)[1:] if _SHEET.match(text) else [PurePosixPath(name).stem, text]
-    ending = ".md" if name == "input" and _MARKDOWN_RULE.search(text) else ".csv"
+    ending = ".md" if name == "input" and MARKDOWN_RULE.search(text) else ".csv"
     tables, failures = [], []
     with tempfile.TemporaryDirectory(prefix="studio-table-") as folder:
         path = Path(folder, f"table{ending}")
