@@ -55,6 +55,10 @@ async def request(
             result = await connection.carry_out(call, work)
         except Exception as raised:
             error = failures.cause_of(raised)
+            # The way to the server can break while the way back stays open.
+            connection.has_ended |= (
+                isinstance(error, ConnectionClosedError) and str(error) == "Connection closed"
+            )
             if failures.is_forgotten_session(error, call, connection.is_old) and not reconnected:
                 connection.has_ended = True
             elif not call.spoilt:

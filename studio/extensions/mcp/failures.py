@@ -49,7 +49,7 @@ def explained(error: BaseException, call: Call, last_words: str = "") -> StepErr
     code, message, passes, may_have_arrived = _verdict(error, call, last_words)
     if call.changes_world and (may_have_arrived or call.accepted):
         caution = "The tool may have done its work all the same, so check that before you run it again."
-        return StepError(code, f"{message} {caution}", in_doubt=True)
+        return StepError(code, f"{message.removesuffix(' Try again.')} {caution}", in_doubt=True)
     return StepError(code, message, retryable=passes)
 
 

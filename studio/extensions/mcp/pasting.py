@@ -10,13 +10,17 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from studio.errors import StudioError
+from studio.extensions.mcp.settings import McpSettings
 from studio.extensions.mcp.typed_keys import is_blank, keys_in, named_arguments
 from studio.project.format import Extension
 from studio.values import Json, as_text, well_formed
 
 LONGEST = 200_000
 """In characters."""
+MOST = 100
+"""Of servers, and of keys."""
 _ADDRESSES = ("url", "serverUrl", "httpUrl")
+_TOO_MANY = f"This has more than {MOST} servers or keys. Paste fewer at a time."
 _TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\\n]|\\.)*+")|(?P<curly>[“”„](?:[^“”"\\\n]|\\.)*+[“”"])"""
     r"|(?P<nothing>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\s\ufeff\u200b]+)|(?P<other>.)"
@@ -42,6 +46,8 @@ def read_servers(text: str) -> list[Pasted]:
         wanted = _id_of(title or _name_from(entry))
         name = next(one for one in _numbered(wanted) if one not in servers)
         servers[name] = _Server(name, entry).pasted()
+        if len(servers) > MOST or sum(len(one.keys) for one in servers.values()) > MOST:
+            raise _refusal(_TOO_MANY)
     if not servers:
         raise _refusal(
             'There is no MCP server in this text. Paste the part with "mcpServers" from the server\'s manual.'
@@ -118,17 +124,13 @@ def _entries(value: Json, title: str, depth: int = 0) -> Iterator[tuple[str, dic
     elif isinstance(value, dict) and depth < 6:
         tables = {key: table for key, table in value.items() if re.fullmatch(r"(?i)(mcp.?)?servers *", key)}
         for key, inner in (tables or value).items():
-            found = (
-                list(_entries(inner, "" if key == "inputs" else key, depth + 1)) if key != "inputs" else []
-            )
+            found = [] if key == "inputs" else list(_entries(inner, key, depth + 1))
             if not found and re.fullmatch(r"(?i)(mcp.?)?servers *", title):
                 raise _refusal(f"The server '{_id_of(key)}' has neither a command nor a url. Add one.")
             yield from found
 
 
 def _name_from(entry: dict[str, Json]) -> str:
-    from studio.extensions.mcp.settings import McpSettings
-
     return McpSettings.model_validate(_Server("server", entry).pasted().extension.settings).caption()
 
 
@@ -218,6 +220,8 @@ class _Server:
         name = re.sub(r"([a-z0-9]{20})(?=[a-z0-9])", r"\1_", name)
         if not key or is_blank(key):
             return name
+        if len(self._keys) > MOST:
+            raise _refusal(_TOO_MANY)
         # The name goes into the project, so it must not let anybody test guesses quickly.
         mark = hashlib.scrypt(key.encode(), salt=name.encode(), n=2**12, r=8, p=1, dklen=4).hex()
         self._keys[f"{name}-{mark}"] = key

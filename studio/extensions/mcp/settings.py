@@ -30,6 +30,11 @@ def _text(value: Any) -> Any:
     return as_text(value) if isinstance(value, bool | int | float) else value
 
 
+def _row(name: str, value: Any) -> dict[str, Any]:
+    variable = isinstance(value, str) and re.fullmatch(r"\$\{(\w+)\}", value)
+    return {"name": name, "key_env": variable[1]} if variable else {"name": name, "value": value}
+
+
 class Entry(Settings):
     name: str = setting("", "Name")
     value: str = setting("", "Value", "For what is no secret.")
@@ -86,7 +91,7 @@ class McpSettings(ExtensionSettings):
     def _as_rows(cls, given: Any) -> Any:
         """Other apps write {"NAME": "value"}."""
         if isinstance(given, dict):
-            return [{"name": name, "value": value} for name, value in given.items()]
+            return [_row(name, value) for name, value in given.items()]
         return given
 
     @field_validator("args", mode="before")

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import zlib
 from collections.abc import Callable, Collection
+from typing import Any
 
 from mcp.client import oauth
 
@@ -25,11 +26,11 @@ _PIECE = 1000
 
 def auth_for(server: Server, services: Services, calls: Callable[[], Collection[Call]]) -> oauth.UserAuth:
     """`calls` gives those that are under way, and would wait for a sign-in."""
-    store = KeyringStore(services, server.url)
+    store = KeyringStore(services, server)
     own_client: oauth.ServerSettings | None = None
 
-    def app(**more: object) -> oauth.UserAuth:
-        made = oauth.OAuthApp(APP_NAME, http_client_factory=plain_client, **more)  # type: ignore[arg-type]
+    def app(**more: Any) -> oauth.UserAuth:
+        made = oauth.OAuthApp(APP_NAME, http_client_factory=plain_client, **more)
         return made.auth(server.url, user_id="local", account=server.client_id or None)
 
     async def settings(context: oauth.AuthContext) -> oauth.ServerSettings | None:
@@ -66,7 +67,7 @@ def auth_for(server: Server, services: Services, calls: Callable[[], Collection[
 
 async def forget(server: Server, services: Services) -> bool:
     """Whether there was a sign-in. The service is asked to revoke it too, if it can be reached."""
-    store = KeyringStore(services, server.url)
+    store = KeyringStore(services, server)
     was_signed_in = await store.load() is not None
     if was_signed_in:
         with contextlib.suppress(oauth.OAuthError):
@@ -76,12 +77,13 @@ async def forget(server: Server, services: Services) -> bool:
 
 
 class KeyringStore(oauth.InMemoryOAuthStore):
-    """The tokens for one address. A sign-in that is under way stays in memory."""
+    """The tokens for one address and client. A sign-in that is under way stays in memory."""
 
-    def __init__(self, services: Services, url: str) -> None:
+    def __init__(self, services: Services, server: Server) -> None:
         super().__init__()
         self._services = services
-        self._name = f"mcp-sign-in-{host_of(url)}-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
+        mark = hashlib.sha256(f"{server.url} {server.client_id}".encode()).hexdigest()[:16]
+        self._name = f"mcp-sign-in-{host_of(server.url)}-{mark}"
         self._alone = asyncio.Lock()
         self._is_empty = False
         self.lasts = True

@@ -25,11 +25,9 @@ _BLANK = re.compile(
     r"|([a-z]+[-_ ])?(your|insert|paste|replace|enter)[-_ ][a-z_ -]*|[a-z_ -]*[-_ ]here"
 )
 _SCHEME = re.compile(r"(?i)(bearer|basic|token) +")
-_PAIR = re.compile(
-    r"""(?<![\w.-])(?P<name>[A-Za-z_-][\w.-]{0,80}+)\\?["']? ?(?:=|:(?!//)) ?"""
-    r"""(?=\\?"(?P<quoted>[^"\\]+)|'(?P<single>[^']+)"""
-    r"""|(?P<bare>(?i:bearer |basic |token )?[^\s&;"'#]{1,8000}))"""
-)
+_NAMED = re.compile(r"""(?<![\w.-])([A-Za-z_-][\w.-]{0,80}+)\\?["']? ?(?:=|:(?!//)) ?""")
+_SECRET_VALUE = re.compile(r"""\\?"([^"\\]+)|'([^']+)|((?i:bearer |basic |token )?[^\s&;"'#]+)""")
+_OTHER_VALUE = re.compile(r"""\\?["']?([\w.+-]++=*+)(?![^\s&;"'#\\,])""")
 _IN_ADDRESS = re.compile(r"://[^\s:/@]{0,200}+:(?P<it>[^\s/]{1,400})@(?=[\w\[])")
 _WORD = re.compile(r"[\w.+=-]{16,}")
 _REFERENCE = re.compile(r"\$\{[^{}]*\}")
@@ -82,12 +80,7 @@ def _candidates(name: str, text: str, wary: bool) -> Iterator[Found]:
     for match in _IN_ADDRESS.finditer(text):
         if "${" not in match["it"]:
             yield Found(*match.span("it"), "password")
-    for match in _PAIR.finditer(text):
-        start, end = match.span(match.lastgroup or 0)
-        called = "password" if match["name"].lower() == "pwd" else match["name"].lstrip("-")
-        # A header as an argument runs to the argument's end.
-        is_header = match.start() == 0 and match.lastgroup == "bare" and "=" not in match[0]
-        yield from _judged(called, text, start, len(text) if is_header else end, wary)
+    yield from _in_pairs(text, wary)
     is_address = text.lstrip().startswith(("http://", "https://"))
     for match in _WORD.finditer(text):
         in_path = (
@@ -99,6 +92,23 @@ def _candidates(name: str, text: str, wary: bool) -> Iterator[Found]:
         yield Found(0, len(text), name)
 
 
+def _in_pairs(text: str, wary: bool) -> Iterator[Found]:
+    """Such as an address's query, a connection string, JSON, or a header as an argument."""
+    at = 0
+    while named := _NAMED.search(text, at):
+        name, at = "password" if named[1].lower() == "pwd" else named[1].lstrip("-"), named.end()
+        is_secret = _is_secret_name(name)
+        if value := (_SECRET_VALUE if is_secret else _OTHER_VALUE).match(text, at):
+            start, end = value.span(value.lastindex or 0)
+            is_header = is_secret and named.start() == 0 and start == at and ":" in named[0]
+            yield from _judged(name, text, start, len(text) if is_header else end, wary)
+            at = end if is_secret else at
+
+
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.search(name)
+
+
 def _judged(name: str, text: str, start: int, end: int, wary: bool) -> Iterator[Found]:
     whole = text[start:end]
     start, end = start + len(whole) - len(whole.lstrip()), start + len(whole.rstrip())
@@ -107,7 +117,7 @@ def _judged(name: str, text: str, start: int, end: int, wary: bool) -> Iterator[
     value = text[start:end]
     if not value or _NO_KEY.fullmatch(value):
         return
-    if _SECRET_NAME.search(name) and not _HARMLESS_NAME.search(name):
+    if _is_secret_name(name):
         # Something called just "key" often picks an entry.
         is_count = value.isdigit() and not re.search(r"(?i)pass|pw", name)
         is_key = len(value) >= (12 if name.lower() == "key" or is_count else 4) or is_blank(value)
