@@ -31,7 +31,7 @@ bus = InMemorySubscriptionBus()
 
 
 async def list_tools(context, params):
-    page = int(params and params.cursor or 0)
+    page = int((params and params.cursor) or 0)
     tools = [
         types.Tool(
             name=name,
@@ -171,7 +171,7 @@ def over_http(port):
             )
         if path == "/token":
             seen.append(dict(parse_qsl((await request.body()).decode()))["grant_type"])
-            valid.add(token := f"access-{base64.urlsafe_b64encode(os.urandom(2400)).decode()}")
+            valid.add(token := f"access-{base64.urlsafe_b64encode(os.urandom(1050)).decode()}")
             return JSONResponse(
                 {"access_token": token, "token_type": "Bearer", "refresh_token": f"refresh-{KEY}"}
             )

@@ -116,7 +116,7 @@ class Connection:
             self._program = Program(server)
             return await self._enter(stack, self._program.transport(), "legacy")
         has_key = any(name.lower() == "authorization" for name, _ in server.headers)
-        auth = None if has_key else auth_for(server, call.desk.services, lambda: list(self._calls))
+        auth = None if has_key else await auth_for(server, call.desk.services, lambda: list(self._calls))
         try:
             return await self._enter(stack, web.streamable(server, auth), "auto")
         except MCPError:

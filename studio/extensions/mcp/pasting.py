@@ -76,6 +76,10 @@ def _parsed(text: str, lines_before: int) -> Json:
         if token.lastgroup == "nothing":
             pieces.append("\n" * piece.count("\n") or " ")
             continue
+        if piece in '"“”„':
+            # A quote that is never closed, at which JSON will point.
+            pieces.append("?")
+            break
         if piece in "}]" and last is not None and pieces[last] == ",":
             pieces[last] = ""
         last = len(pieces)

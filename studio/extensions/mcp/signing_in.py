@@ -24,9 +24,13 @@ _PIECE = 1000
 """Windows takes at most 1,280 characters in one entry."""
 
 
-def auth_for(server: Server, services: Services, calls: Callable[[], Collection[Call]]) -> oauth.UserAuth:
+async def auth_for(
+    server: Server, services: Services, calls: Callable[[], Collection[Call]]
+) -> oauth.UserAuth:
     """`calls` gives those that are under way, and would wait for a sign-in."""
     store = KeyringStore(services, server)
+    # The keyring may wait for its password, and the SDK gives a store only ten seconds.
+    await store.load()
     own_client: oauth.ServerSettings | None = None
 
     def app(**more: Any) -> oauth.UserAuth:
@@ -71,7 +75,7 @@ async def forget(server: Server, services: Services) -> bool:
     was_signed_in = await store.load() is not None
     if was_signed_in:
         with contextlib.suppress(oauth.OAuthError):
-            await auth_for(server, services, tuple).delete_tokens()
+            await (await auth_for(server, services, tuple)).delete_tokens()
         await store.save(None)
     return was_signed_in
 
@@ -121,7 +125,8 @@ class KeyringStore(oauth.InMemoryOAuthStore):
         if value:
             self._conceal(value)
         packed = base64.b64encode(zlib.compress(value.encode())).decode() if value else ""
-        pieces = [packed[at : at + _PIECE] for at in range(0, len(packed), _PIECE)]
+        # A short last word keeps the runtime from taking each piece for a key to search all text for.
+        pieces = [f"{packed[at : at + _PIECE]} part" for at in range(0, len(packed), _PIECE)]
         # An empty entry marks the end, and overwrites what an earlier, longer value left.
         pieces += [""] * max(1, len(await self._pieces()) - len(pieces))
         for number, piece in enumerate(pieces, 1):
@@ -132,7 +137,7 @@ class KeyringStore(oauth.InMemoryOAuthStore):
     async def _pieces(self) -> list[str]:
         pieces: list[str] = []
         while piece := await self._services.secret(f"{self._name}-{len(pieces) + 1}"):
-            pieces.append(piece)
+            pieces.append(piece.removesuffix(" part"))
         return pieces
 
     def _conceal(self, value: str) -> None:

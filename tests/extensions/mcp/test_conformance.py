@@ -19,7 +19,7 @@ from tests.support.teams import settled
 RELAY = """
 import json, os, socket, sys
 with socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as test:
-    task = [os.environ["MCP_CONFORMANCE_SCENARIO"], sys.argv[2], os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}")]
+    task = [sys.argv[2], os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}")]
     test.sendall(json.dumps(task).encode() + b"\\n")
     test.recv(1)
 """
@@ -78,14 +78,18 @@ def test_scenario(scenario, home, pages, tmp_path):
             [sys.executable, "-I", "-S", str(tmp_path / "relay.py"), str(door.getsockname()[1])]
         )
         options = ["--command", relay, "--scenario", scenario, "--timeout", "120000", "-o", tmp_path / "out"]
-        with subprocess.Popen(
-            [*command_of("conformance"), "client", *options],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+        with (
+            subprocess.Popen(
+                [*command_of("conformance"), "client", *options],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            ),
+            door.accept()[0] as client,
+            client.makefile() as lines,
+            Runtime(home) as runtime,
         ):
-            with door.accept()[0] as client, client.makefile() as lines, Runtime(home) as runtime:
-                _, url, context = json.loads(lines.readline())
-                errors = act(runtime, url, json.loads(context))
+            url, context = json.loads(lines.readline())
+            errors = act(runtime, url, json.loads(context))
     [file] = (tmp_path / "out").rglob("checks.json")
     checks = json.loads(file.read_text())
     faults = [one for one in checks if one["status"] in ("FAILURE", "WARNING")]

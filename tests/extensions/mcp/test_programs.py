@@ -25,10 +25,12 @@ from tests.support.teams import settled, spawn, studio, until, written
 TOUCHY = """
 import json, sys
 about = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "t", "version": "1"}}
-results = {"initialize": about, "tools/list": {"tools": [{"name": "only", "inputSchema": {"type": "object"}}]}}
+tools = [{"name": "only", "inputSchema": {"type": "object"}}]
+results = {"initialize": about, "tools/list": {"tools": tools}}
 for request in map(json.loads, sys.stdin):
     if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": results[request["method"]]}), flush=True)
+        result = results[request["method"]]
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
 STUBBORN = """
 import os, signal, sys, time

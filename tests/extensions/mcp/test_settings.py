@@ -138,7 +138,7 @@ def test_a_typed_key_is_caught_and_pasting_moves_it(entry, key):
         '{"theme": 1, "mcp": {"servers": {"files": {"command": ["npx", "-y", "files"]}}}}',
         '"files": {"command": "npx", "args": ["-y", "files",],},',
         '{"command": "npx", // it\'s "this"\r\n /* one */ "args": ["-y", "files"], "env": {}}',
-        'Add this:\n```json\n"mcpServers": {"files": {"command": "npx", "args": ["-y", "files"]}}\n```\nDone.',
+        'Add:\n```json\n"mcpServers": {"files": {"command": "npx", "args": ["-y", "files"]}}\n```\nDone.',
         "{“files”:\u00a0{“command”: “npx”, “args”: [“-y”, “files”]}}",
     ],
 )
@@ -150,8 +150,10 @@ def test_the_ways_in_which_people_paste(text):
 
 def test_windows_paths_variables_and_blanks():
     [pasted] = read_servers(
-        r"""{"a": {"command": "C:\Program Files\node.exe", "args": ["C:\new\table", "D:\\b", "${workspaceFolder}/c"],
-        "env": {"A": "${env:OWN}", "B": "${input:b}", "TOKEN": "<YOUR_TOKEN>", "C": "x/${D}", "E": "a // “b”"}}}"""
+        r"""{"a": {"command": "C:\Program Files\node.exe",
+        "args": ["C:\new\table", "D:\\b", "${workspaceFolder}/c"],
+        "env": {"A": "${env:OWN}", "B": "${input:b}", "TOKEN": "<YOUR_TOKEN>",
+        "C": "x/${D}", "E": "a // “b”"}}}"""
     )
     assert (pasted.keys, pasted.extension.settings) == (
         {},

@@ -84,7 +84,6 @@ def test_a_sign_in_lasts_is_refreshed_and_ends_with_signing_out(home, web, pages
         assert used(runtime, settings, "secrets").endswith(" Bearer [key]")
     with Runtime(home) as runtime:
         assert used(runtime, settings, "secrets").endswith(" Bearer [key]")
-        assert failure(settled(begin(runtime, {"url": f"{web}/keyed/mcp"}, "any")))[0] == "mcp_sign_in"
         ask("expire")
         assert used(runtime, settings, "secrets").endswith(" Bearer [key]")
         assert (len(pages), ask("seen")) == (1, ["authorization_code", "expire", "refresh_token"])
@@ -92,6 +91,9 @@ def test_a_sign_in_lasts_is_refreshed_and_ends_with_signing_out(home, web, pages
         assert (set(ask("seen")), set(vault.values())) == ({"revocation"}, {""})
         used(runtime, settings, "repeat")
         assert len(pages) == 2
+        # Another address is not given that token, and so has a sign-in of its own, which it then refuses.
+        code, _ = failure(settled(begin(runtime, {"url": f"{web}/keyed/mcp"}, "any")))
+        assert (code, len(pages)) == ("mcp_sign_in", 3)
     stored = b"".join(path.read_bytes() for path in home.folder.rglob("*") if path.is_file())
     assert (b"access-" in stored, KEY.encode() in stored) == (False, False)
 
