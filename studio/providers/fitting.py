@@ -21,7 +21,7 @@ _ROOM_FOR_THE_ANSWER = 0.2
 _TOKEN_COUNT = re.compile(r"(\d{3,9})\)? (?:input )?(?:tokens|maximum|exceeds)|allowed \((\d{3,9})")
 _SCHEMA = r"schema|response_format|output_config|output format|text\.format|grammar|structured output"
 _SIGNATURE = r"signature|encrypted.content|thinking.{0,40}block|of type 'reasoning'"
-_PICTURE = r"image|vision|multi-?modal|content.{0,20} must be a string"
+_PICTURE = r"image|\bvision|multi-?modal|content.{0,20} must be a string"
 _ABOUT_THE_REQUEST = ("model_request_refused", "model_not_found", "model_server_error")
 """llama.cpp turns pictures down with a 500, and OpenRouter with a 404."""
 
@@ -75,7 +75,7 @@ class Fitting:
             more = f", nor {len(unseen) - 1} more" if len(unseen) > 1 else ""
             warnings.append(f"{title} did not see the picture {unseen[0]}{more}.")
         if self._pictures_refused:
-            warnings.append(f"{title} did not see its tools' pictures, because {self._name} refused them.")
+            warnings.append(f"{title} went on without its pictures, because {self._name} refused them.")
         return warnings
 
     async def _request(self) -> ChatRequest:
@@ -98,9 +98,8 @@ class Fitting:
         """Whether there is now something else to try."""
         if refusal.code == "context_too_long":
             return self._trim(refusal)
-        pictures = self._shown.from_user + self._shown.from_tools
-        if pictures and refusal.code in _ABOUT_THE_REQUEST and refusal.mentions(_PICTURE):
-            if self._shown.from_user:
+        if self._shown.count and refusal.code in _ABOUT_THE_REQUEST and refusal.mentions(_PICTURE):
+            if self._shown.in_question:
                 error = StepError(
                     "pictures_unsupported",
                     f"was given a picture, which {self._name} refused.{refusal.quote} "

@@ -24,8 +24,8 @@ _MOST_TOKENS_BY_TILE = 50_000
 @dataclass
 class Shown:
     messages: list[Message]
-    from_user: int = 0
-    from_tools: int = 0
+    count: int = 0
+    in_question: bool = False
     unseen: list[str] = field(default_factory=list)
     """For each picture that stayed a mark, its title and why."""
 
@@ -49,30 +49,28 @@ def has_pictures(messages: list[Message]) -> bool:
 
 def refuse_pictures(messages: list[Message], model_name: str) -> None:
     """For a model that reads none. Only the latest question counts, so that a conversation can go on."""
-    for message in [one for one in messages if one["role"] == "user"][-1:]:
-        for _, title in _marks_in(message):
-            raise _unsent(
-                "pictures_unsupported",
-                f'was given the picture "{title}", but {model_name} does not read pictures. '
-                "Choose a model that does, or leave the picture out.",
-            )
+    for title in _asked_about(messages).values():
+        raise _unsent(
+            "pictures_unsupported",
+            f'was given the picture "{title}", but {model_name} does not read pictures. '
+            "Choose a model that does, or leave the picture out.",
+        )
 
 
 def shown(messages: list[Message], store: Path) -> Shown:
     """Each picture goes once, behind the message that first names it. Reads files."""
     result = Shown([])
     images = _chosen(messages, store, result.unseen)
+    result.count, result.in_question = len(images), bool(images.keys() & _asked_about(messages))
     for message in messages:
         parts: list[Part] = []
         for name, title in _marks_in(message):
             if image := images.pop(name, None):
                 parts += [{"type": "text", "text": f'\nThe picture "{title}":'}, image]
         if parts and message["role"] == "user":
-            result.from_user += len(parts) // 2
             result.messages.append({**message, "parts": [*message["parts"], *parts]})
         elif parts:
             # Most APIs take no picture in a tool's result.
-            result.from_tools += len(parts) // 2
             preface: Part = {"type": "text", "text": "The tools returned these pictures."}
             result.messages += [message, {"role": "user", "parts": [preface, *parts]}]
         else:
@@ -82,8 +80,7 @@ def shown(messages: list[Message], store: Path) -> Shown:
 
 def _chosen(messages: list[Message], store: Path, unseen: list[str]) -> dict[str, Image]:
     """Those of the latest question, and then the newest, while there is room."""
-    question = [message for message in messages if message["role"] == "user"][-1:]
-    asked_about = {name: title for message in question for name, title in _marks_in(message)}
+    asked_about = _asked_about(messages)
     others = {name: title for message in reversed(messages) for name, title in _marks_in(message)}
     images: dict[str, Image] = {}
     room = MOST_BYTES
@@ -110,6 +107,12 @@ def _chosen(messages: list[Message], store: Path, unseen: list[str]) -> dict[str
         else:
             unseen.append(f'"{title}", for which newer pictures left no room')
     return images
+
+
+def _asked_about(messages: list[Message]) -> dict[str, str]:
+    """The title of each picture in the latest question, by its file's name."""
+    question = [message for message in messages if message["role"] == "user"][-1:]
+    return {name: title for message in question for name, title in _marks_in(message)}
 
 
 def _unsent(code: str, message: str) -> StepError:

@@ -33,7 +33,7 @@ class Terms:
                 ]
                 return wanted | {
                     "ways": ways,
-                    "basis": _digest([model.provider, model.base_url, model.model]),
+                    "basis": _digest(_what_shapes_answers(model)),
                 }
             case "tool" | "extension":
                 extension = self._project.extensions[effect["request"]["extension"]]
@@ -67,6 +67,12 @@ class Terms:
             "per_minute": min(per_minute, default=None),
             **_breaker(endpoint, model),
         }
+
+
+def _what_shapes_answers(model: Model) -> Json:
+    """Settings at their default are left out, because stored runs were based on less."""
+    changed = model.model_dump(include={"reasoning", "reads_pictures"}, exclude_defaults=True)
+    return [model.provider, model.base_url, model.model, *changed.items()]
 
 
 def _most_read(model: Model, chat: Json) -> int:

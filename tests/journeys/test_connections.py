@@ -102,7 +102,7 @@ def test_a_connection_is_offered_in_another_project(launch, api, tmp_path):
     me.wait_for(lambda: "Price: $" in me.sees())
     me.open_tab("Abilities")
     me.click("It reads pictures")
-    me.choose("Thinking before it answers", "Much")
+    me.press("Tab", "End")
     me.click("Use this model")
     [added] = [model for name, model in models(me).items() if name != "default"]
     assert (added["reads_pictures"], added["reasoning"], added["key"]) == (False, "high", api.address)

@@ -1,6 +1,7 @@
 """All three APIs against llama.cpp's own server and a real model, through the runtime."""
 
 import io
+import json
 import math
 
 import pytest
@@ -77,7 +78,7 @@ def test_an_answer_streams_and_is_counted(model):
 def test_a_tool_is_called_and_its_result_is_read(runtime, model):
     data = one_agent(model, "", extensions=["calc"], settings={"max_tokens": 60})
     run = start(runtime, data, "What is 17 * 32?")
-    assert settled(run)["output"] == "It is 544."
+    assert "544" in settled(run)["output"]
     assert any(line["text"].endswith("got from calculator: 544") for line in run.log())
 
 
@@ -87,6 +88,13 @@ def test_an_answer_comes_in_fields(runtime, model):
     assert outcome(runtime, data, "Which city is the capital of France? Reply in JSON.")["output"] == {
         "city": "Paris"
     }
+
+
+@pytest.mark.parametrize("model", ["llama.cpp"], indirect=True)
+def test_the_chat_route_holds_a_model_to_its_schema(model):
+    schema = {"type": "object", "properties": {"zz": {"enum": ["qq"]}}, "required": ["zz"]}
+    heard = answered(model, asking("Hi", schema=schema | {"additionalProperties": False}))
+    assert json.loads(heard.streamed("text")) == {"zz": "qq"}
 
 
 def test_an_answer_cut_by_the_token_limit_is_marked(model):

@@ -1,5 +1,6 @@
 """Marks become pictures on their way to a model."""
 
+import asyncio
 import base64
 import io
 import json
@@ -8,7 +9,10 @@ import pytest
 from PIL import Image
 
 from studio import pictures
+from studio.errors import StepError
+from studio.project.format import Model
 from studio.providers import picture_parts
+from studio.providers.fitting import Fitting
 from tests.providers.asking import CALCULATOR, message
 from tests.providers.calling import APIS, answered, call_of, model_at, one_agent, refused, result_of
 from tests.support.api_server import refusal, speaks
@@ -85,8 +89,23 @@ def test_a_servers_refusal_is_explained_and_a_tools_picture_is_done_without(api,
     assert (error.code, error.retryable) == ("pictures_unsupported", False)
     assert answer.body["error"]["message"] in error.message
     warning = answered(model_at(api, "vllm"), charted(mark)).receipt["warning"]
-    assert warning == 'Writer did not see its tools\' pictures, because the model "demo" refused them.'
+    assert warning == 'Writer went on without its pictures, because the model "demo" refused them.'
     assert [data in json.dumps(body) for body in api.requests] == [True, True, False]
+
+
+def test_a_conversation_goes_on_past_a_picture_that_its_new_model_refuses(api, draw):
+    mark, _ = draw("cat.png")
+    api.answer(refusal("demo is not a multimodal model"), "Fine.")
+    request = {"messages": [message("user", mark), message("assistant", "A cat."), message("user", "And?")]}
+    assert "went on without its pictures" in answered(model_at(api, "vllm"), request).receipt["warning"]
+
+
+def test_the_built_in_model_reads_no_pictures(home, draw):
+    with pytest.raises(StepError, match="but the built-in model does not read pictures"):
+        fitting = Fitting(
+            Model(provider="builtin"), {"messages": [message("user", draw("a")[0])]}, home.pictures
+        )
+        asyncio.run(fitting.reply(None, None))
 
 
 def test_a_missing_picture_stays_text_with_a_warning(api):

@@ -7,14 +7,26 @@ import pytest
 import trustme
 
 from studio.errors import StepError
+from studio.nodes.effects import chat
 from studio.project.check_models import flaw_of
 from studio.project.format import Model
 from studio.project.presets import PRESETS, address_of
 from studio.providers.wire.endpoint import Endpoint
+from studio.runtime.terms import Terms
 from tests.providers.asking import HELLO
-from tests.providers.calling import answered, call_of, embedded, listed, model_at, refused, result_of
+from tests.providers.calling import (
+    answered,
+    call_of,
+    embedded,
+    listed,
+    model_at,
+    one_agent,
+    refused,
+    result_of,
+)
 from tests.support.api_server import ApiServer, refusal, speaks
 from tests.support.model_server import Raw, Status, delta
+from tests.support.teams import parsed
 
 
 @pytest.mark.parametrize(
@@ -81,6 +93,14 @@ def test_a_stored_runs_opaque_fields_go_back_only_to_the_api_that_made_them(api)
     for provider in ("openai-compatible", "gemini"):
         answered(model_at(api, provider), request)
     assert ["sealed" in json.dumps(body) for body in api.requests] == [True, False]
+
+
+def test_a_fork_asks_again_if_the_model_is_to_think_otherwise(api):
+    def basis(**more):
+        terms = Terms(parsed(one_agent(model_at(api, "openai", **more))))
+        return terms.applied_to(chat("default", HELLO), "")["basis"]
+
+    assert basis() == basis(timeout=5, reads_pictures=True) != basis(reasoning="high")
 
 
 def page(*names, more):

@@ -100,6 +100,12 @@ def test_what_was_not_streamed_is_taken_from_the_finished_items(api, answer):
     )
 
 
+def test_an_answer_that_used_up_its_limit_is_marked_though_called_complete(api):
+    api.answer(FINE, FINE)
+    limits = [{**HELLO, "max_tokens": limit} for limit in (5, 6)]
+    assert [answered(model_at(api, "openai"), one).reply["truncated"] for one in limits] == [True, False]
+
+
 def failed(code, message="No."):
     whole = response() | {"status": "failed", "error": {"code": code, "message": message}}
     return events({"type": "response.failed", "response": whole})

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from studio.providers.chat import ChatRequest, Message, Part, text_of
+from studio.providers.chat import ChatRequest, Message, Part, text_of, tool_calls_of
 from studio.providers.wire import schemas
 from studio.providers.wire.endpoint import Endpoint
 
@@ -20,7 +20,7 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
     body: dict[str, Any] = {
         "model": endpoint.model,
         "max_tokens": request.get("max_tokens", MAX_TOKENS),
-        "messages": _turns(messages, with_tools=bool(tools)),
+        "messages": _turns(messages, as_text=not tools and any(map(tool_calls_of, messages))),
         "stream": True,
     }
     if (system := "\n\n".join(text_of(one) for one in messages if one["role"] == "system")).strip():
@@ -46,7 +46,7 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
     return body
 
 
-def _turns(messages: list[Message], *, with_tools: bool) -> list[dict[str, Any]]:
+def _turns(messages: list[Message], *, as_text: bool) -> list[dict[str, Any]]:
     """The user and the model take turns, and neither may say nothing."""
     turns: list[dict[str, Any]] = []
     ids = _Ids()
@@ -57,7 +57,7 @@ def _turns(messages: list[Message], *, with_tools: bool) -> list[dict[str, Any]]
         blocks = [
             block
             for part in message["parts"]
-            for block in (_blocks(part, ids) if with_tools else _blocks_without_tools(part, ids))
+            for block in (_blocks_without_tools(part, ids) if as_text else _blocks(part, ids))
         ]
         if not blocks and role == "user":
             blocks = [{"type": "text", "text": "(nothing)"}]

@@ -168,8 +168,8 @@ class ConnectionsDialog(Dialog):
         return next((item.text(0) for item in self.models.selectedItems() if not item.isHidden()), None)
 
     def _allow_use(self) -> None:
-        for widget in (self._confirm, self._default):
-            widget.setEnabled(self._picked() is not None)
+        self._confirm.setEnabled(self._picked() is not None)
+        self._default.setVisible(self._picked() is not None)
 
     def _use(self) -> None:
         if (picked := self._picked()) is None:

@@ -104,9 +104,9 @@ class ModelDialog(Dialog):
         self._tabs.currentChanged.connect(self._show_page)
         for choice in self.sources.values():
             choice.toggled.connect(self._show_page)
+        self.sources[_SERVER].clicked.connect(self._list_if_connected)
         self._show_page()
-        if self._before in made:
-            self._list_models()
+        self._list_if_connected()
 
     def _abilities(self) -> QWidget:
         self._pictures = QCheckBox("It reads pictures")
@@ -136,7 +136,11 @@ class ModelDialog(Dialog):
 
     def _choose_provider(self, at: int) -> None:
         self._show_server(self._offered[at])
-        if self._offered[at] in self._connections.made():
+        self._list_if_connected()
+
+    def _list_if_connected(self) -> None:
+        """An address that only the project names is not called unasked."""
+        if self._source() == _SERVER and self._connections.like(self._form.entered()):
             self._list_models()
 
     def _show_page(self) -> None:

@@ -37,7 +37,7 @@ class ServerForm(QFrame):
         self.setLayout(
             column(
                 labelled("Address", self.address),
-                labelled("Key", self.key, "Kept in this computer's keyring, never in a project."),
+                labelled("Key", self.key, "Goes to this computer's keyring, never into a project."),
                 gap=12,
             )
         )
