@@ -186,19 +186,29 @@ def test_a_folder_gives_plain_names_and_names_what_it_leaves_out(runtime, tmp_pa
     (folder := tmp_path / "data").mkdir()
     rows = [["Day", "n", "N"], [date(2024, 1, 2), 1, 2]]
     samples.excel(folder / "book.xlsx", rows, Order=rows)
-    for name in ("2024 Q1.csv", "sheet1.csv", ".hidden.csv", "~$book.xlsx", "notes.txt"):
+    for name in ("2024 Q1.csv", "book_.csv", ".hidden.csv", "~$book.xlsx", "notes.txt"):
         (folder / name).write_text("a,b\nx,1\n")
     (folder / "broken.xlsx").write_bytes(b"PK\3\4 cut off")
     (folder / "link.csv").symlink_to(sales)
     summary = outcome(runtime, step("describe_table", tables(folder)), {})
     columns = [f"{record['table']}.{record['column']}" for record in output(summary)]
     assert " ".join(columns) == (
-        "table_2024_q1.a table_2024_q1.b sheet1.Day sheet1.n sheet1.N_2 "
-        "table_order.Day table_order.n table_order.N_2 sheet1_2.a sheet1_2.b"
+        "table_2024_q1.a table_2024_q1.b book.Day book.n book.N_2 "
+        "table_order.Day table_order.n table_order.N_2 book_2.a book_2.b"
     )
     [warning] = summary["warnings"]
     assert "'link.csv' is a link" in warning
     assert f"{folder / 'broken.xlsx'} cannot be read" in warning
+
+
+def test_sheets_of_the_same_name_are_told_apart_by_their_files(runtime, tmp_path):
+    books = [
+        samples.excel(tmp_path / f"{name}.xlsx", Data=[["a", "n"], ["x", n]])
+        for name, n in (("jan", 1), ("feb", 2))
+    ]
+    assert output(queried(runtime, "SELECT j.n j, f.n f FROM jan_data j, feb_data f", *books)) == [
+        {"j": 1, "f": 2}
+    ]
 
 
 def test_text_among_numbers_is_neither_summed_nor_ranked_nor_lost(runtime, tmp_path):
@@ -267,7 +277,7 @@ def test_a_long_attachment_is_queried_whole_and_read_in_part(runtime, server, tm
     rows = [["item", "n"], *([f"item {n}", n] for n in range(1, 1001))]
     book = samples.excel(tmp_path / "book.xlsx", rows, Costs=[["item", "cost"], ["item 7", 2.5]])
     question, _ = with_attachments("What is the total?", [book], home.pictures)
-    server.script = calling([("query_tables", {"sql": "SELECT sum(n), sum(cost) FROM sheet1, costs"})])
+    server.script = calling([("query_tables", {"sql": "SELECT sum(n), sum(cost) FROM book, costs"})])
     assert output(outcome(runtime, equipped(server, data=tables()), question)).endswith("| 500500 | 2500 |")
     read = user(server.requests[0])
     assert read.startswith("What is the total?\n\nAttached file: book.xlsx")

@@ -55,7 +55,8 @@ class TablesHooks(Hooks[Any]):
         # The tables are part of the request, so that a fork with other rows reuses no result.
         whole = arguments | {"arrived": self._arrived}
         label = ": ".join([f"uses {tool.name}", *map(as_text, arguments.values())][:2])[:200]
-        request = {"extension": self.name, "tool": tool.name, "arguments": whole}
+        request: Json = {"extension": self.name, "tool": tool.name, "arguments": whole}
+        request |= {"must_succeed": True} if self.must_succeed else {}
         [got] = await self.step.do(perform("tool", request, label=label))
         if "error" in got:
             raise ToolError(got["error"])

@@ -95,7 +95,9 @@ def _scale(axis: Any, values: Sequence[float]) -> None:
     are_whole = all(value == int(value) for value in values)
     are_years = are_whole and all(1900 <= value <= 2100 for value in values) and axis.axis_name == "x"
     axis.set_major_locator(MaxNLocator(7, integer=are_whole, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: format(round(value, 12), "z.0f" if are_years else "z,.12g"))
+    axis.set_major_formatter(
+        lambda value, _: format(round(float(value), 12), "z.0f" if are_years else "z,.12g")
+    )
 
 
 def _rows(plot: Plot, labels: Sequence[Stored]) -> list[list[float]]:

@@ -4,6 +4,7 @@ import itertools
 import re
 import sqlite3
 import threading
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from studio.extensions.tables.sources import Source
 
 MOST_COLUMNS = 1000
 MOST_TABLES = 500
+_UNNAMED = re.compile(r"(?i)(sheet|tabelle|feuil(le)?|hoja|foglio|blad|planilha|folha|arkusz|ark|лист) ?\d*")
 _FINDING = threading.Lock()
 
 
@@ -100,13 +102,22 @@ class Database:
         return Held(name, table.name, list(columns), len(table.rows), longest, [*table.warnings, *warnings])
 
     def _name(self, files: Sequence[tuple[Source, list[Held]]]) -> None:
-        """A file's only table goes by the file's name, and each of several by its sheet's."""
+        """Each goes by its sheet's name, or the file's if the sheet was never named.
+
+        So adding a sheet to a workbook breaks no saved query.
+        """
         names: dict[str, Held] = {}
+        titles = Counter(held.title.lower() for _, tables in files for held in tables)
         for source, tables in files:
             stem = PurePath(source.name).stem
             for held in tables:
                 held.origin = source.name + f", sheet {held.title}" * (len(tables) > 1)
-                wishes = [held.title, f"{stem} {held.title}"] if len(tables) > 1 else [stem]
+                if held.title == stem:
+                    wishes = [stem]
+                elif _UNNAMED.fullmatch(held.title):
+                    wishes = [stem, f"{stem} {held.title}"]
+                else:
+                    wishes = [f"{stem} {held.title}" if titles[held.title.lower()] > 1 else held.title]
                 numbered = (f"{wishes[-1]} {number}" for number in itertools.count(2))
                 plain = map(self._plain, itertools.chain(wishes, numbered))
                 names[next(name for name in plain if name not in names)] = held
