@@ -102,7 +102,7 @@ def fill_examples(window: "Window", menu: QMenu) -> None:
     ):
         add_entry(
             menu,
-            path.stem.replace("-", " ").capitalize(),
+            path.stem.replace("-", " ").capitalize().replace("A2a", "A2A"),
             partial(window.files.when_saved, partial(window.files.open, path, as_copy=True)),
         )
 

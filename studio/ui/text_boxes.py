@@ -1,7 +1,7 @@
 """Text boxes that edit the project, and so leave undo to its one history."""
 
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence, QTextOption
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 
@@ -22,6 +22,14 @@ class LineEditor(QLineEdit):
 class TextEditor(QPlainTextEdit):
     def event(self, event: QEvent) -> bool:
         return not _claims_undo(event) and super().event(event)
+
+
+def set_any_text(box: QPlainTextEdit, text: str) -> None:
+    """Wrapping at words takes Qt a time that grows with the square of the longest, such as encoded data."""
+    has_long_word = any(len(word) > 2000 for word in text.replace("\n", " ").split(" "))
+    modes = QTextOption.WrapMode
+    box.setWordWrapMode(modes.WrapAnywhere if has_long_word else modes.WrapAtWordBoundaryOrAnywhere)
+    box.setPlainText(text)
 
 
 def exact_text(box: QPlainTextEdit) -> str:

@@ -1,6 +1,7 @@
 """Makes the small widgets. Qt guesses whether a text is markup; nothing made here lets it guess."""
 
 import html
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QListView,
     QMenu,
+    QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -73,6 +75,14 @@ class _Picture(QWidget):
 
 def picture(icon: str, token: str = "muted") -> QWidget:
     return _Picture(icon, token)
+
+
+def show_progress(bar: QProgressBar, text: str) -> None:
+    """Work tells how it stands in words. Unless they hold a count, such as "3 of 20", the bar just moves."""
+    found = re.search(r"(?<![\d.,])(\d[\d,]{0,14}) of (\d[\d,]{0,14})(?![\d.,]*\d)", text)
+    done, total = (int(number.replace(",", "")) for number in found.groups()) if found else (0, 0)
+    bar.setMaximum(1000 if total else 0)
+    bar.setValue(min(1000, 1000 * done // total) if total else 0)
 
 
 def counted(count: int, thing: str) -> str:

@@ -100,7 +100,7 @@ def test_attached_files_and_pictures_reach_the_model(launch, server, tmp_path):
     server.script = lambda _: "Seen."
     me = launch(equipped(tmp_path, server))
     me.browse("Attach files or pictures", letter)
-    assert me.drop([photo, broken], me.window.run_panel.question) == Qt.DropAction.CopyAction
+    assert me.drop([photo, broken], me.window.run_panel.question) == {Qt.DropAction.CopyAction}
     me.ask("What is this?")
     me.wait_for(lambda: f"An attached file cannot be read\n{broken}" in me.sees())
     me.click("OK")

@@ -130,8 +130,11 @@ def test_every_setting_of_an_extension(launch, tmp_path, offline, kind):
     document, declared = me.window.document, EXTENSIONS[kind].settings
     before = dumps(document.project)
     # A server's tools are ticked, which has a journey of its own.
-    entered = try_all(me, declared, without=["approval", "tools"])
-    entered["approval"] = change(me, declared.model_fields["approval"], "", {})
+    entered = try_all(me, declared, without=["approval", "tools", "paths"])
+    # What is found in the paths arrives later, and would move the other editors from under the pointer.
+    for key in ("approval", "paths"):
+        if key in declared.model_fields:
+            entered[key] = change(me, declared.model_fields[key], "", {})
     assert document.project.extensions["its"].settings == entered
     declared.model_validate(entered)
     inspector = me.window.inspector

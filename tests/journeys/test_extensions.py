@@ -63,6 +63,23 @@ def test_a_new_one_is_the_agents_own_and_an_old_one_is_shared_from_the_menu(laun
     assert me.find("Most questions an agent may ask").text() == "2"
 
 
+def test_an_extension_keeps_its_model_and_says_when_its_team_is_gone(launch, server, tmp_path):
+    data = json.loads(
+        (path := equipped(tmp_path, server, knowledge={"model": "e"}, team_tool={})).read_text()
+    )
+    data["models"] |= {name: data["models"]["default"] | {"model": name} for name in ("e", "unused")}
+    path.write_text(json.dumps(data))
+    me = launch(path)
+    me.choose("Models", "Remove unused models")
+    assert list(me.window.document.project.models) == ["default", "e"]
+    me.click(me.chip("Writer", "team_tool"))
+    me.choose(me.find("Team", me.window.inspector), "A new team")
+    me.click("Open")
+    me.click("Delete this team")
+    me.click(me.chip("Writer", "team_tool"))
+    assert "It runs the team 'team', which does not exist." in me.sees()
+
+
 def test_an_unfinished_one_is_marked_and_run_leads_to_its_page(launch, server, tmp_path):
     me = launch(equipped(tmp_path, server, calculator={}, files={}))
     assert me.card("Writer").faulty_chips == {"files"}
@@ -85,7 +102,7 @@ def test_files_dropped_on_an_agent_are_indexed_and_need_no_trust(launch, server,
     me = launch(path := equipped(tmp_path, server))
     me.drop([docs], me.at("ask"))
     assert (me.extensions(), "onto an agent" in me.sees()) == ({}, True)
-    assert me.drop([docs], me.at("Writer")) == Qt.DropAction.CopyAction
+    assert me.drop([docs], me.at("Writer")) == {Qt.DropAction.CopyAction}
     me.wait_for(lambda: "1 file, 1 passage. Searched by words only." in me.sees())
     me.drop([broken, docs], me.at("Writer"))
     me.wait_for(lambda: "broken.pdf " in me.sees())

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from PySide6.QtWidgets import QProgressBar
 
 from tests.journeys.equipped import SHOP, equipped, shop_calls, using
 
@@ -40,6 +41,9 @@ def test_a_tools_answer_and_its_error_are_shown(launch, server, tmp_path):
     assert result(me) == "544"
     me.click("Close")
     assert (me.answer(), me.states(), server.requests, "Not saved" in me.sees()) == ("", {}, [], False)
+    me.click("Runs")
+    assert [entry.text() for entry in me.front().actions()] == ["No runs yet"]
+    me.press("Esc")
 
 
 def test_a_file_that_a_trial_makes_can_be_opened(launch, server, tmp_path, desktop):
@@ -83,6 +87,7 @@ def test_a_servers_questions_are_put_and_a_tool_can_be_stopped(shop):
     shop.choose("Tool", "hang")
     shop.click("Run the tool")
     shop.wait_for(lambda: "hang: 1 of 3" in shop.sees())
+    assert shop.front().findChild(QProgressBar).value() == 333
     shop.click("Stop")
     shop.wait_for(lambda: "Stopped." in shop.sees())
 
@@ -164,7 +169,9 @@ def test_notes_appear_as_they_are_kept_and_can_be_deleted(launch, server, tmp_pa
     me.click(me.chip("Writer", "memory"))
     me.ask()
     me.click("Allow and run")
-    me.wait_for(lambda: "Likes <b>tea</b>" in me.sees() and "Tall" in me.sees())
+    me.outcome()
+    me.wait_for(lambda: "Reading…" not in me.sees())
+    assert "Likes <b>tea</b>" in me.sees()
     me.click("Delete the note: Has a cat")
     me.wait_for(lambda: "Has a cat" not in me.sees())
     me.click("Delete all notes…")

@@ -207,16 +207,18 @@ class Person:
         self.wait_for(lambda: QApplication.activeModalWidget() is not dialog)
 
     def drop(self, paths, target):
-        """As from the desktop, which proposes to move them. Returns what the desktop is told was done."""
+        """As from the desktop, which proposes to move them. Returns what the desktop is told."""
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         handle = self.window.windowHandle()
         point = handle.mapFromGlobal(self._place(target))
         actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+        told = set()
         for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
             event = kind(QPointF(point), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
             QApplication.sendEvent(handle, event)
-        return event.dropAction()
+            told.add(event.dropAction())
+        return told
 
     def paste(self, field, text):
         self.fill(field, "")

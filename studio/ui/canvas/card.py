@@ -1,5 +1,7 @@
 """A node on the canvas."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF, QTextLayout
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
@@ -92,10 +94,9 @@ class Card(QGraphicsItem):
         return QPointF(30 if aside else WIDTH / 2, self.body().height())
 
     def chip_areas(self) -> dict[str, QRectF]:
-        metrics = QFontMetricsF(theme.font(11, QFont.Weight.Medium))
         top, widest = HEADER + (0 if self.face.text is None else TEXT) - 3, WIDTH - 2 * _PAD
         return {
-            name: QRectF(_PAD, top + at * CHIP, min(metrics.horizontalAdvance(words[:80]) + 34, widest), 21)
+            name: QRectF(_PAD, top + at * CHIP, min(_on_chip(words)[1], widest), 21)
             for at, (name, (_, words)) in enumerate(self.face.chips.items())
         }
 
@@ -207,7 +208,13 @@ class Card(QGraphicsItem):
             painter.setBrush(theme.colour(fill))
             painter.drawRoundedRect(area, 10.5, 10.5)
             theme.draw_icon(painter, icon, ink, QRectF(area.x() + 7, area.y() + 4, 13, 13))
-            _write(painter, area.adjusted(24, 0, -6, 0), words, theme.font(11, QFont.Weight.Medium), ink)
+            _write(
+                painter,
+                area.adjusted(24, 0, -6, 0),
+                _on_chip(words)[0],
+                theme.font(11, QFont.Weight.Medium),
+                ink,
+            )
 
     def _paint_ports(self, painter: QPainter) -> None:
         named = self._named_ports()
@@ -241,6 +248,15 @@ class Card(QGraphicsItem):
             painter.setBrush(theme.colour("card"))
             painter.setPen(QPen(theme.colour(HOOK_COLOURS[port]), 1.8))
             painter.drawPolygon(diamond(place, 5.5))
+
+
+@lru_cache(maxsize=1000)
+def _on_chip(words: str) -> tuple[str, float]:
+    """Its text and its width. Without room for the kind's title, the icon must tell that."""
+    metrics = QFontMetricsF(theme.font(11, QFont.Weight.Medium))
+    if metrics.horizontalAdvance(words[:80]) + 34 > WIDTH - 2 * _PAD:
+        words = words.partition(" · ")[2] or words
+    return words, metrics.horizontalAdvance(words[:80]) + 34
 
 
 def diamond(centre: QPointF, radius: float) -> QPolygonF:

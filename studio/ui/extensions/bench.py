@@ -69,7 +69,8 @@ class Errand(QObject):
                 self.result = None if future.cancelled() else future.result()
             except StudioError as error:
                 self.result, self.error = None, error.message
-            self.changed.emit()
+            finally:
+                self.changed.emit()
         elif self.progress != self._reports[0]:
             self.progress = self._reports[0]
             self.changed.emit()
@@ -122,7 +123,7 @@ class Bench(QObject):
         try:
             return trial_job(self.document.project, name)
         except StudioError as error:
-            tell(self.widget, "It is not ready yet", without_subject(error.message, name))
+            tell(self.widget, "It is not ready yet", without_subject(error.message, name, "The trial"))
             return None
 
     def with_trial(self, name: str, then: Callable[[Trial], object]) -> None:

@@ -15,6 +15,7 @@ _OF_A_SEARCH = ("approval", "top_k", "retrieval", "about")
 
 class IndexPart(Part):
     title, action, verb, doing = "Index", "index", "Index now", "Indexing…"
+    follows = "paths"
 
     @staticmethod
     def subject(extension: Extension) -> object:

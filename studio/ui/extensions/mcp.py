@@ -17,6 +17,7 @@ from studio.values import Json, as_text
 
 class ServerPart(Part):
     title, action, verb, doing = "Tools", "describe", "Connect", "Connecting…"
+    follows = "url"
     replaces = ("tools",)
 
     def __init__(self, bench: Bench, name: Callable[[], str]) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout
 
+from studio.project.format import Extension
 from studio.ui.dialogs import ask, tell
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.part import Part
@@ -16,6 +17,7 @@ from studio.values import Json
 
 class NotesPart(Part):
     title, action, verb, doing = "Notes", "notes", "Read now", "Reading…"
+    follows = "notebook"
     starts_when_shown = True
 
     def __init__(self, bench: Bench, name: Callable[[], str]) -> None:
@@ -23,6 +25,10 @@ class NotesPart(Part):
         self._forgetting = Errand(self)
         self._forgetting.changed.connect(self._forgotten)
         bench.control.watch.updated.connect(self._follow_run)
+
+    @staticmethod
+    def subject(extension: Extension) -> object:
+        return extension.settings.get("notes"), extension.settings.get("notebook")
 
     def applies(self) -> bool:
         return self.settings.get("notes") is True

@@ -22,7 +22,8 @@ def looks_of(project: Project, name: str) -> tuple[str, str]:
     if (kind := EXTENSIONS.get(extension.kind)) is None:
         return "unknown", extension.kind
     caption = extension_settings(extension, CATALOGUE).caption()
-    return icon_of(kind.name), f"{kind.title} · {caption}" if caption else kind.title
+    tells_more = caption.casefold() not in ("", kind.title.casefold())
+    return icon_of(kind.name), f"{kind.title} · {caption}" if tells_more else kind.title
 
 
 def extension_in(problem: Problem, team: Team) -> str | None:
@@ -31,9 +32,6 @@ def extension_in(problem: Problem, team: Team) -> str | None:
     return next((name for name in names if f"extension '{name}'" in problem.message), None)
 
 
-def without_subject(message: str, name: str) -> str:
-    """A problem as it reads where it is plain which extension is meant."""
-    opening = (
-        rf"The extension '{re.escape(name)}'( of .+?)? (?=(has|is|runs|uses|seems|names|needs|would|gives)\b)"
-    )
-    return re.sub(f"^{opening}", "It ", message)
+def without_subject(message: str, name: str, user: str) -> str:
+    """A problem as it reads where it is plain which extension is meant. `user` is its node's title."""
+    return re.sub(f"^The extension '{re.escape(name)}'( of {re.escape(user)})? ", "It ", message)

@@ -23,8 +23,9 @@ from studio.ui.extensions.trial import try_out
 from studio.ui.inspector.binding import Field
 from studio.ui.inspector.form import settings_form
 from studio.ui.inspector.pages import Page
+from studio.ui.running.strip import Entry, Strip
 from studio.ui.text_boxes import LineEditor
-from studio.ui.widgets import Fold, button, column, empty, frame, label, labelled, row, shortened
+from studio.ui.widgets import Fold, button, column, frame, label, labelled, row, shortened
 
 _PARTS: dict[str, type[Part]] = {
     KNOWLEDGE: IndexPart,
@@ -53,19 +54,27 @@ class ExtensionPage(Page):
         trying = button("Try it", lambda: try_out(bench, self._chip.name), "", "run")
         self.body.addLayout(row(trying, *(part.commands if part else ()), None))
         self._add_users()
+        self._add_form(part)
         self._add_name()
-        fields, advanced = kind.settings.model_fields, column(gap=14)
-        settings = self.bind(lambda: document.project.extensions[self._chip.name].settings, self._put)
-        if keys := fields.keys() - {_APPROVAL, *(part.replaces if part else ())}:
-            self.add(settings_form(kind.settings, settings, advanced, keys))
+
+    def _add_form(self, part: Part | None) -> None:
+        declared, advanced = self._kind.settings, column(gap=14)
+        fields = declared.model_fields
+        settings = self.bind(lambda: self.document.project.extensions[self._chip.name].settings, self._put)
+        keys = [key for key in fields if key not in (_APPROVAL, *(part.replaces if part else ()))]
+        cut = keys.index(part.follows) + 1 if part else len(keys)
+        if keys[:cut]:
+            self.add(settings_form(declared, settings, advanced, keys[:cut]))
         if part:
             self.body.addWidget(part)
             self.refreshers.append(part.refresh)
+        if keys[cut:]:
+            self.add(settings_form(declared, settings, advanced, keys[cut:]))
         if any(hints_of(fields[key]).get("advanced") for key in keys):
             self.body.addWidget(more := Fold("More settings", advanced))
             boxes = [item.widget() for at in range(advanced.count()) if (item := advanced.itemAt(at))]
             self.refreshers.append(lambda: more.setVisible(any(box and not box.isHidden() for box in boxes)))
-        approval = settings_form(kind.settings, settings, keys=[_APPROVAL])
+        approval = settings_form(declared, settings, keys=[_APPROVAL])
         self.body.addWidget(box := frame(approval.layout))
         self.refreshers += [approval.refresh, lambda: box.setVisible(self._has_tools())]
 
@@ -87,7 +96,7 @@ class ExtensionPage(Page):
         editor = LineEditor(self._chip.name, maxLength=60)
         editor.textEdited.connect(partial(self._rename, editor))
         editor.editingFinished.connect(lambda: editor.setText(self._chip.name))
-        self.body.addLayout(labelled("Name", editor))
+        self.body.addLayout(labelled("Name", editor, "Logs and messages call it this."))
 
     def _rename(self, editor: LineEditor, text: str) -> None:
         document, old = self.document, self._chip.name
@@ -98,7 +107,8 @@ class ExtensionPage(Page):
         document.edit("rename", renamed, select=Selection(chip=self._chip), typing=editor)
 
     def _add_users(self) -> None:
-        document, listed = self.document, column(gap=0)
+        document, strip = self.document, Strip("Used by")
+        shared = label("A change here counts for all of them.", "hint", wrap=True)
         shown: object = None
 
         def refresh() -> None:
@@ -110,17 +120,14 @@ class ExtensionPage(Page):
             }
             if shown == users:
                 return
-            shown = users
-            empty(listed)
+            shown, entries = users, []
             for (team, node), title in users.items():
                 go = partial(document.select, Selection.node(node), team)
-                link = button(shortened(title, 30), go, "entry", teams[team].nodes[node].kind)
-                link.setAccessibleName(f"Go to {title}")
-                listed.addWidget(frame(row(link, None)))
-            if len(users) > 1:
-                listed.addWidget(label("A change here counts for all of them.", "hint", wrap=True))
+                entries.append(Entry(title, teams[team].nodes[node].kind, go, tip=f"Go to {title}"))
+            strip.show_entries(entries)
+            shared.setVisible(len(users) > 1)
 
-        self.add(Field(labelled("Used by", frame(listed)), refresh))
+        self.add(Field(column(strip, shared, gap=4), refresh))
 
     def wants(self) -> list[Want]:
         return wants_of(self.document.project, self._chip.name)
@@ -129,4 +136,4 @@ class ExtensionPage(Page):
         return problem.node in (self._chip.node, None) and f"extension '{self._chip.name}'" in problem.message
 
     def in_words(self, problem: Problem) -> str:
-        return without_subject(problem.message, self._chip.name)
+        return without_subject(problem.message, self._chip.name, self.document.team.title_of(self._chip.node))

@@ -10,7 +10,7 @@ from studio.project.format import Extension
 from studio.runtime.trial import Trial
 from studio.ui.dialogs import tell
 from studio.ui.extensions.bench import Bench, Errand
-from studio.ui.widgets import button, column, empty, frame, label, row, say, shortened
+from studio.ui.widgets import button, column, empty, frame, label, row, say, shortened, show_progress
 from studio.values import Json
 
 _PROBLEMS_SHOWN = 5
@@ -21,6 +21,8 @@ class Part(QFrame):
     action: ClassVar[str]
     verb: ClassVar[str]
     doing: ClassVar[str]
+    follows: ClassVar[str]
+    """The setting below which it stands."""
     starts_when_shown: ClassVar[bool] = False
     replaces: ClassVar[tuple[str, ...]] = ()
     """Settings that it edits itself."""
@@ -44,7 +46,8 @@ class Part(QFrame):
 
     @staticmethod
     def subject(extension: Extension) -> object:
-        return extension.settings
+        """What its result depends on."""
+        raise NotImplementedError
 
     @classmethod
     def begin(cls, errand: Errand, trial: Trial) -> None:
@@ -90,6 +93,7 @@ class Part(QFrame):
         self._stop.setVisible(errand.is_busy)
         self._bar.setVisible(errand.is_busy)
         if errand.is_busy:
+            show_progress(self._bar, errand.progress)
             say(self._notice, shortened(errand.progress or self.doing, 200), "hint")
         else:
             say(self._notice, errand.error[:2000])

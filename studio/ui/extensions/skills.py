@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QVBoxLayout
 
+from studio.project.format import Extension
 from studio.ui.extensions.part import Part
 from studio.ui.widgets import column, frame, label, shortened
 from studio.values import Json
@@ -11,7 +12,12 @@ _MOST_SHOWN = 100
 
 class SkillsPart(Part):
     title, action, verb, doing = "Skills found", "list", "Look now", "Looking…"
+    follows = "paths"
     starts_when_shown = True
+
+    @staticmethod
+    def subject(extension: Extension) -> object:
+        return extension.settings.get("paths")
 
     def applies(self) -> bool:
         return bool(self.settings.get("paths"))

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar
 
 from studio.errors import StudioError
@@ -17,7 +18,19 @@ from studio.ui.running.inbox import Inbox
 from studio.ui.running.made import file_entry
 from studio.ui.running.strip import Strip
 from studio.ui.running.watch import Watch
-from studio.ui.widgets import button, column, combo_box, empty, frame, label, labelled, say, shortened
+from studio.ui.text_boxes import set_any_text
+from studio.ui.widgets import (
+    button,
+    column,
+    combo_box,
+    empty,
+    frame,
+    label,
+    labelled,
+    say,
+    shortened,
+    show_progress,
+)
 from studio.values import Json, as_text
 
 _SHOWN = 200_000
@@ -77,6 +90,13 @@ class TrialDialog(Dialog):
         self.finished.connect(self._leave)
         self._list()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        """It grows downwards as its parts arrive, so it begins near the top."""
+        super().showEvent(event)
+        if not event.spontaneous():
+            window = self._bench.widget.window().geometry()
+            self.move(window.center().x() - self.width() // 2, window.top() + 50)
+
     def _list(self) -> None:
         if trial := self._bench.trial(self._name):
             self._listing.begin(trial, lambda trial, progress: trial.tools(progress))
@@ -93,7 +113,7 @@ class TrialDialog(Dialog):
         say(self._about, shortened(tool.description, 300), "hint")
         self._effect.setVisible(tool.changes_world)
         empty(self._arguments)
-        self._form = ArgumentsForm(tool.parameters, tallest=230)
+        self._form = ArgumentsForm(tool.parameters, room_for_others=560)
         self._arguments.addWidget(self._form)
         self._form.show()
         self._form.resized.connect(self.fit)
@@ -147,11 +167,14 @@ class TrialDialog(Dialog):
         self._again.setVisible(listing.result is None and not is_busy)
         self._result.setVisible(is_done)
         say(self._notice, *(_standing(summary) if summary else self._before_a_run()))
+        show_progress(self._bar, self._notice.text())
         warnings = dict.fromkeys(summary["warnings"] if summary else ())
         say(self._warnings, shortened(" ".join(warnings), 500), "warning")
         if run and summary and is_done:
             text = _outline(summary["output"])
-            self._answer.setPlainText(text[:_SHOWN] + "\n\n(Only the start is shown.)" * (len(text) > _SHOWN))
+            set_any_text(
+                self._answer, text[:_SHOWN] + "\n\n(Only the start is shown.)" * (len(text) > _SHOWN)
+            )
             self._files.show_entries([file_entry(self, path) for path in run.files()])
         self.fit()
 

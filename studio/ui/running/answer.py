@@ -29,6 +29,8 @@ class Answer(QTextEdit):
     def __init__(self, watch: Watch) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
         self.setAccessibleName("Answer")
+        # The panel grows before what stands below can squeeze the answer out.
+        self.setMinimumHeight(105)
         self.document().setDocumentMargin(1)
         self._watch = watch
         self._streams: dict[str, StepView] = {}

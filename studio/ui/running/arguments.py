@@ -12,7 +12,7 @@ from studio.errors import StudioError
 from studio.ui import theme
 from studio.ui.running.slots import ABSENT, Slot, slots_of, with_values
 from studio.ui.running.unseen import MARK, revealed
-from studio.ui.text_boxes import exact_text
+from studio.ui.text_boxes import exact_text, set_any_text
 from studio.ui.widgets import (
     Fold,
     column,
@@ -28,7 +28,7 @@ from studio.ui.widgets import (
 )
 from studio.values import Json, as_text
 
-_MOST_LINES = 12
+_MOST_LINES = 10
 _LONG = 200
 _PLACEHOLDERS = {
     "number": "A number",
@@ -68,12 +68,14 @@ class ArgumentsForm(QScrollArea):
         given: Mapping[str, Json] | None = None,
         draft: Mapping[str, str] | None = None,
         *,
-        tallest: int = 340,
+        room_for_others: int = 400,
     ) -> None:
+        """`room_for_others` is the height of the screen that it leaves to the rest of its dialog."""
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._given, self._tallest = given, tallest
+        self._given = given
+        self._tallest = max(160, min(560, self.screen().availableSize().height() - room_for_others))
         self._entries: dict[Slot, _Entry] = {}
         self._body = frame(body := column(gap=12))
         unused = column(gap=12)
@@ -124,7 +126,7 @@ class ArgumentsForm(QScrollArea):
         area = QPlainTextEdit(placeholderText=placeholder, tabChangesFocus=True)
         if shape == "json":
             area.setFont(theme.fixed_font(12))
-        area.setPlainText(text)
+        set_any_text(area, text)
         _Marks(area.document())
         area.document().documentLayout().documentSizeChanged.connect(lambda: self._fit(area))
         self._fit(area)

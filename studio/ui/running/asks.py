@@ -1,5 +1,6 @@
 """The dialogs that put a run's requests to the user: an approval, the use of a tool, or a question."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 
@@ -42,7 +43,10 @@ class AskDialog(Dialog):
     ) -> None:
         """`why` stands below the box for a reason. With None, no reason is asked for."""
         heading = heading or self.ask["question"]["prompt"][:_LONGEST_PROMPT]
-        who = row(label(f"{shortened(self.ask['title'], 50)} asks", "hint"), None)
+        # A tool's own question says who asks.
+        is_passed_on = re.match(r"'\w+' asks: ", heading)
+        title = shortened(self.ask["title"], 50)
+        who = row(label(f"{title} is waiting" if is_passed_on else f"{title} asks", "hint"), None)
         if due := self.ask.get("due"):
             moment = datetime.fromtimestamp(due / 1000)
             day = "" if moment.date() == date.today() else f" on {moment:%d %b %Y}"
@@ -148,7 +152,15 @@ class ConfirmationDialog(AskDialog):
         self, parent: QWidget, ask: Ask, rehearsal: bool, draft: Draft, decide: Callable[[Json], None]
     ) -> None:
         super().__init__(parent, "Question", ask, decide)
-        self._arrange(*_context(ask), rehearsal=rehearsal, yes="Yes", no="No", why=None)
+        heading, _, rest = (prompt := revealed(ask["question"]["prompt"])).partition("\n")
+        body: list[Item] = []
+        # A label would clip a long address, which may be the very thing to judge.
+        if rest := prompt if len(heading) > _LONGEST_PROMPT else rest.strip():
+            body.append(details := QPlainTextEdit(rest, readOnly=True, tabChangesFocus=True))
+            details.setAccessibleName("Details")
+            details.setFixedHeight(110)
+        heading = heading[:_LONGEST_PROMPT]
+        self._arrange(*body, rehearsal=rehearsal, yes="Yes", no="No", heading=heading, why=None)
 
     def draft(self) -> Draft:
         return {}

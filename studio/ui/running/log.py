@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from studio.runtime.trace import Line
 from studio.ui import theme
+from studio.ui.running.unseen import unturned
 from studio.ui.running.watch import Watch
 from studio.ui.widgets import tip
 
@@ -40,6 +41,8 @@ class _Lines(QAbstractListModel):
         if not 0 <= number - start < len(lines) and self._watch.run:
             start = number - number % _PAGE
             lines = self._watch.run.log(start, _PAGE)
+            for line in lines:
+                line["text"] = unturned(line["text"])
             self._page = (start, lines)
         return lines[number - start] if 0 <= number - start < len(lines) else None
 

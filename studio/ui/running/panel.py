@@ -162,7 +162,11 @@ class RunPanel(QSplitter):
         file = str(self._document.file) if self._document.file else None
         runs = list_runs(self._home)
         unfinished = [run for run in runs if run.status not in ENDED][:20]
-        latest = [run for run in runs if run.status in ENDED and run.file == file][:10]
+        latest = [run for run in runs if run.status in ENDED and run.file == file]
+        # An extension's trials would soon crowd the team's runs out.
+        latest = [
+            run for run in latest if run.name == self._document.name or not run.name.startswith("Trial of ")
+        ][:10]
         for run in (*unfinished, *latest):
             word, icon = _STATUS[run.status]
             is_ours = run.file == file and (file is not None or run.name == self._document.name)

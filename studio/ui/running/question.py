@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QDropEvent, QKeyEvent
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from studio.errors import StepError, StudioError
@@ -52,11 +52,23 @@ class QuestionBox(QPlainTextEdit):
         else:
             super().insertFromMimeData(source)
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        super().dragEnterEvent(event)
+        _only_copy(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        super().dragMoveEvent(event)
+        _only_copy(event)
+
     def dropEvent(self, event: QDropEvent) -> None:
         super().dropEvent(event)
-        # A file manager deletes what it is told was moved.
-        if local_paths(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)
+        _only_copy(event)
+
+
+def _only_copy(event: QDropEvent) -> None:
+    """A file manager deletes what it is told was moved, and on X11 it is told so before the drop."""
+    if local_paths(event.mimeData()):
+        event.setDropAction(Qt.DropAction.CopyAction)
 
 
 class Attachments(Strip):
@@ -128,7 +140,8 @@ class Conversation(QFrame):
         self._control = control
         self._text = Elided("", "hint")
         new = button("New conversation", lambda: control.watch.show(None), "link")
-        self.setLayout(row(picture("memory"), self._text, new, gap=6))
+        self.setLayout(line := row(picture("memory"), self._text, new, gap=6))
+        line.setStretch(1, 1)
         for signal in (document.checked, control.watch.restarted, control.watch.updated):
             signal.connect(self._follow)
         self.hide()

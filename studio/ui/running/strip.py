@@ -53,6 +53,7 @@ class Strip(QFrame):
             else:
                 one = button(text, entry.action, "chip", entry.icon)
             one.setToolTip(tip(entry.tip or entry.text))
+            one.setAccessibleName(entry.tip)
             one.setIconSize(QSize(13, 13))
             self._line.addWidget(one)
             self._buttons.append(one)

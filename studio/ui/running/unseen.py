@@ -23,5 +23,10 @@ def revealed(text: str) -> str:
     return _UNUSUAL.sub(lambda found: _spelt(found[0]), text)
 
 
+def unturned(text: str) -> str:
+    """Spells out only what would make the rest of a line read backwards."""
+    return re.sub("[\u202a-\u202e\u2066-\u2069]", lambda found: _spelt(found[0]), text)
+
+
 def restored(text: str) -> str:
     return MARK.sub(lambda found: chr(int(found[1], 16)), text)
