@@ -11,6 +11,7 @@ from studio import bundled
 from studio.project.check import check
 from studio.project.edits import rehearsed
 from studio.project.file import load
+from studio.runtime.grants import granted
 from studio.runtime.history import list_runs
 from studio.runtime.intake import input_fields, take_in
 from studio.runtime.job import Job
@@ -23,6 +24,7 @@ from tests.support.teams import (
     decision,
     events,
     in_turn,
+    parsed,
     project,
     settled,
     start,
@@ -58,20 +60,24 @@ def nodes_of(run):
 
 
 @pytest.mark.parametrize("path", sorted(bundled.EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
-def test_every_example_is_sound_asks_for_no_trust_and_can_be_rehearsed(runtime, tmp_path, path):
+def test_every_example_is_sound_is_trusted_and_can_be_rehearsed(runtime, home, tmp_path, path):
     (tmp_path / "note.txt").write_text("Hello")
     loaded = load(path)
     assert [problem for problem in check(loaded, CATALOGUE) if not problem.is_loose_end] == []
-    assert Job.checked(loaded).wants == []
+    allowed = granted(home, path)
+    assert set(Job.checked(loaded).wants) == allowed
+    assert granted(home, Path(shutil.copy(path, tmp_path))) == set()
     given = ORDER | {"question": "Why?", "documents": str(tmp_path)}
     fields = input_fields(loaded.teams["main"])
     value = take_in(fields, {one.name: given[one.name] for one in fields})[0] if fields else "An error report"
-    run = runtime.start(Job.checked(rehearsed(loaded)), value)
+    run = runtime.start(Job.checked(rehearsed(loaded)), value, file=path, grants=allowed)
     summary = settled(run)
     if summary["asks"]:
         is_form = summary["asks"][0]["question"]["kind"] == "form"
         summary = decided(run, APPROVED | ({"value": {"solved": True, "reply": None}} if is_form else {}))
-    assert (summary["status"], summary["note"], summary["warnings"]) == ("completed", None, [])
+    assert (summary["status"], summary["note"]) == ("completed", None)
+    # A rehearsal fetches no embedding model.
+    assert len(summary["warnings"]) == (path.stem == "ask-my-documents")
 
 
 def test_the_drafting_example_passes_each_reason_on_and_gives_up_after_three_rounds(example):
@@ -295,3 +301,28 @@ def test_runs_stored_in_format_1_go_on_from_within_their_patterns(runtime, home)
     stored["paused"].proceed()
     assert settled(stored["paused"])["output"].startswith("[Rehearsal]")
     assert decided(stored["waiting"], rejection("No."))["output"].endswith("- Released 3 × Mug")
+
+
+def test_the_chat_remembers_calculates_and_asks_a_colleague(runtime, server):
+    data = json.loads((bundled.EXAMPLES / "a2a-chat.json").read_bytes())
+    job = Job.checked(parsed(data | {"models": project({}, server)["models"]}))
+
+    def host(body):
+        last = body["messages"][-1]
+        if last["role"] == "tool":
+            return last["content"]
+        if system(body).startswith("Translate"):
+            return "vingt-quatre"
+        before = body["messages"][-2]["content"]
+        calls = {
+            "What is 12 * 8?": ("calculator", {"expression": "12 * 8"}),
+            "Now divide it by 4.": ("calculator", {"expression": f"{before} / 4"}),
+            "In French?": ("ask_agent", {"to": "translator", "text": before}),
+        }
+        return Say(calls=[calls[last["content"]]])
+
+    server.script, run, answers = host, None, []
+    for question in ("What is 12 * 8?", "Now divide it by 4.", "In French?"):
+        answers.append(settled(run := runtime.start(job, question, after=run))["output"])
+    assert answers == ["96", "24", "vingt-quatre"]
+    assert events(run) == [("message", "asks Translator: 24")]

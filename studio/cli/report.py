@@ -39,7 +39,7 @@ def report(run: Run, summary: Summary, options: Options) -> int:
         say(
             "Cost: unknown"
             if summary["cost"] is None
-            else f"Cost: {summary['cost']:.6f}".rstrip("0").rstrip(".")
+            else f"Cost: ${summary['cost']:.6f}".rstrip("0").rstrip(".")
         )
     files = list(map(str, run.files()))
     for file in files:

@@ -210,8 +210,8 @@ def _gives_units(header: Row, body: list[Row]) -> bool:
     if len(below) < 2 or header.used < 2 or any(len(cell) > 12 or _is_value(cell) for cell in units.cells):
         return False
     numeric = _numeric_columns(below)
-    places = [at for at, cell in enumerate(units.cells) if cell]
-    return not any(map(is_missing, units.cells)) and all(at in numeric and header.cell(at) for at in places)
+    places = [at for at, cell in enumerate(units.cells) if cell and not is_missing(cell)]
+    return bool(places) and all(at in numeric and header.cell(at) for at in places)
 
 
 def _is_data(first: Row, body: list[Row]) -> bool:

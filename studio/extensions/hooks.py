@@ -62,9 +62,14 @@ class Hooks(Generic[_Settings]):
         wanted = {"extension": self.name, "action": action, "request": request}
         return (await self.step.do(perform("extension", wanted, label=label, changes_world=changes_world)))[0]
 
+    def further_arguments(self) -> Arguments:
+        """What its tools get beside the model's arguments."""
+        return {}
+
     async def use(self, tool: Tool, arguments: Arguments) -> Answer:
         """Runs a tool that has been approved, or raises `ToolError`."""
-        request: Json = {"extension": self.name, "tool": tool.name, "arguments": arguments}
+        whole = arguments | self.further_arguments()
+        request: Json = {"extension": self.name, "tool": tool.name, "arguments": whole}
         request |= {"must_succeed": True} if self.must_succeed else {}
         label = f"uses {tool.name}: {', '.join(map(as_text, arguments.values()))[:200]}".removesuffix(": ")
         for _ in range(MOST_QUESTIONS + 1):

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from studio.documents.fences import unfenced as unfenced
+from studio.documents.fences import unfenced
 from studio.errors import StepError
 from studio.project.catalogue import setting
 from studio.values import Json, decode

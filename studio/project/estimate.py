@@ -34,7 +34,7 @@ class WorstCase:
             return f"{calls}. The cost is unknown, because the model '{self.unpriced[0]}' has no price."
         if not self.cost:
             return f"{calls}, at no cost."
-        return f"{calls}, which cost at most {math.ceil(min(self.cost, 1e18) * 100 - 1e-9) / 100:,.2f}."
+        return f"{calls}, which cost at most ${math.ceil(min(self.cost, 1e18) * 100 - 1e-9) / 100:,.2f}."
 
 
 def _count(number: int) -> str:

@@ -121,7 +121,7 @@ class Limits(Part):
     max_calls: int | None = _limit("Most model calls", "Retries count too.", ge=0, le=10**12)
     max_tokens: int | None = _limit("Most tokens", "In and out together.", ge=0, le=10**15)
     max_cost: FiniteFloat | None = _limit(
-        "Highest cost", "In the currency of the models' prices, which must be known.", ge=0, le=1e9
+        "Highest cost", "In US dollars. The models' prices must be known.", ge=0, le=1e9
     )
 
 

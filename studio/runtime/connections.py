@@ -59,7 +59,7 @@ class Connections:
     def remove(self, connection: Model) -> None:
         """With its key."""
         if connection.key:
-            self._secrets.store(connection.key, "")
+            self._secrets.forget(connection.key)
             if Secrets().stored(connection.key):
                 raise StudioError("key_not_removed", "The keyring kept the key. Unlock it, then try again.")
         self._write([one for one in self.made() if _place(one) != _place(connection)])

@@ -9,26 +9,17 @@ from pathlib import Path
 
 from studio.errors import StudioError
 from studio.files import read_bytes, reason
-from studio.nodes.input import InputSettings
+from studio.nodes.input import input_fields as input_fields
 from studio.pictures import SUFFIXES as PICTURE_SUFFIXES
 from studio.pictures import keep
 from studio.project.fields import Field
-from studio.project.format import Team
 from studio.project.forms import filled_in
-from studio.project.plan import settings_of
 from studio.runtime.home import Home
-from studio.runtime.kinds import CATALOGUE
 from studio.values import Json, well_formed
 
 MAX_MEGABYTES = 16
 """Of text. A file that is mostly pictures or layout may be larger."""
 MAX_FILES = 10_000
-
-
-def input_fields(team: Team) -> Sequence[Field]:
-    """Empty if the team takes plain text."""
-    found = (settings_of(node, CATALOGUE) for node in team.nodes.values() if node.kind == "input")
-    return next((settings.fields for settings in found if isinstance(settings, InputSettings)), ())
 
 
 def take_in(fields: Sequence[Field], typed: Mapping[str, Json]) -> tuple[Json, list[str]]:

@@ -74,6 +74,13 @@ class Secrets:
             return keyring.get_password(_SERVICE, name) == key
         return False
 
+    def forget(self, name: str) -> None:
+        import keyring
+
+        self._in_memory.pop(name, None)
+        with contextlib.suppress(Exception):
+            keyring.delete_password(_SERVICE, name)
+
     def stored(self, name: str) -> str | None:
         if name not in self._in_memory:
             import keyring

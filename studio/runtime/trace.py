@@ -79,7 +79,7 @@ class Summary(TypedDict):
     asks: list[Ask]
     usage: Usage | None
     cost: float | None
-    """In US dollars, unless prices were entered in another currency. None if any call's is unknown."""
+    """In US dollars. None if any call's is unknown."""
     progress: str | None
     """How long work stands, such as indexing. Only the process that owns the run knows."""
     warnings: list[str]

@@ -235,7 +235,8 @@ def test_the_input_may_be_a_text_file(tmp_path):
     assert studio_json("run", path, "--input-file", tmp_path / "note.txt")["output"] == "Grüße\nzwei"
     (tmp_path / "note.pdf").write_bytes(b"%PDF-1.4\n")
     assert (
-        studio_json("run", path, "--input-file", tmp_path / "note.pdf", code=2)["error"]["code"] == "not_text"
+        studio_json("run", path, "--input-file", tmp_path / "note.pdf", code=2)["error"]["code"]
+        == "file_damaged"
     )
 
 

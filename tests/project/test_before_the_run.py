@@ -126,7 +126,7 @@ def test_cost_needs_prices_and_a_budget_caps_both():
     data = nested()
     data["models"]["default"] |= {"input_price": 1, "output_price": 10, "context_tokens": 9040}
     assert str(worst_case(parsed(data), CATALOGUE)) == (
-        "A run makes at most 66 model calls (264 with every retry), which cost at most 3.30."
+        "A run makes at most 66 model calls (264 with every retry), which cost at most $3.30."
     )
     capped = worst_case(parsed(data | {"limits": {"max_calls": 10, "max_cost": 0.25}}), CATALOGUE)
     assert (capped.calls, capped.requests, capped.cost) == (10, 10, 0.25)

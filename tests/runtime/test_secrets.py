@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 import sys
 
@@ -12,6 +10,7 @@ from studio.runtime.model_wants import wants_of
 from studio.runtime.readiness import missing_here
 from studio.runtime.secrets import Secrets
 from tests.support.model_server import Status
+from tests.support.real_keyring import real_keyring
 from tests.support.teams import agent, outcome, parsed, project, team
 
 KEY = "sk-planted-0123456789"
@@ -129,28 +128,19 @@ def test_a_refused_key_is_stored_nowhere_even_if_the_server_quotes_it(runtime, s
 
 
 def test_a_real_keyring_keeps_a_key_for_the_next_process_until_it_is_removed(tmp_path):
-    script = """
-        echo -n password | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
-        trap "kill $!" EXIT
-        until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames \
-            | grep -q org.freedesktop.secrets; do sleep 0.05; done
-        "$0" -c "from studio.runtime.secrets import Secrets; print(Secrets().store('work', '$1'))"
-        "$0" -c "from studio.runtime.secrets import Secrets; print(Secrets().stored('work'))"
-        "$0" -c "$2"
-        "$0" -c "from studio.runtime.secrets import Secrets; print(bool(Secrets().stored('work')))"
-    """
-    removal = """
-from studio.runtime.connections import Connections, Home, Secrets, connection_to
-Connections(Home.find(), Secrets()).remove(connection_to("openai", "", "work"))
-"""
-    assert shutil.which("gnome-keyring-daemon"), "Install gnome-keyring."
-    private = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
-    command = ["dbus-run-session", "--", "sh", "-c", script, sys.executable, KEY, removal]
-    assert subprocess.run(command, env=private, capture_output=True, text=True).stdout.split() == [
-        "True",
-        KEY,
-        "False",
+    steps = [
+        f"print(Secrets().store('work', '{KEY}'))",
+        "print(Secrets().stored('work'))",
+        "Connections(Home.find(), Secrets()).remove(connection_to('openai', '', 'work'))",
+        "import keyring; print(keyring.get_password('supervisor-studio', 'work'))",
     ]
+    start = "from studio.runtime.connections import Connections, Home, Secrets, connection_to; "
+    with real_keyring(tmp_path / "keyring") as env:
+        said = [
+            subprocess.check_output([sys.executable, "-c", start + step], env=env, text=True)
+            for step in steps
+        ]
+    assert "".join(said).split() == ["True", KEY, "None"]
 
 
 def test_stored_state_is_private_even_if_a_model_is_the_first_thing_stored(runtime, home):

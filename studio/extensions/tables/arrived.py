@@ -7,12 +7,10 @@ import itertools
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from studio.extensions.hooks import Briefing, Hooks
-from studio.extensions.kind import Answer, Arguments, Tool, ToolError
-from studio.nodes.effects import made, perform
+from studio.extensions.kind import Arguments
 from studio.values import Json, as_text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -49,20 +47,9 @@ class TablesHooks(Hooks[Any]):
                 text = text.replace(whole, short).replace(as_text([whole])[1:-1], as_text([short])[1:-1])
         return text
 
-    async def use(self, tool: Tool, arguments: Arguments) -> Answer:
-        if not self._arrived:
-            return await super().use(tool, arguments)
-        # The tables are part of the request, so that a fork with other rows reuses no result.
-        whole = arguments | {"arrived": self._arrived}
-        label = ": ".join([f"uses {tool.name}", *map(as_text, arguments.values())][:2])[:200]
-        request: Json = {"extension": self.name, "tool": tool.name, "arguments": whole}
-        request |= {"must_succeed": True} if self.must_succeed else {}
-        [got] = await self.step.do(perform("tool", request, label=label))
-        if "error" in got:
-            raise ToolError(got["error"])
-        for path in got["files"]:
-            await self.step.do(made(path))
-        return Answer(got["text"], got["data"], [Path(path) for path in got["files"]])
+    def further_arguments(self) -> Arguments:
+        """The tables are part of the request, so that a fork with other rows reuses no result."""
+        return {"arrived": self._arrived} if self._arrived else {}
 
 
 def _in(value: Json) -> Iterator[Json]:

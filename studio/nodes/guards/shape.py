@@ -10,9 +10,9 @@ from jsonschema.exceptions import SchemaError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from studio.documents.fences import unfenced
 from studio.errors import StepError
 from studio.nodes.guards.patterns import BadPattern, expression
-from studio.nodes.items import unfenced
 from studio.values import Json, as_text, decode
 
 MAX_RULES_APPLIED = 300_000

@@ -82,7 +82,7 @@ impl Turn<'_> {
     pub(super) fn performed(&mut self, at: EffectId, value: Shared, receipt: Receipt) {
         if self.in_flight(at) {
             self.leave_gate(at, Health::Up);
-            self.charge_for(at, receipt.usage);
+            self.charge_for(at, receipt.usage, receipt.cost);
             let refusal = self.too_large(at.0, "received", &value);
             let receipt = Receipt { in_doubt: refusal.is_some(), ..receipt };
             self.settle_effect(
@@ -97,7 +97,7 @@ impl Turn<'_> {
         if !self.in_flight(at) {
             return;
         }
-        self.charge_for(at, setback.free.then(Usage::default));
+        self.charge_for(at, setback.free.then(Usage::default), None);
         let (retries, seed) = (self.node_of(at.0).map_or(0, |node| node.policy.retries), self.state.seed);
         let Some((step, run)) = self.effect(at) else { return };
         let failures = run.failures;

@@ -116,10 +116,12 @@ impl Turn<'_> {
         }
     }
 
-    /// Where the usage is not known, the whole reservation stays spent.
-    pub(super) fn charge_for(&mut self, at: EffectId, usage: Option<Usage>) {
+    /// Where the usage is not known, the whole reservation stays spent. The meter's prices are the highest
+    /// that could apply, so a `cost` that is known counts instead.
+    pub(super) fn charge_for(&mut self, at: EffectId, usage: Option<Usage>, cost: Option<f64>) {
         let spend = self.meter(at).zip(usage).map(|(meter, usage)| meter.spend(usage));
-        self.charge(at, spend);
+        let cost = cost.map(|cost| (cost * BILLION).round() as u64);
+        self.charge(at, spend.map(|spend| Spend { cost: cost.unwrap_or(spend.cost), ..spend }));
     }
 
     pub(super) fn charge(&mut self, at: EffectId, spend: Option<Spend>) {

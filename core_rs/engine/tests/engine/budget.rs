@@ -65,6 +65,18 @@ fn money_limits_the_reply_too_and_needs_a_price() {
 }
 
 #[test]
+fn a_call_is_charged_what_it_cost_if_that_is_known() {
+    for (cost, next) in [(Some(0.05), 200), (None, 99)] {
+        let mut run = two_arms(Limits { max_cost: Some(0.8), ..Limits::default() });
+        spend(&mut run, "a", METER);
+        let usage = Some(Usage { input_tokens: 100, output_tokens: 200 });
+        let receipt = Receipt { usage, cost, ..Receipt::default() };
+        run.feed(Input::Performed { step: run.id("a"), position: 0, value: Value::Null.into(), receipt });
+        assert_eq!(spend(&mut run, "b", METER), [next]);
+    }
+}
+
+#[test]
 fn no_error_port_catches_an_exceeded_budget_at_any_depth() {
     let teams = [team("main", &["in > sub", "sub.error > out"]), team("inner", &["in > a", "a.error > out"])];
     let mut run = within(calls(0), &teams);
