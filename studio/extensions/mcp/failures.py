@@ -30,7 +30,9 @@ def cause_of(error: BaseException) -> BaseException:
 
 def is_forgotten_session(error: BaseException, call: Call, has_session: bool) -> bool:
     """The protocol says 404, but the reference server and its many copies say 400."""
-    is_refused = has_session and call.status == 400 and "session" in str(error).lower()
+    # Their message lacks an id, so the SDK may have put words of its own in its place.
+    is_about_it = "session" in str(error).lower() or str(error) == "Server returned an error response"
+    is_refused = has_session and call.status == 400 and is_about_it
     return not call.accepted and (is_refused or isinstance(error, SessionNotFoundError))
 
 
