@@ -5,6 +5,7 @@ So a picture passes through templates, supervisors and tools like any text, and 
 
 import hashlib
 import re
+import zlib
 from pathlib import Path
 
 from studio.files import make_private_folder, write_atomically
@@ -40,7 +41,9 @@ def _as_models_take_it(data: bytes) -> tuple[bytes, str]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            opened = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF"))
+            opened = Image.open(
+                io.BytesIO(_mended(data)), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+            )
             if opened.width * opened.height > _MOST_PIXELS:
                 raise Image.DecompressionBombError
             is_photo = opened.format in ("JPEG", "MPO")
@@ -56,3 +59,15 @@ def _as_models_take_it(data: bytes) -> tuple[bytes, str]:
         if written.tell() <= _MOST_BYTES:
             break
     return written.getvalue(), ending
+
+
+def _mended(picture: bytes) -> bytes:
+    """Viewers skip a PNG's optional part if its checksum is wrong, but Pillow refuses the picture."""
+    if not picture.startswith(b"\x89PNG"):
+        return picture
+    kept, at = bytearray(picture[:8]), 8
+    while at < len(picture):
+        part = picture[at : (at := at + 12 + int.from_bytes(picture[at : at + 4]))]
+        if not part[4:5].islower() or zlib.crc32(part[4:-4]) == int.from_bytes(part[-4:]):
+            kept += part
+    return bytes(kept)

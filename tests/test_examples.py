@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from studio import bundled
+from studio.nodes.input import input_fields
 from studio.project.check import check
 from studio.project.edits import rehearsed
 from studio.project.file import load
 from studio.runtime.grants import granted
 from studio.runtime.history import list_runs
-from studio.runtime.intake import input_fields, take_in
+from studio.runtime.intake import take_in
 from studio.runtime.job import Job
 from studio.runtime.kinds import CATALOGUE
 from studio.runtime.trace import rejection

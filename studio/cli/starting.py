@@ -8,12 +8,13 @@ from studio.cli.check import describe
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.output import say
 from studio.errors import StudioError
+from studio.nodes.input import input_fields
 from studio.project.edits import rehearsed
 from studio.project.file import load
 from studio.project.format import Project
 from studio.project.problem import suggest
 from studio.runtime.home import Home
-from studio.runtime.intake import input_fields, read_for_input, take_in, with_attachments
+from studio.runtime.intake import read_for_input, take_in, with_attachments
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.kinds import NODES
 from studio.runtime.run import Run

@@ -251,7 +251,7 @@ def columns_of(header: list[Row], body: list[Row]) -> list[tuple[str, int]]:
     names = [header[-1].cell(at) if header else "" for at in range(width)]
     if len(header) == 2:
         group = ""
-        for at, name in enumerate(names):
+        for at, name in enumerate("" if is_missing(name) else name for name in list(names)):
             group = header[0].cell(at) or (group if name else "")
             names[at] = name if name == group else f"{group} {name}"
             group = group if name and name != group else ""

@@ -100,23 +100,31 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
             "error", "extensions_not_allowed", f"{title} cannot use extensions. Move them to an agent."
         )
     for name in node.extensions:
-        if extension := project.extensions.get(name):
-            subject = f"The extension '{name}' of {title}"
-            yield from _kind_problems(
-                extension, subject, catalogue.extensions.get(extension.kind), catalogue.extensions
-            )
-            own = extension_settings(extension, catalogue)
-            yield from (Problem("error", "bad_settings", f"{subject} {flaw}") for flaw in own.flaws(node))
-            yield from _called_problems(project, own, subject)
-            for _, model in own.holding("model"):
-                yield from model_problems(project, model, subject) if model else ()
+        if name in project.extensions:
+            found = _extension_problems(project, name, node, title, catalogue)
+            yield from (replace(problem, extension=name) for problem in found)
         else:
             remedy = suggest(name, project.extensions, "Remove it, or add it under 'extensions'.")
             yield Problem(
                 "error",
                 "unknown_extension",
                 f"{title} uses the extension '{name}', which does not exist. {remedy}",
+                extension=name,
             )
+
+
+def _extension_problems(
+    project: Project, name: str, node: Node, title: str, catalogue: Catalogue
+) -> Iterator[Problem]:
+    extension, subject = project.extensions[name], f"The extension '{name}' of {title}"
+    yield from _kind_problems(
+        extension, subject, catalogue.extensions.get(extension.kind), catalogue.extensions
+    )
+    settings = extension_settings(extension, catalogue)
+    yield from (Problem("error", "bad_settings", f"{subject} {flaw}") for flaw in settings.flaws(node))
+    yield from _called_problems(project, settings, subject)
+    for _, model in settings.holding("model"):
+        yield from model_problems(project, model, subject) if model else ()
 
 
 def _called_problems(project: Project, settings: Settings, subject: str) -> Iterator[Problem]:

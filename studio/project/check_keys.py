@@ -25,7 +25,7 @@ def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Prob
                 f"The extension '{name}' seems to hold a key or password, which anybody who gets this file "
                 "could use. Remove it, and enter it as one of the extension's keys instead."
             )
-            yield Problem("error", "key_in_file", message)
+            yield Problem("error", "key_in_file", message, extension=name)
     for name, team in project.teams.items():
         for node_id, node in team.nodes.items():
             if settings_of(node, catalogue).holds_key():

@@ -17,6 +17,7 @@ class Problem:
     edges: tuple[int, ...] = ()
     """Positions in the team's edges."""
     fix: Literal["require_edge"] | None = None
+    extension: str | None = None
 
     @property
     def is_loose_end(self) -> bool:

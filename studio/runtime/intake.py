@@ -9,7 +9,6 @@ from pathlib import Path
 
 from studio.errors import StudioError
 from studio.files import read_bytes, reason
-from studio.nodes.input import input_fields as input_fields
 from studio.pictures import SUFFIXES as PICTURE_SUFFIXES
 from studio.pictures import keep
 from studio.project.fields import Field

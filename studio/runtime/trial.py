@@ -17,6 +17,10 @@ from studio.runtime.kinds import EXTENSIONS, attached
 from studio.runtime.runs import Runtime
 from studio.values import Json
 
+RUN_NAME = "Trial of "
+"""How the name of a trial's run begins."""
+STEP_TITLE = "The trial"
+
 
 def trial_job(project: Project, name: str, tool: str = "") -> Job:
     """A job whose input is the tool's arguments. Raises `InvalidProjectError` if the settings are unfinished.
@@ -27,7 +31,7 @@ def trial_job(project: Project, name: str, tool: str = "") -> Job:
     title = EXTENSIONS[extension.kind].title if extension.kind in EXTENSIONS else name
     nodes = {
         "arguments": Node(kind="input"),
-        "trial": Node(kind="tool", title="The trial", settings={"tool": tool}, extensions=(name,)),
+        "trial": Node(kind="tool", title=STEP_TITLE, settings={"tool": tool}, extensions=(name,)),
         "result": Node(kind="output"),
     }
     edges = [{"from": "arguments", "to": "trial"}, {"from": "trial", "to": "result"}]
@@ -36,7 +40,7 @@ def trial_job(project: Project, name: str, tool: str = "") -> Job:
     approved = changed(extension, settings=extension.settings | {"approval": "never"})
     tried = changed(
         project,
-        name=f"Trial of {title}",
+        name=RUN_NAME + title,
         extensions=project.extensions | {name: approved},
         teams=project.teams | {team: Team(nodes=nodes, edges=tuple(map(Edge.model_validate, edges)))},
     )

@@ -16,7 +16,6 @@ from studio.runtime.runs import Runtime
 from studio.ui import menus, theme
 from studio.ui.canvas.view import Canvas
 from studio.ui.document import Document, Selection
-from studio.ui.extensions.names import extension_in
 from studio.ui.files import Files
 from studio.ui.inspector.panel import Inspector
 from studio.ui.palette import Palette
@@ -113,9 +112,8 @@ class Window(QMainWindow):
         self.document.check_now()
         if problem in self.document.problems:
             place = Selection.node(problem.node) if problem.node else Selection()
-            team = self.document.project.teams.get(problem.team or "")
-            if team and problem.node and (name := extension_in(problem, team)):
-                place = Selection(chip=Chip(problem.node, name))
+            if problem.node and problem.extension:
+                place = Selection(chip=Chip(problem.node, problem.extension))
             self.document.select(Selection.edge(problem.edges[-1]) if problem.edges else place, problem.team)
             self.canvas.reveal_selection()
         self.canvas.announce(problem.message if problem.severity == "error" else "")

@@ -84,6 +84,7 @@ def test_other_columns_settle_a_doubt(csv):
         ("n,x\na,1\n\nSource: us", ("n", "x"), 1, "The note below the table, in line 4"),
         ("n,x,y\na,1,2\nb,3", ("n", "x", "y"), 2, "Cells are missing in line 3"),
         ("a,1\nb,2", ("column_1", "column_2"), 2, "There is no header: line 1"),
+        ("n,x,y\n,-,$\na,1,2\nb,2,3", ("n", "x", "y $"), 2, "The columns' names are joined from lines 1, 2"),
         ("n,x\n,kg\na,1\nb,2", ("n", "x kg"), 2, "The columns' names are joined from lines 1, 2"),
         (",In,,Out\nn,a,b,a\nx,1,2,3", ("n", "In a", "In b", "Out a"), 1, "The columns' names are joined"),
         ("n,date\na,45322", ("n", "date"), 1, "The column 'date' has numbers such as 45322"),

@@ -103,6 +103,8 @@ class LocalModel:
             why = (
                 f"{MINILM.title} cannot be stored in {self.folder}: {reason(error)}. Check that disk."
                 if isinstance(error, OSError)
+                else f"{MINILM.host} does not give out the model for searching by meaning to this computer."
+                if error.code == "model_unavailable"
                 else error.message
             )
             self._failure = (time.monotonic() + _SECONDS_BETWEEN_TRIES, why)

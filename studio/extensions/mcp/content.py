@@ -3,7 +3,6 @@
 import base64
 import mimetypes
 import re
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -57,7 +56,7 @@ def _kept(desk: Desk[Any], name: str, encoded: str, media_type: str, files: list
     try:
         try:
             if media_type.startswith("image/"):
-                return pictures.keep(desk.pictures, _mended(data), name)
+                return pictures.keep(desk.pictures, data, name)
             if _TEXT_TYPES.fullmatch(media_type):
                 return data.decode("utf-8-sig")
         except ValueError:
@@ -70,18 +69,6 @@ def _kept(desk: Desk[Any], name: str, encoded: str, media_type: str, files: list
         return _left_out(desk, f"{name} from '{desk.name}' could not be saved: {reason(error)}.")
     files.append(path)
     return f"[The file {path.name} ({media_type or 'of unknown type'}, {len(data):,} bytes) was saved.]"
-
-
-def _mended(picture: bytes) -> bytes:
-    """Viewers skip a PNG's optional part if its checksum is wrong, as in the reference server's own."""
-    if not picture.startswith(b"\x89PNG"):
-        return picture
-    kept, at = bytearray(picture[:8]), 8
-    while at < len(picture):
-        part = picture[at : (at := at + 12 + int.from_bytes(picture[at : at + 4]))]
-        if not part[4:5].islower() or zlib.crc32(part[4:-4]) == int.from_bytes(part[-4:]):
-            kept += part
-    return bytes(kept)
 
 
 def _left_out(desk: Desk[Any], why: str) -> str:

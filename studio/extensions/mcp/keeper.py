@@ -21,15 +21,15 @@ _SECONDS_AFTER_SIGNAL = 0.7
 def main(command: list[str]) -> int:
     assert sys.platform != "win32"
     sys.path.append(str(Path(__file__).parents[3]))
-    from studio.nodes.child.keeper import _adopt_orphans, _confine
+    from studio.nodes.child.keeper import adopt_orphans, confine
 
-    _adopt_orphans()
+    adopt_orphans()
     try:
         server = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr, flush=True)
         return 127
-    end_all = _confine(server, 0)
+    end_all = confine(server, 0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     over = threading.Event()

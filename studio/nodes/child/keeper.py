@@ -25,7 +25,7 @@ def main() -> int:
         return 1
     over = threading.Event()
     with tempfile.TemporaryDirectory(prefix="studio-python-", ignore_cleanup_errors=True) as folder:
-        _adopt_orphans()
+        adopt_orphans()
         worker = subprocess.Popen(
             [sys.executable, "-I", "-X", "utf8", Path(__file__).with_name("worker.py")],
             stdin=subprocess.PIPE,
@@ -34,7 +34,7 @@ def main() -> int:
             start_new_session=True,
         )
         # The worker does nothing before it has its job, so nothing escapes in between.
-        end_all = _confine(worker, json.loads(job)["megabytes"] * 2**20)
+        end_all = confine(worker, json.loads(job)["megabytes"] * 2**20)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
         def watch(until: Callable[[], object]) -> None:
@@ -52,7 +52,7 @@ def main() -> int:
     return code if code >= 0 else 128 - code
 
 
-def _adopt_orphans() -> None:
+def adopt_orphans() -> None:
     """On Linux, a process whose parent has ended then becomes this one's child, and can be found."""
     if sys.platform == "linux":
         import ctypes
@@ -62,7 +62,7 @@ def _adopt_orphans() -> None:
 
 if sys.platform == "win32":
 
-    def _confine(worker: subprocess.Popen[bytes], memory: int) -> Callable[[], None]:
+    def confine(worker: subprocess.Popen[bytes], memory: int) -> Callable[[], None]:
         """Puts the worker into a job, which limits its memory and holds all that it starts."""
         import ctypes
         import struct
@@ -85,7 +85,7 @@ if sys.platform == "win32":
 
 else:
 
-    def _confine(worker: subprocess.Popen[bytes], memory: int) -> Callable[[], None]:
+    def confine(worker: subprocess.Popen[bytes], memory: int) -> Callable[[], None]:
         """Here the worker limits its own memory, and leads a process group."""
 
         def end_all() -> None:

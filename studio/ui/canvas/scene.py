@@ -20,7 +20,6 @@ from studio.ui.canvas.face import Wiring, face_of
 from studio.ui.canvas.tether import Tether
 from studio.ui.canvas.wire import Wire
 from studio.ui.document import Document, Selection
-from studio.ui.extensions.names import extension_in
 from studio.ui.widgets import tip
 
 _EXTENT = 2e7
@@ -202,8 +201,8 @@ class Scene(QGraphicsScene):
         worst: dict[str | int | None, str] = {}
         faulty: dict[str | None, set[str]] = defaultdict(set)
         for problem in here:
-            if problem.severity == "error" and (name := extension_in(problem, self._document.team)):
-                faulty[problem.node].add(name)
+            if problem.severity == "error" and problem.extension:
+                faulty[problem.node].add(problem.extension)
             messages[problem.node].append(problem.message)
             if not problem.is_loose_end:
                 for subject in (problem.node, *problem.edges):

@@ -11,7 +11,7 @@ from studio.errors import StudioError
 from studio.project.format import Extension
 from studio.runtime.job import Job
 from studio.runtime.runs import Runtime
-from studio.runtime.trial import Trial, trial_job
+from studio.runtime.trial import STEP_TITLE, Trial, trial_job
 from studio.ui.dialogs import tell
 from studio.ui.document import Document
 from studio.ui.extensions.names import without_subject
@@ -123,7 +123,7 @@ class Bench(QObject):
         try:
             return trial_job(self.document.project, name)
         except StudioError as error:
-            tell(self.widget, "It is not ready yet", without_subject(error.message, name, "The trial"))
+            tell(self.widget, "It is not ready yet", without_subject(error.message, name, STEP_TITLE))
             return None
 
     def with_trial(self, name: str, then: Callable[[Trial], object]) -> None:

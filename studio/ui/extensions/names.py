@@ -2,9 +2,8 @@
 
 import re
 
-from studio.project.format import Project, Team
+from studio.project.format import Project
 from studio.project.plan import extension_settings
-from studio.project.problem import Problem
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS
 from studio.ui import theme
 
@@ -24,12 +23,6 @@ def looks_of(project: Project, name: str) -> tuple[str, str]:
     caption = extension_settings(extension, CATALOGUE).caption()
     tells_more = caption.casefold() not in ("", kind.title.casefold())
     return icon_of(kind.name), f"{kind.title} · {caption}" if tells_more else kind.title
-
-
-def extension_in(problem: Problem, team: Team) -> str | None:
-    """The extension of its node that a problem is about."""
-    names = team.nodes[problem.node].extensions if problem.node in team.nodes else ()
-    return next((name for name in names if f"extension '{name}'" in problem.message), None)
 
 
 def without_subject(message: str, name: str, user: str) -> str:

@@ -133,7 +133,7 @@ class ExtensionPage(Page):
         return wants_of(self.document.project, self._chip.name)
 
     def concerns(self, problem: Problem) -> bool:
-        return problem.node in (self._chip.node, None) and f"extension '{self._chip.name}'" in problem.message
+        return problem.node in (self._chip.node, None) and problem.extension == self._chip.name
 
     def in_words(self, problem: Problem) -> str:
         return without_subject(problem.message, self._chip.name, self.document.team.title_of(self._chip.node))

@@ -6,11 +6,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.errors import StepError, StudioError
+from studio.nodes.input import input_fields
 from studio.project.chips import users_of
 from studio.project.edits import rehearsed
 from studio.project.format import MAIN
 from studio.runtime.first_use import missing_offers
-from studio.runtime.intake import input_fields
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run

@@ -8,11 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
+from studio.nodes.input import input_fields
 from studio.project.format import MAIN, Team
 from studio.project.problem import Problem
+from studio.runtime import trial
 from studio.runtime.history import list_runs
 from studio.runtime.home import Home
-from studio.runtime.intake import input_fields
 from studio.runtime.trace import ENDED, Summary
 from studio.ui import theme
 from studio.ui.document import Document
@@ -165,7 +166,9 @@ class RunPanel(QSplitter):
         latest = [run for run in runs if run.status in ENDED and run.file == file]
         # An extension's trials would soon crowd the team's runs out.
         latest = [
-            run for run in latest if run.name == self._document.name or not run.name.startswith("Trial of ")
+            run
+            for run in latest
+            if run.name == self._document.name or not run.name.startswith(trial.RUN_NAME)
         ][:10]
         for run in (*unfinished, *latest):
             word, icon = _STATUS[run.status]
