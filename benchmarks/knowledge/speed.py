@@ -1,6 +1,7 @@
 """Times indexing and searching, each beside the peer."""
 
 import contextlib
+import os
 import time
 
 import numpy as np
@@ -83,6 +84,8 @@ async def _searching(folder, store, model, corpus, count, watch):
             with watch("query"):
                 assert len(await search.find(desk, [question])) == 5
         (folder / "new.txt").write_text("One more passage.")
+        # For its first two seconds a file is hashed by every check, which is not the usual case.
+        os.utime(folder / "new.txt", (10**9, 10**9))
         with watch("changed"):
             await search.find(desk, questions[:1])
         assert not desk.warnings, desk.warnings
