@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -101,9 +102,13 @@ class Service(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
 
+class Listener(ThreadingHTTPServer):
+    request_queue_size = socket.SOMAXCONN
+
+
 @pytest.fixture
 def service():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as serving:
+    with Listener(("127.0.0.1", 0), Service) as serving:
         serving.fetched, serving.embedded, serving.padding, serving.status = [], [], [0.01], 200
         serving.before_embedding = lambda texts: None
         serving.handle_error = lambda *_: None
