@@ -28,7 +28,7 @@ def check_file(options: Options) -> int:
     errors = any(problem.severity == "error" for problem in problems)
     worst = None
     if not errors:
-        problems += missing_here(project, Home.find())
+        problems += missing_here(project, Home.find(), options.file)
         worst = worst_case(project, CATALOGUE)
     if options.json:
         fields = ("severity", "code", "team", "node", "edges", "message")

@@ -45,7 +45,13 @@ def _turn_before(runtime: Runtime, job: Job, run_id: str) -> Run:
     run = runtime.open(run_id)
     if (status := run.poll()["status"]) not in ENDED:
         raise StudioError("not_ended", f"Run {run.id} is {status}. Finish it first: studio resume {run.id}")
-    if not any(extension.kind == "memory" for extension in job.project.extensions.values()):
+    used = {
+        name
+        for team in job.project.teams.values()
+        for node in team.nodes.values()
+        for name in node.extensions
+    }
+    if not any(name in used and one.kind == "memory" for name, one in job.project.extensions.items()):
         say("warning: No agent has the Memory extension, so none will know the earlier turns.")
     return run
 

@@ -1,6 +1,7 @@
 """The extensions of one step: their hooks, their tools, and the approval that wraps any tool."""
 
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -49,6 +50,8 @@ class Abilities:
         self.tools: list[Usable] = []
         self.offered: dict[str, Usable] = {}
         """By the name that the model sees."""
+        self._unfinished: dict[object, bool] = {}
+        """For each call that has been asked for, whether it changes something."""
 
     async def start(self) -> None:
         for hooks, found in zip(
@@ -79,10 +82,13 @@ class Abilities:
 
     @property
     def specs(self) -> list[ToolSpec]:
-        return [
-            {"name": name, "description": tool.description, "parameters": tool.parameters}
-            for name, (_, tool, _) in self.offered.items()
-        ]
+        uses = Counter(usable.tool.name for usable in self.offered.values())
+        specs: list[ToolSpec] = []
+        for name, (hooks, tool, _) in self.offered.items():
+            whose = ", ".join(filter(None, (f"'{hooks.name}'", hooks.settings.caption())))
+            description = f"For {whose}. " * (uses[tool.name] > 1) + tool.description
+            specs.append({"name": name, "description": description, "parameters": tool.parameters})
+        return specs
 
     async def opening(self, *instructions: str) -> list[Message]:
         """The messages that a talk begins with."""
@@ -101,6 +107,19 @@ class Abilities:
 
     async def use(self, usable: Usable, arguments: Arguments) -> tuple[Answer, Arguments | None]:
         """The answer, and the arguments if the person changed them. Raises `ToolError`."""
+        changes, ticket = usable.tool.changes_world, object()
+        before = [one for one, other in self._unfinished.items() if changes or other]
+        self._unfinished[ticket] = changes
+        try:
+            approved, edited = await self._approved(usable, arguments)
+            # What changes something keeps its place among the calls of a turn. Only reading overlaps.
+            await self.lanes.until(lambda: not any(one in self._unfinished for one in before))
+            return await usable.hooks.use(usable.tool, approved), approved if edited else None
+        finally:
+            del self._unfinished[ticket]
+
+    async def _approved(self, usable: Usable, arguments: Arguments) -> tuple[Arguments, bool]:
+        """And whether the person changed them."""
         hooks, tool, discovered = usable
         # Whoever described a discovered tool judges its arguments, and must get them untouched.
         arguments = arguments if discovered else fitted(arguments, tool.parameters)
@@ -120,7 +139,7 @@ class Abilities:
             if not isinstance(edited := answer.get("value", arguments), dict):
                 raise ToolError("The person's edit left no arguments that could be used, so it was not done.")
             arguments = edited if discovered else fitted(edited, tool.parameters)
-        return await hooks.use(tool, arguments), None if arguments == proposed else arguments
+        return arguments, arguments != proposed
 
 
 @asynccontextmanager

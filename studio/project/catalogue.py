@@ -1,6 +1,6 @@
 """What the checks and the window know about a kind of node or extension, without running it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, get_args
@@ -64,6 +64,11 @@ class Settings(BaseModel):
     def wants(self) -> Iterable[Want]:
         """What the user must allow before the node runs."""
         return ()
+
+    def needed_keys(self) -> Iterable[Sequence[Want]]:
+        """For each key that is needed, the places where it may be found."""
+        places = [want for want in self.wants() if want.kind in ("key", "variable")]
+        return [places] if places else []
 
     def caption(self) -> str:
         """A word or two that tell an extension from others of its kind, such as its folder's name."""

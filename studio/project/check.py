@@ -121,6 +121,12 @@ def _extension_problems(
         extension, subject, catalogue.extensions.get(extension.kind), catalogue.extensions
     )
     settings = extension_settings(extension, catalogue)
+    for key in extension.model_extra or ():
+        if key in type(settings).model_fields:
+            message = f"{subject} has '{key}' beside its settings, where it has no effect. Move it into them."
+            yield Problem("error", "bad_settings", message)
+        else:
+            yield from _unknown_keys([key], Extension.model_fields, subject)
     yield from (Problem("error", "bad_settings", f"{subject} {flaw}") for flaw in settings.flaws(node))
     yield from _called_problems(project, settings, subject)
     for _, model in settings.holding("model"):

@@ -1,12 +1,17 @@
 """Checks that no key is written in a project."""
 
+import re
 from collections.abc import Iterator
 
-from studio.project.catalogue import Catalogue
+from studio.project.catalogue import Catalogue, Settings
 from studio.project.check_models import holds_key
-from studio.project.format import Project
+from studio.project.format import Extension, Node, Project
 from studio.project.plan import extension_settings, settings_of
 from studio.project.problem import Problem
+from studio.values import Json
+
+_SECRET_NAME = r"(?i)((api|access|private)[-_]?key|token|secret|password|authorization)$"
+_ISSUED = r"(?<![A-Za-z0-9])((sk|gsk|xai|hf|ghp|github_pat|xox[bp])[-_][\w-]{16}|AIza[\w-]{30})"
 
 
 def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Problem]:
@@ -20,7 +25,7 @@ def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Prob
             )
             yield Problem("error", "key_in_file", message)
     for name, extension in project.extensions.items():
-        if extension_settings(extension, catalogue).holds_key():
+        if _holds_key(extension, extension_settings(extension, catalogue)):
             message = (
                 f"The extension '{name}' seems to hold a key or password, which anybody who gets this file "
                 "could use. Remove it, and enter it as one of the extension's keys instead."
@@ -28,9 +33,28 @@ def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Prob
             yield Problem("error", "key_in_file", message, extension=name)
     for name, team in project.teams.items():
         for node_id, node in team.nodes.items():
-            if settings_of(node, catalogue).holds_key():
+            if _holds_key(node, settings_of(node, catalogue)):
                 message = (
                     f"{team.title_of(node_id)} seems to hold a key or password, which anybody who gets this "
                     "file could use. Remove it, and enter it as the step's key instead."
                 )
                 yield Problem("error", "key_in_file", message, team=name, node=node_id)
+
+
+def _holds_key(part: Node | Extension, settings: Settings) -> bool:
+    """A kind judges the settings that it knows. Those that are misspelt or misplaced are judged here."""
+    unknown = {
+        name: value for name, value in part.settings.items() if name not in type(settings).model_fields
+    }
+    waiting: list[tuple[str, Json]] = [*unknown.items(), *(part.model_extra or {}).items()]
+    while waiting:
+        match waiting.pop():
+            case _, dict(record):
+                waiting += record.items()
+            case name, list(items):
+                waiting += [(name, item) for item in items]
+            case name, str(text):
+                is_named = re.search(_SECRET_NAME, name) and name != "client_secret" and "{" not in text
+                if (is_named and len(text) >= 12) or re.search(_ISSUED, text):
+                    return True
+    return settings.holds_key()

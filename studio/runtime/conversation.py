@@ -9,12 +9,12 @@ from studio.runtime.playback import catch_up
 
 
 def turns_up_to(home: Home, run_id: str | None, most: int) -> list[Turn]:
-    """Oldest first. A run that gave no answer is passed over, and one that is gone ends the chain."""
+    """Oldest first. Rehearsals and runs without an answer are passed over. A deleted run ends the chain."""
     turns: list[Turn] = []
     while run_id and len(turns) < most:
         trace = _core.Trace(home.runs / run_id, skim=True)
         summary = catch_up(trace, home.runs / run_id)
-        if summary["status"] == "completed" and summary["note"] is None:
+        if summary["status"] == "completed" and summary["note"] is None and not summary["about"]["rehearsal"]:
             turns.append(Turn(json.loads(trace.input()), summary["output"]))
         run_id = summary["about"].get("follows") if summary["about"] else None
     return turns[::-1]

@@ -16,6 +16,7 @@ from studio.project.fields import PlainField
 from studio.project.format import Project
 from studio.runtime.conversation import turns_up_to
 from studio.runtime.home import Home
+from studio.runtime.job import Job
 from studio.runtime.kinds import attached
 from studio.runtime.questions import Ask, Inquiry
 from studio.values import Json
@@ -24,16 +25,20 @@ _SPEC = ("name", "description", "parameters", "changes_world", "for_model")
 _MOST_WARNINGS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     """Where a run, or a trial, takes place."""
 
-    project: Project
+    job: Job
     file: Path | None
     folder: Path
     """The run's own."""
     follows: str | None = None
     """The run before it in its conversation."""
+
+    @property
+    def project(self) -> Project:
+        return self.job.project
 
 
 async def _nobody(prompt: str, fields: Sequence[PlainField]) -> None:
@@ -98,7 +103,7 @@ class ExtensionWork:
         self, setting: Setting, request: Json, progress: Callable[[str], None], ask: Ask
     ) -> tuple[Json, Receipt]:
         kind, desk = self._desk(setting, request["extension"], progress, ask)
-        name = request["tool"]
+        name, tool = request["tool"], None
         try:
             tool = _named(name, kind.tools(desk.settings))
             if tool is None and kind.discover:
@@ -109,7 +114,9 @@ class ExtensionWork:
         except (ToolError, StudioError) as error:
             if request.get("must_succeed"):
                 raise tool_failed(name, error) from None
-            return {"error": str(error)}, _receipt(desk, f"got from {name}: Error: {error}")
+            # A fork tries again, unless the tool may have changed something before its error.
+            again = {"in_doubt": tool is not None and not tool.changes_world}
+            return {"error": str(error)}, _receipt(desk, f"got from {name}: Error: {error}") | again
         text, data, files = Answer(answer) if isinstance(answer, str) else answer
         whole = {"text": text, "data": data, "files": list(map(str, files))}
         return text if data is None and not files else whole, _receipt(desk, f"got from {name}: {text}")

@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import os
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from studio.errors import StepError
 from studio.extensions.desk import new_file
@@ -16,10 +18,11 @@ from studio.providers.builtin.library import Library
 from studio.providers.chat import OnFragment
 from studio.runtime.extension_work import ExtensionWork, Setting
 from studio.runtime.home import Home
+from studio.runtime.job import Job
 from studio.runtime.kinds import HANDLERS
 from studio.runtime.lasting import Lasting
 from studio.runtime.model_calls import ModelCalls
-from studio.runtime.secrets import Secrets
+from studio.runtime.secrets import Secrets, usual_variable
 from studio.values import Json
 
 if TYPE_CHECKING:
@@ -35,6 +38,7 @@ class Handlers:
         self._secrets = secrets
         self._models = ModelCalls(secrets, library, home.pictures, self.client)
         self._lasting = Lasting()
+        self._keys_learnt: WeakKeyDictionary[Setting, asyncio.Future[None]] = WeakKeyDictionary()
         self._client: httpx.AsyncClient | None = None
         self.extensions = ExtensionWork(self, home)
 
@@ -49,6 +53,9 @@ class Handlers:
     ) -> tuple[Json, Receipt]:
         """All that enters a journal from outside passes here, so this is where keys are hidden."""
         handler, request = command["handler"], command["request"]
+        if setting not in self._keys_learnt:
+            self._keys_learnt[setting] = asyncio.ensure_future(self._learn_keys(setting.job))
+        await asyncio.shield(self._keys_learnt[setting])
         try:
             if handler == "model":
                 model = setting.project.models[command["way"]]
@@ -68,6 +75,18 @@ class Handlers:
             error.message = self.without_keys(error.message)
             raise
         return value, receipt | {"note": (receipt.get("note") or "")[:_LONGEST_NOTE] or None}
+
+    async def _learn_keys(self, job: Job) -> None:
+        """A key may turn up in a file before it is first used."""
+        for model in job.models:
+            self.conceal(os.environ.get(model.key_env or usual_variable(model) or "", ""))
+        for want in job.wants:
+            if want.kind == "key":
+                await self.secret(want.what)
+            elif want.kind == "variable":
+                from studio.extensions.mcp.typed_keys import is_secret_variable
+
+                self.conceal(os.environ[want.what] if is_secret_variable(want.what) else "")
 
     def without_keys(self, value: Json) -> Json:
         return self._secrets.redactor.hidden_in(value)

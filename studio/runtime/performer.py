@@ -173,7 +173,7 @@ class Performer:
             if spell.project.rehearsal and any(one["effect"].get("changes_world") for one in effects):
                 raise PassedOver
             fallback = team.fallback_of(node)
-            effects = [spell.terms.applied_to(wanted, fallback) for wanted in effects]
+            effects = [spell.terms.applied_to(wanted, fallback, spell.setting.file) for wanted in effects]
             manner = {"at_once": at_once, "all_or_nothing": all_or_nothing}
             self._submit(spell, {"type": "request", "step": number, "effects": effects, **manner})
             live.outcomes = self._loop.create_future()

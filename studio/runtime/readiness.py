@@ -1,9 +1,12 @@
-"""Finds what a sound project lacks on this computer: keys, and the built-in model."""
+"""Finds what a sound project lacks on this computer: keys, files, programs and the built-in model."""
 
 import os
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 from studio.errors import StepError, StudioError
+from studio.extensions.desk import path_in
 from studio.project.check_models import host_of
 from studio.project.format import Project
 from studio.project.presets import PRESETS, address_of
@@ -15,7 +18,7 @@ from studio.runtime.job import Job
 from studio.runtime.secrets import Secrets, usual_variable
 
 
-def missing_here(project: Project, home: Home) -> Iterator[Problem]:
+def missing_here(project: Project, home: Home, file: Path | None = None) -> Iterator[Problem]:
     """Warnings, since the project may be meant for another computer."""
     job, secrets = Job(project), Secrets()
     for model in (model for model in job.models if model.provider in PRESETS):
@@ -32,6 +35,7 @@ def missing_here(project: Project, home: Home) -> Iterator[Problem]:
             yield Problem("warning", error.code, f"The model '{model.model}' {error.message}")
     for message in dict.fromkeys(_missing_step_keys(job, secrets)):
         yield Problem("warning", "key_missing", message)
+    yield from _missing_files(job, file)
     try:
         for _, offer in missing_offers(job, Library(home.models)):
             message = (
@@ -40,6 +44,25 @@ def missing_here(project: Project, home: Home) -> Iterator[Problem]:
             yield Problem("warning", "model_missing", message)
     except StudioError as error:
         yield Problem("warning", error.code, error.message)
+
+
+def _missing_files(job: Job, file: Path | None) -> Iterator[Problem]:
+    for want, (title, settings) in job.step_wants.items():
+        if want.kind in ("read", "write") and not os.path.exists(path := path_in(file, want.what)):  # noqa: PTH110
+            remedy = (
+                "Name the folder, without *." if "*" in want.what else "Check its name, or choose another."
+            )
+            yield Problem("warning", "file_missing", f"{title} names {path}, which does not exist. {remedy}")
+        for _, program in settings.holding("program") if want.kind == "command" else ():
+            if not (shutil.which(program.strip()) or shutil.which(path_in(file, program))):
+                remedy = (
+                    "Put each further word in 'args'."
+                    if " " in program.strip()
+                    else "Install it, or give its path."
+                )
+                yield Problem(
+                    "warning", "program_missing", f"{title} cannot find the program '{program}'. {remedy}"
+                )
 
 
 def require_keys(job: Job, secrets: Secrets) -> None:
@@ -55,11 +78,9 @@ def require_keys(job: Job, secrets: Secrets) -> None:
 
 def _missing_step_keys(job: Job, secrets: Secrets) -> Iterator[str]:
     """A step that names both a stored key and a variable needs only one of them."""
-    for title, settings in job.step_wants.values():
-        keys = [want for want in settings.wants() if want.kind in ("key", "variable")]
-        if keys and not any(
-            (secrets.stored if one.kind == "key" else os.environ.get)(one.what) for one in keys
-        ):
+    needed = ((title, keys) for title, settings in job.step_wants.values() for keys in settings.needed_keys())
+    for title, keys in needed:
+        if not any((secrets.stored if one.kind == "key" else os.environ.get)(one.what) for one in keys):
             remedies = (
                 "enter it in the window" if one.kind == "key" else f"set the environment variable {one.what}"
                 for one in keys

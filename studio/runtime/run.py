@@ -162,7 +162,7 @@ class Run:
                 self._runtime.owned[self.id] = self
             about: About = self._about or json.loads(trace.summary())["about"]
             file = Path(about["file"]) if about["file"] else None
-            setting = Setting(self.job.project, file, self.folder, about.get("follows"))
+            setting = Setting(self.job, file, self.folder, about.get("follows"))
             return Spell(ticket, setting, self.job.terms, trace, self.stirred.set, self._released)
 
         try:

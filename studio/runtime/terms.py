@@ -1,12 +1,15 @@
 """Tells the engine on what terms an effect is performed: its limits, breaker, price and fallback."""
 
 import hashlib
+from pathlib import Path
 
 from studio.project.check_models import BUILT_IN, origin_of, prices_of
 from studio.project.estimate import REPLY_TOKENS
 from studio.project.format import Model, Project
+from studio.project.plan import extension_settings
 from studio.project.presets import address_of
 from studio.providers.picture_parts import most_tokens
+from studio.runtime.kinds import CATALOGUE
 from studio.values import Json, encode
 
 _FRAMING_TOKENS = 200
@@ -20,9 +23,11 @@ class Terms:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._gates = {name: self._gate(name) for name in project.models}
+        self._bases: dict[tuple[str, Path | None, bool], str] = {}
         self._counts_tokens = project.limits.max_tokens is not None or project.limits.max_cost is not None
 
-    def applied_to(self, wanted: Json, fallback_model: str) -> Json:
+    def applied_to(self, wanted: Json, fallback_model: str, file: Path | None = None) -> Json:
+        """`file` is the project's."""
         effect = wanted["effect"]
         match effect.get("handler"):
             case "model":
@@ -36,11 +41,32 @@ class Terms:
                     "basis": _digest(_what_shapes_answers(model)),
                 }
             case "tool" | "extension":
-                extension = self._project.extensions[effect["request"]["extension"]]
-                return wanted | {"basis": _digest([extension.kind, extension.settings])}
+                name = effect["request"]["extension"]
+                return wanted | {"basis": self._basis(name, file, effect["changes_world"])}
+            case None if tool := effect.get("question", {}).get("tool"):
+                return wanted | {"basis": self._basis(tool["extension"], file, True)}
         if endpoint := wanted.get("endpoint"):
             return wanted | {"ways": [{"gate": {"server": endpoint, **_breaker(endpoint, _ANY_ENDPOINT)}}]}
         return wanted
+
+    def _basis(self, name: str, file: Path | None, changes_world: bool) -> str:
+        """What a fork must find unchanged to reuse an extension's work.
+
+        A change to the world, like its approval, depends only on where it lands. So a longer time limit
+        repeats nothing that was done, and another folder or server is asked about anew.
+        """
+        if (key := (name, file, changes_world)) not in self._bases:
+            extension = self._project.extensions[name]
+            wants = extension_settings(extension, CATALOGUE).wants()
+            places = sorted(want for want in wants if want.kind not in ("key", "variable"))
+            is_local = file and any(want.kind in ("read", "write", "command") for want in places)
+            shaping = {one: value for one, value in extension.settings.items() if one != "approval"}
+            address = extension.settings.get("url") or extension.settings.get("address")
+            what = [places, address] if changes_world else shaping
+            self._bases[key] = _digest(
+                [extension.kind, what, *([str(file.parent)] if file and is_local else [])]
+            )
+        return self._bases[key]
 
     def _way(self, name: str, request: Json) -> Json:
         meter = {

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Literal, NotRequired, TypedDict
 
 from studio.errors import StudioError
+from studio.extensions.kind import ToolError
+from studio.nodes.arguments import fitted
 from studio.project.fields import PlainField
 from studio.project.forms import filled_in
 from studio.providers.chat import Usage
@@ -156,9 +158,21 @@ def approval(ask: Ask, edited: str | None = None) -> Json:
         )
         message = f"The edit breaks the structure{where}. Keep the brackets, quotes and commas as they were."
         raise StudioError("bad_edit", message) from None
-    if ask["question"]["kind"] == "tool" and not isinstance(value, dict):
-        raise StudioError("bad_edit", "A tool's arguments are a record. Keep the braces and the names.")
+    if tool := ask["question"].get("tool"):
+        if not isinstance(value, dict):
+            raise StudioError("bad_edit", "A tool's arguments are a record. Keep the braces and the names.")
+        # If the model's own arguments do not fit either, the tool takes more than its schema says.
+        if (misfit := _misfit(value, tool)) and not _misfit(ask["question"]["value"], tool):
+            raise StudioError("bad_edit", f"The edit does not fit {tool['name']}. {misfit}")
     return {"approved": True, "value": value}
+
+
+def _misfit(arguments: Json, tool: Json) -> str | None:
+    try:
+        fitted(arguments, tool["parameters"])
+    except ToolError as error:
+        return str(error)
+    return None
 
 
 def rejection(reason: str = "") -> Json:

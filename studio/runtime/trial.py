@@ -54,11 +54,12 @@ class Trial:
         self, runtime: Runtime, project: Project, name: str, file: Path | None, grants: Collection[Want]
     ) -> None:
         """`grants` must hold the wants of `trial_job`."""
-        if wanted := [want for want in trial_job(project, name).wants if want not in grants]:
+        job = trial_job(project, name)
+        if wanted := [want for want in job.wants if want not in grants]:
             raise StudioError("not_trusted", f"The project wants to {wanted[0]}, which has not been allowed.")
         self._runtime = runtime
         self._name = name
-        self._setting = Setting(project, file, runtime.home.folder / "trials")
+        self._setting = Setting(job, file, runtime.home.folder / "trials")
 
     def tools(self, progress: Callable[[str], None] = lambda text: None) -> "Future[list[Tool]]":
         async def work(handlers: Handlers) -> list[Tool]:

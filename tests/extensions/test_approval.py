@@ -98,6 +98,8 @@ def test_an_edit_is_what_runs_and_the_agent_is_told(runtime, server, done):
     [ask] = settled(run)["asks"]
     with pytest.raises(StudioError, match="are a record"):
         approval(ask, '"b"')
+    with pytest.raises(StudioError, match="does not fit send"):
+        approval(ask, '{"too": "b"}')
     told = 'The person changed the arguments to {"to": "b"}. With those, the result is:\nsent to b'
     assert (output(decided(run, approval(ask, '{"to": "b"}'))), done) == (told, ["b"])
 

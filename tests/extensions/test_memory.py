@@ -59,6 +59,14 @@ def test_long_turns_come_back_whole_and_failed_ones_are_left_out(runtime, server
     assert said_in(server.requests[-1]) == [f"user: {long}", f"assistant: {long}", "user: last"]
 
 
+def test_a_rehearsal_is_no_turn(runtime, server):
+    settled(before := start(runtime, equipped(None), "a"))
+    settled(
+        runtime.start(Job.checked(parsed(equipped(server, memory=extension("memory")))), "b", after=before)
+    )
+    assert said_in(server.requests[-1]) == ["user: b"]
+
+
 def test_older_turns_are_dropped_visibly(runtime, server):
     server.script = lambda body: "ok"
     run = talk(runtime, equipped(server, memory=extension("memory", turns=1)), "a", "b", "c")

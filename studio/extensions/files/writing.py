@@ -15,6 +15,7 @@ from studio.extensions.desk import Desk
 from studio.extensions.folder import inside
 from studio.extensions.kind import Answer, Arguments, ToolError
 from studio.files import decoded, reason, write_atomically
+from studio.redaction import HIDDEN
 from studio.values import well_formed
 
 MAX_MEGABYTES = 25
@@ -37,6 +38,11 @@ def write_file(desk: Desk[Any], folder: Path, arguments: Arguments) -> Answer:
         if old is None:
             _save(path, text.encode(), given)
             return Answer(f"Created {given}.", files=[path])
+        if HIDDEN in text and HIDDEN.encode() not in old:
+            raise ToolError(
+                f"{HIDDEN} stands for a key that was hidden from you, and would replace it in '{given}'. "
+                "Write to another file."
+            )
         # Excel reads a table's accents rightly only in its own old encoding, or after a mark.
         mark = _mark_of(old) or codecs.BOM_UTF8 * (old.decode(errors="ignore").encode() != old)
         encoding = _MARKS.get(mark, "utf-8")

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 
+from studio.documents.fences import unfenced
 from studio.values import Json, decode
 
 _NUMBERS = r"\d{1,6}(?: ?[-–—] ?\d{1,6})?"
@@ -31,9 +32,10 @@ def shown(passages: Sequence[Json]) -> str:
     return f"{preface}\n<passages>\n{body}\n</passages>"
 
 
-def record_in(answer: str) -> dict[str, Json] | None:
+def record_in(answer: str) -> Json:
+    """The record or list that the answer is, if any."""
     with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(record := decode(answer), dict):
+        if isinstance(record := decode(unfenced(answer)), dict | list):
             return record
     return None
 

@@ -9,6 +9,7 @@ from studio.extensions.kind import Answer, Arguments, Tool
 from studio.extensions.knowledge.citations import cited, label, record_in, shown
 from studio.extensions.knowledge.settings import KnowledgeSettings
 from studio.nodes.effects import note
+from studio.nodes.signals import last_line, without_done
 from studio.values import Json
 
 if TYPE_CHECKING:
@@ -84,10 +85,21 @@ class KnowledgeHooks(Hooks[KnowledgeSettings]):
         else:
             heading, event, listed = "Consulted:", f"consulted {_counted(passages)}, and cited none", passages
         await self.step.do(note("citations", event, listed))
-        # A list after a JSON object would spoil it for the next step.
-        if record_in(text) is not None:
+        # What a later step reads, such as JSON, a bare "yes" or a last line of DONE, must stay readable.
+        if record_in(text) is not None or (heading == "Consulted:" and not self._answers_a_person):
             return text
-        return "\n".join([text.rstrip(), "", heading, *map(label, listed)]).lstrip("\n")
+        body, signal = last_line(text, r"next\s*:.+")
+        body, done = (body, False) if signal else without_done(text)
+        ending = ["", signal[0] if signal else "DONE"] if signal or done else []
+        return "\n".join([body.rstrip(), "", heading, *map(label, listed), *ending]).lstrip("\n")
+
+    @property
+    def _answers_a_person(self) -> bool:
+        """Its answer goes to the run's Output, as it is, and nowhere else."""
+        step, nodes = self.step, self.step.team.nodes
+        edges = [edge for edge in step.team.edges if edge.source == step.node and edge.port in ("", "out")]
+        ends = [nodes[edge.to].kind == "output" and not edge.when for edge in edges]
+        return not step.execution and bool(ends) and all(ends)
 
 
 def _counted(passages: Sequence[Json]) -> str:

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import itertools
 import os
+import re
 import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
@@ -46,7 +47,9 @@ async def find(desk: Desk[KnowledgeSettings], queries: Sequence[str]) -> list[di
 
 
 async def retrieve(desk: Desk[KnowledgeSettings], question: str) -> Json:
-    queries = [question]
+    # What was asked must not drown in the files or the wider request that came along with it.
+    asked = re.split(r"\n\n(?:Attached file: |This is part of the request:\n)", question, maxsplit=1)[0]
+    queries = list(dict.fromkeys([asked, question]))
     # The question is also sought alone, since a short one may just as well change the subject.
     if question and size(question) <= SHORT_QUESTION:
         for turn in await asyncio.to_thread(desk.earlier, 1):

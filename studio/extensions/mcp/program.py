@@ -104,7 +104,7 @@ def _find(server: Server, given_path: str | None) -> tuple[str, str]:
     elif found := shutil.which(command, path=(login := _login_path())):
         return str(Path(found).absolute()), os.pathsep.join([login, path])
     remedy = f"Install {_COMES_WITH.get(command, 'it')}"
-    if re.match(r"[\w.-]+ ", command):
+    if " " in command:
         remedy = "Enter only its name as the program, and each further word as an argument"
     raise StepError(
         "mcp_not_found",

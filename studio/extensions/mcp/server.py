@@ -8,12 +8,7 @@ from urllib.parse import quote
 from studio.errors import StepError
 from studio.extensions.desk import Desk
 from studio.extensions.mcp.settings import REFERENCE, Entry, McpSettings
-
-_ORDINARY = (
-    *("PATH", "HOME", "USER", "USERNAME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"),
-    *("PWD", "TMPDIR", "TEMP", "TMP", "LANG", "DISPLAY"),
-)
-"""No secrets, and hiding them would garble every path in an answer."""
+from studio.extensions.mcp.typed_keys import is_secret_variable
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -64,16 +59,16 @@ class _Filler:
         self.rows: dict[str, str] = {}
         self.keys: list[str] = []
 
-    async def _key(self, stored: str, variable: str, name: str) -> str:
-        if not stored and variable.upper() in _ORDINARY and variable in os.environ:
+    async def _key(self, stored: str, variable: str, name: str, *, is_key: bool = False) -> str:
+        if not stored and os.environ.get(variable) and not is_key and not is_secret_variable(variable):
             return os.environ[variable]
         key = await self._desk.key(stored, variable, what=f"{name} of {self._desk.settings.place}") or ""
         self.keys.append(key)
         return key
 
-    async def value(self, row: Entry) -> str:
+    async def value(self, row: Entry, *, is_key: bool = False) -> str:
         if row.is_secret:
-            return await self._key(row.key, row.key_env, row.name.strip())
+            return await self._key(row.key, row.key_env, row.name.strip(), is_key=is_key)
         return await self.text(row.value)
 
     async def text(self, written: str, *, in_address: bool = False) -> str:
@@ -91,7 +86,7 @@ class _Filler:
         return filled
 
     async def header(self, row: Entry) -> tuple[str, str]:
-        name, value = row.name.strip(), (await self.value(row)).strip()
+        name, value = row.name.strip(), (await self.value(row, is_key=True)).strip()
         if not (value.isascii() and value.isprintable()):
             raise StepError(
                 "key_unusable",

@@ -165,6 +165,13 @@ class McpSettings(ExtensionSettings):
             yield Want("host", where)
         yield from dict.fromkeys(keys)
 
+    def needed_keys(self) -> Iterator[list[Want]]:
+        places = {(want.kind, want.what): want for want in self.wants()}
+        pairs = [(row.key, row.key_env) for row in (*self.env, *self.headers)]
+        for key, variable in [*pairs, (self.client_secret, ""), *(("", name) for name in self.variables())]:
+            if found := [places[one] for one in (("key", key), ("variable", variable)) if one in places]:
+                yield found
+
     def holds_key(self) -> bool:
         from studio.extensions.mcp.typed_keys import is_key_for_a_name, keys_in, named_arguments
 

@@ -1,5 +1,6 @@
 """Finds keys that are written out in a server's variables, headers, arguments or address."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -55,6 +56,12 @@ def is_blank(text: str) -> bool:
 
 def is_key_for_a_name(name: str) -> bool:
     return has_key_shape(name) or bool(re.search(r"[A-Za-z0-9]{28}", name))
+
+
+def is_secret_variable(name: str) -> bool:
+    """Of this computer. To hide one that holds a folder or a region would garble every answer with it."""
+    value = os.environ.get(name, "")
+    return bool(value) and not os.path.exists(value) and bool(keys_in(name, value, wary=True))  # noqa: PTH110
 
 
 def keys_in(name: str, text: str, *, wary: bool = False) -> list[Found]:

@@ -114,9 +114,10 @@ def test_the_questions_of_parallel_runs_reach_their_own_runs(shared, settings, t
 def test_two_questions_and_a_plain_call_in_one_turn(shared, server, peer):
     calling(server, ("ask", {"who": "a"}), ("repeat", {}), ("ask", {"who": "b"}))
     run = start(shared, agent_project(server, peer | {"approval": "never"}))
-    for ask in reversed(settled(run)["asks"]):
-        run.decide(ask["id"], answer(ask, {"word": ask["question"]["prompt"][-2]}))
-    assert output(finished(run)) == '["a", "accept", {"word": "a"}]\n{}\n["b", "accept", {"word": "b"}]'
+    for who in "ab":
+        [ask] = settled(run)["asks"]
+        run.decide(ask["id"], answer(ask, {"word": who}))
+    assert output(settled(run)) == '["a", "accept", {"word": "a"}]\n{}\n["b", "accept", {"word": "b"}]'
 
 
 def test_the_persons_time_does_not_count():

@@ -84,7 +84,7 @@ impl Turn<'_> {
             self.leave_gate(at, Health::Up);
             self.charge_for(at, receipt.usage, receipt.cost);
             let refusal = self.too_large(at.0, "received", &value);
-            let receipt = Receipt { in_doubt: refusal.is_some(), ..receipt };
+            let receipt = Receipt { in_doubt: receipt.in_doubt || refusal.is_some(), ..receipt };
             self.settle_effect(
                 at,
                 refusal.map_or(Outcome::Value { value }, |error| Outcome::Failed { error }),
