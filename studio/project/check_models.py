@@ -1,5 +1,6 @@
 """Checks a project's models."""
 
+import ipaddress
 import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -76,6 +77,14 @@ def origin_of(address: str) -> str | None:
 def host_of(address: str) -> str:
     """The host and port, which also name the keyring entry that the window makes for a server."""
     return (origin_of(address) or "").partition("://")[2]
+
+
+def is_this_computer(origin: str) -> bool:
+    host = urlsplit(origin).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def holds_key(model: Model) -> bool:

@@ -53,9 +53,10 @@ class Handlers:
     ) -> tuple[Json, Receipt]:
         """All that enters a journal from outside passes here, so this is where keys are hidden."""
         handler, request = command["handler"], command["request"]
-        if setting not in self._keys_learnt:
-            self._keys_learnt[setting] = asyncio.ensure_future(self._learn_keys(setting.job))
-        await asyncio.shield(self._keys_learnt[setting])
+        if (learnt := self._keys_learnt.get(setting)) is None:
+            learnt = self._keys_learnt[setting] = asyncio.ensure_future(self._learn_keys(setting.job))
+        if not learnt.done():
+            await asyncio.shield(learnt)
         try:
             if handler == "model":
                 model = setting.project.models[command["way"]]

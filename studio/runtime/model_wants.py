@@ -1,11 +1,9 @@
 """What a project's models want beyond this computer."""
 
-import ipaddress
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from studio.project.check_models import BUILT_IN, origin_of
+from studio.project.check_models import BUILT_IN, is_this_computer, origin_of
 from studio.project.format import Model
 from studio.project.presets import address_of
 from studio.project.wants import Want
@@ -19,18 +17,10 @@ def wants_of(models: Iterable[Model]) -> list[Want]:
             wants.append(Want("file", model.model))
         if (origin := origin_of(address_of(model))) is None:
             continue
-        if not _is_this_computer(origin):
+        if not is_this_computer(origin):
             wants.append(Want("host", origin))
         if model.key:
             wants.append(Want("key", model.key, origin))
         if model.key_env and model.key_env != usual_variable(model):
             wants.append(Want("variable", model.key_env, origin))
     return list(dict.fromkeys(wants))
-
-
-def _is_this_computer(origin: str) -> bool:
-    host = urlsplit(origin).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,4 +1,6 @@
+import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -135,3 +137,12 @@ def test_damaged_or_newer_notes_are_named_and_left_alone(runtime, server, home):
     assert failure(outcome(runtime, data))[0] == "newer_format"
     file.write_bytes(b"rubbish" * 100)
     assert (failure(outcome(runtime, data))[0], file.read_bytes()) == ("notes_unreadable", b"rubbish" * 100)
+
+
+def test_stored_notes_and_a_run_that_waits_at_a_tool_still_open(runtime, home):
+    shutil.copytree(
+        Path(__file__).parents[1] / "fixtures/format-1/extensions", home.folder, dirs_exist_ok=True
+    )
+    [stored] = home.runs.iterdir()
+    assert output(decided(runtime.open(stored.name), {"approved": True})) == "It is note 2."
+    assert [note["text"] for note in studio_json("notes")] == ["Prefers tea", "Asked about cake"]

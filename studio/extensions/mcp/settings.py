@@ -1,17 +1,15 @@
 """Which server an extension talks to, what it is given, and what that asks of the user's trust."""
 
-import ipaddress
 import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from pydantic import field_validator
 
 from studio.extensions.kind import ExtensionSettings
 from studio.project.catalogue import Settings, setting
-from studio.project.check_models import host_of, origin_of
+from studio.project.check_models import host_of, is_this_computer, origin_of
 from studio.project.format import Node
 from studio.project.wants import Want
 from studio.values import as_text
@@ -161,7 +159,7 @@ class McpSettings(ExtensionSettings):
         keys = [Want("key", name, where) for name in (*(row.key for row in rows), self.client_secret) if name]
         named = (*(row.key_env for row in rows), *self.variables())
         keys += [Want("variable", name, where) for name in named if name]
-        if not self.is_program and (keys or not _is_this_computer(where)):
+        if not self.is_program and (keys or not is_this_computer(where)):
             yield Want("host", where)
         yield from dict.fromkeys(keys)
 
@@ -199,11 +197,3 @@ def _row_flaws(rows: tuple[Entry, ...], what: str, pattern: str, example: str) -
 def _shown(*words: str) -> str:
     """As a shell would need them, and with nothing that could hide a part from the person who reads it."""
     return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in shlex.join(words))
-
-
-def _is_this_computer(origin: str) -> bool:
-    host = urlsplit(origin).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
