@@ -42,7 +42,8 @@ def read_servers(text: str) -> list[Pasted]:
     if len(text) > LONGEST:
         raise _refusal(f"This is longer than {LONGEST:,} characters. Paste only the part about the servers.")
     servers: dict[str, Pasted] = {}
-    for title, entry in _entries(_decoded(well_formed(text)), ""):
+    # Web pages keep a sample's layout with no-break spaces, also inside its values.
+    for title, entry in _entries(_decoded(well_formed(text).replace("\xa0", " ")), ""):
         wanted = _id_of(title or _name_from(entry))
         name = next(one for one in _numbered(wanted) if one not in servers)
         servers[name] = _Server(name, entry).pasted()

@@ -203,3 +203,10 @@ def test_a_refusal_says_why_and_quotes_no_key(text, said):
     with pytest.raises(StudioError) as refusal:
         read_servers(text)
     assert (said in refusal.value.message, KEY.lower() in refusal.value.message.lower()) == (True, False)
+
+
+def test_a_no_break_space_from_a_web_page_is_a_space():
+    [pasted] = read_servers(
+        '{"url": "https://example.com", "headers": {"Authorization": "Bearer\xa0abcdef012345"}}'
+    )
+    assert list(pasted.keys.values()) == ["abcdef012345"]
