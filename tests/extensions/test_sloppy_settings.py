@@ -83,10 +83,10 @@ def test_a_hidden_key_is_not_written_over_the_real_one(runtime, server, tmp_path
     [
         ("DATA_DIR", sys.prefix, sys.prefix),
         ("REGION", "eu-central-1", "eu-central-1"),
-        ("MY_TOKEN", "plain-words-here", "[key]"),
+        ("ODD", "plain-words-here", "[key]"),
     ],
 )
-def test_only_a_variable_that_looks_like_a_key_is_hidden(runtime, server, monkeypatch, name, value, shown):
+def test_a_variable_is_hidden_unless_it_is_plainly_no_key(runtime, server, monkeypatch, name, value, shown):
     monkeypatch.setenv(name, value)
     code = "import sys\nfrom mcp.server import MCPServer\nserver = MCPServer('s')\n"
     code += "server.add_tool(lambda: sys.argv[1], name='tell')\nserver.run()"

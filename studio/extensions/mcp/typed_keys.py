@@ -15,6 +15,9 @@ _SECRET_NAME = re.compile(
 _HARMLESS_NAME = re.compile(
     r"(?i)idempotency|(page|next|sort|project|issue|partition|public|primary).?(key|token)"
 )
+_ORDINARY_VARIABLE = re.compile(
+    r"(?i)(^|_)(dir|folder|file|home|region|zone|host|lang|display|user|username|project|model|org)$"
+)
 _NAMES_AN_ID = re.compile(r"(?i)(id|ids|hash|sha\d*|digest|commit|rev|ref|version|model|address|account)$")
 _NO_KEY = re.compile(
     r"(?i)true|false|yes|no|on|off|none|null|auto|oauth2?|basic|bearer|token|header|[01]"
@@ -59,9 +62,11 @@ def is_key_for_a_name(name: str) -> bool:
 
 
 def is_secret_variable(name: str) -> bool:
-    """Of this computer. To hide one that holds a folder or a region would garble every answer with it."""
+    """Of this computer. In doubt it is one, but to hide a folder or a region would garble every answer."""
     value = os.environ.get(name, "")
-    return bool(value) and not os.path.exists(value) and bool(keys_in(name, value, wary=True))  # noqa: PTH110
+    if not value or os.path.exists(value) or name.upper() == "PATH":  # noqa: PTH110
+        return False
+    return not _ORDINARY_VARIABLE.search(name) or bool(keys_in(name, value, wary=True))
 
 
 def keys_in(name: str, text: str, *, wary: bool = False) -> list[Found]:
