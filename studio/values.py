@@ -32,3 +32,14 @@ def well_formed(text: str) -> str:
 def as_text(value: Json, *, indent: int | None = None) -> str:
     """Text as it is; anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def one_line(text: str) -> str:
+    """With nothing that a terminal would obey."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def it_said(words: str) -> str:
+    """A sentence to follow an error, which quotes the start of somebody else's words. Empty without any."""
+    text = one_line(words[:300])
+    return f' It said: "{text}"' if text else ""

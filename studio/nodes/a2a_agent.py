@@ -5,17 +5,16 @@ from functools import partial
 
 from studio.errors import StepError
 from studio.nodes.a2a import wire
-from studio.nodes.approval import answer_schema
+from studio.nodes.ask import AskSettings
 from studio.nodes.effects import ask, keep_file, made, perform
 from studio.nodes.kind import Facilities, NodeKind, PassedOver, Receipt, Result, Step
-from studio.nodes.web.calling import Access, Target, request_for
+from studio.nodes.web.calling import Access, Target, changes_world_setting, request_for
 from studio.nodes.web.filling import fixed_origin
 from studio.project.catalogue import setting
 from studio.project.check_models import origin_of
-from studio.project.fields import PlainField
 from studio.project.format import MAX_SECONDS, Node
 from studio.project.wants import Want
-from studio.values import Json, as_text
+from studio.values import Json, as_text, it_said
 
 MOST_QUESTIONS = 20
 
@@ -28,11 +27,7 @@ class _Task(Target):
         editor="template",
         placeholder="Book a room for this trip.",
     )
-    changes_world: bool = setting(
-        True,
-        "It may change something",
-        "If it only reads and answers, switch this off: a failed call can then always be tried again.",
-    )
+    changes_world: bool = changes_world_setting()
 
 
 class A2ASettings(Access, _Task):
@@ -106,13 +101,7 @@ async def _value_of(step: Step, parts: list[Json]) -> Json:
 
 
 async def _reply_to(step: Step, name: str, said: str) -> str:
-    question = {
-        "kind": "text",
-        "prompt": f"{name} asks:",
-        "value": said or "It needs more to go on.",
-        "fields": [PlainField(name="answer", required=True).model_dump(mode="json")],
-        "schema": answer_schema({"type": "string"}),
-    }
+    question = AskSettings().question(f"{name} asks:", said or "It needs more to go on.")
     [answer] = await step.do(ask(question))
     if not answer["approved"]:
         message = (
@@ -124,12 +113,12 @@ async def _reply_to(step: Step, name: str, said: str) -> str:
 
 def _not_done(name: str, state: str, said: str) -> StepError:
     if state == "auth_required":
-        message = f"was told by {name} to sign in first.{wire.quoted(said)}"
+        message = f"was told by {name} to sign in first.{it_said(said)}"
         return StepError("a2a_sign_in", f"{message} Do that or enter a key, then run it again.")
     what = {"failed": "failed", "rejected": "was turned down", "canceled": "was cancelled"}
     return StepError(
         "a2a_failed",
-        f"was told by {name} that the task {what.get(state, 'is in an unknown state')}.{wire.quoted(said)} "
+        f"was told by {name} that the task {what.get(state, 'is in an unknown state')}.{it_said(said)} "
         "Check the task, or ask whoever runs that agent.",
     )
 

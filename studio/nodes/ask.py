@@ -11,7 +11,7 @@ from studio.project.catalogue import Settings, setting
 from studio.project.fields import PlainField, field_flaws, names_of, schema_of
 from studio.project.format import Node
 from studio.project.forms import read
-from studio.values import as_text
+from studio.values import Json, as_text
 
 
 class AskSettings(Settings):
@@ -36,6 +36,16 @@ class AskSettings(Settings):
             return self.fields
         return [PlainField(name="answer", type=self.answer, choices=self.choices, required=True)]
 
+    def question(self, prompt: str, value: Json) -> Json:
+        schema = schema_of(self.asked)
+        return {
+            "kind": self.answer,
+            "prompt": prompt,
+            "value": value,
+            "fields": [field.model_dump(mode="json") for field in self.asked],
+            "schema": answer_schema(schema if self.answer == "form" else schema["properties"]["answer"]),
+        }
+
     def result_fields(self) -> tuple[str, ...] | None:
         return names_of(self.fields) if self.answer == "form" else None
 
@@ -51,14 +61,7 @@ class AskSettings(Settings):
 
 
 async def run(step: Step, settings: AskSettings) -> Result:
-    schema = schema_of(settings.asked)
-    question = {
-        "kind": settings.answer,
-        "prompt": as_text(step.render(settings.prompt)) or "What is your answer?",
-        "value": step.input,
-        "fields": [field.model_dump(mode="json") for field in settings.asked],
-        "schema": answer_schema(schema if settings.answer == "form" else schema["properties"]["answer"]),
-    }
+    question = settings.question(as_text(step.render(settings.prompt)) or "What is your answer?", step.input)
     otherwise = {"approved": False, "reason": NO_ANSWER, "timed_out": True}
     if settings.answer != "form" and settings.default.strip():
         otherwise = {"approved": True, "value": read(settings.asked[0], settings.default), "timed_out": True}

@@ -8,7 +8,7 @@ from studio.nodes import structured
 from studio.nodes.effects import call_member, note
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
-from studio.nodes.signals import last_line, without_done
+from studio.nodes.signals import NEXT, last_line, without_done
 from studio.nodes.structured import decide, said
 from studio.project.catalogue import Settings, setting
 from studio.project.fields import record
@@ -19,7 +19,6 @@ from studio.values import Json, as_text
 _DIRECT = "Everybody reads your message, unless it begins with @name: then only that member does."
 _ENDING = "If the task is finished, end with a last line that says only DONE."
 _HANDOFF = "To hand the task to another member, end with the line NEXT: name. Otherwise the talk ends."
-_NEXT = r"next\s*:\s*(.+)"
 _NOBODY = "(nobody)"
 _MODERATED = {"mode": ["moderator"]}
 
@@ -79,7 +78,7 @@ async def run(step: Step, settings: GroupSettings) -> Result:
             await step.do(
                 note("message", f"hears {_heading(step, message)}: {message['text'][:200]}", message)
             )
-        if settings.mode == "handoff" and not following and (meant := last_line(message["text"], _NEXT)[1]):
+        if settings.mode == "handoff" and not following and (meant := last_line(message["text"], NEXT)[1]):
             warning = f"The talk of {step.title} ended, because '{meant[1]}', named as next, is no member."
             await step.do(note("unfinished", warning, warning=True))
         if done or (settings.mode == "handoff" and following is None):
@@ -147,7 +146,7 @@ def _read(step: Step, sender: str, number: int, reply: Json) -> tuple[Json, str 
         )
     else:
         text, done = without_done("" if reply is None else as_text(reply))
-        rest, handoff = last_line(text, _NEXT)
+        rest, handoff = last_line(text, NEXT)
         # A last line such as "Next: buy milk" is part of the message.
         following = member_named(step, handoff and handoff[1])
         text = rest if following else text

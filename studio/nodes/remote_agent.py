@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from studio.errors import StepError
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.nodes.web.calling import Access, Target, address_setting, call, handle
+from studio.nodes.web.calling import Access, Target, address_setting, call, changes_world_setting, handle
 from studio.project.catalogue import Editor, setting
-from studio.values import Json, as_text, encode
+from studio.values import Json, as_text, encode, it_said
 
 
 class _Task(Target):
@@ -17,11 +17,7 @@ class _Task(Target):
         editor="template",
         placeholder="Check this order for fraud.",
     )
-    changes_world: bool = setting(
-        True,
-        "It may change something",
-        "If it only reads and answers, switch this off: a failed call can then always be tried again.",
-    )
+    changes_world: bool = changes_world_setting()
 
 
 class RemoteAgentSettings(Access, _Task):
@@ -62,8 +58,7 @@ def _why(reply: dict[str, Json]) -> str:
     error = reply.get("error") or reply.get("message") or ""
     if isinstance(error, dict):
         error = error.get("message") or error
-    text = "".join(filter(str.isprintable, " ".join(as_text(error)[:300].split())))
-    return f' It said: "{text}"' if text else ""
+    return it_said(as_text(error))
 
 
 KIND = NodeKind(

@@ -2,6 +2,7 @@
 
 import re
 
+NEXT = r"next\s*:\s*(.+)"
 _DECORATION = " \t*_`#>.!"
 _LONGEST_SIGNAL = 200
 

@@ -6,6 +6,7 @@ from typing import Literal
 from studio.nodes import structured
 from studio.nodes.conversation import answer_in
 from studio.nodes.effects import call_member, chat, note
+from studio.nodes.headings import WIDER_REQUEST
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
 from studio.nodes.structured import decide, said
@@ -166,7 +167,7 @@ def _task(step: Step, task: str, done: list[Json]) -> str:
     task = task if task.strip() else step.arrived
     parts = [task]
     if step.arrived.strip() != task.strip():
-        parts.append(f"This is part of the request:\n{step.arrived}")
+        parts.append(WIDER_REQUEST + step.arrived)
     if done:
         parts.append(f"Results so far:\n\n{_results(step, done)}")
     return "\n\n".join(parts)

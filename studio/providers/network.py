@@ -7,6 +7,7 @@ import ssl
 import sys
 import time
 import urllib.request
+from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 
 import httpx
@@ -68,6 +69,20 @@ def retry_after(headers: httpx.Headers) -> float | None:
         return None
 
 
+def open_route(url: httpx.URL, proxy_of: Callable[[httpx.URL], str | None]) -> httpx.AsyncHTTPTransport:
+    try:
+        # Plain HTTP gets a context that trusts nobody, which saves reading the certificates.
+        trusted = trust() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    except OSError as error:
+        raise httpx.ConnectError("unreadable certificates") from ssl.SSLCertVerificationError(error)
+    try:
+        return httpx.AsyncHTTPTransport(
+            verify=trusted, proxy=proxy_of(url), limits=httpx.Limits(max_connections=None)
+        )
+    except (ImportError, ValueError, httpx.InvalidURL) as error:
+        raise httpx.ProxyError("unusable proxy setting") from error
+
+
 class _Routes(httpx.AsyncBaseTransport):
     """Opens each route on first use, so that an unusable proxy setting cannot break a local model."""
 
@@ -77,22 +92,8 @@ class _Routes(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         origin = (request.url.scheme, request.url.netloc)
         if origin not in self._routes:
-            self._routes[origin] = self._open(request.url)
+            self._routes[origin] = open_route(request.url, proxy_for)
         return await self._routes[origin].handle_async_request(request)
-
-    @staticmethod
-    def _open(url: httpx.URL) -> httpx.AsyncHTTPTransport:
-        try:
-            # Plain HTTP gets a context that trusts nobody, which saves reading the certificates.
-            trusted = trust() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        except OSError as error:
-            raise httpx.ConnectError("unreadable certificates") from ssl.SSLCertVerificationError(error)
-        try:
-            return httpx.AsyncHTTPTransport(
-                verify=trusted, proxy=proxy_for(url), limits=httpx.Limits(max_connections=None)
-            )
-        except (ImportError, ValueError, httpx.InvalidURL) as error:
-            raise httpx.ProxyError("unusable proxy setting") from error
 
     async def aclose(self) -> None:
         for route in self._routes.values():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from studio.errors import StudioError
 from studio.files import read_bytes, reason
+from studio.nodes.headings import ATTACHED_FILE
 from studio.pictures import SUFFIXES as PICTURE_SUFFIXES
 from studio.pictures import keep
 from studio.project.fields import Field
@@ -64,7 +65,7 @@ def with_attachments(question: str, paths: Sequence[Path], pictures: Path) -> tu
     parts, warnings = [question] if question.strip() else [], []
     for path in paths:
         text, more = read_for_input(path, pictures)
-        parts.append(f"Attached file: {well_formed(path.name)}\n\n{text.rstrip()}")
+        parts.append(f"{ATTACHED_FILE}{well_formed(path.name)}\n\n{text.rstrip()}")
         warnings += more
         if sum(map(len, parts)) > MAX_MEGABYTES << 20:
             message = f"The attached files hold more than {MAX_MEGABYTES} MB of text. Attach fewer."

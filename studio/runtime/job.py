@@ -1,6 +1,7 @@
 """A project that has been checked and compiled, ready to run any number of times."""
 
 import hashlib
+from collections.abc import Collection
 from functools import cached_property
 
 from studio import _core
@@ -65,6 +66,10 @@ class Job:
         job = cls(project, team)
         job.warnings = problems
         return job
+
+    def require(self, grants: Collection[Want]) -> None:
+        if wanted := [want for want in self.wants if want not in grants]:
+            raise StudioError("not_trusted", f"The project wants to {wanted[0]}, which has not been allowed.")
 
     def in_words(self, want: Want) -> str:
         """Nobody can judge code by its hash, so it is shown."""

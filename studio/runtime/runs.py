@@ -120,8 +120,7 @@ class Runtime:
         lineage: Json,
         fork: tuple[Path, Path, bytes] | None,
     ) -> Run:
-        if wanted := [want for want in job.wants if want not in grants]:
-            raise StudioError("not_trusted", f"The project wants to {wanted[0]}, which has not been allowed.")
+        job.require(grants)
         name, data = job.snapshot
         if not (snapshot := self.home.snapshots / f"{name}.json").exists():
             self.home.write(snapshot, data)

@@ -55,8 +55,7 @@ class Trial:
     ) -> None:
         """`grants` must hold the wants of `trial_job`."""
         job = trial_job(project, name)
-        if wanted := [want for want in job.wants if want not in grants]:
-            raise StudioError("not_trusted", f"The project wants to {wanted[0]}, which has not been allowed.")
+        job.require(grants)
         self._runtime = runtime
         self._name = name
         self._setting = Setting(job, file, runtime.home.folder / "trials")

@@ -9,7 +9,7 @@ from studio.extensions.kind import Answer, Arguments, Tool
 from studio.extensions.knowledge.citations import cited, label, record_in, shown
 from studio.extensions.knowledge.settings import KnowledgeSettings
 from studio.nodes.effects import note
-from studio.nodes.signals import last_line, without_done
+from studio.nodes.signals import NEXT, last_line, without_done
 from studio.values import Json
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class KnowledgeHooks(Hooks[KnowledgeSettings]):
         # What a later step reads, such as JSON, a bare "yes" or a last line of DONE, must stay readable.
         if record_in(text) is not None or (heading == "Consulted:" and not self._answers_a_person):
             return text
-        body, signal = last_line(text, r"next\s*:.+")
+        body, signal = last_line(text, NEXT)
         body, done = (body, False) if signal else without_done(text)
         ending = ["", signal[0] if signal else "DONE"] if signal or done else []
         return "\n".join([body.rstrip(), "", heading, *map(label, listed), *ending]).lstrip("\n")

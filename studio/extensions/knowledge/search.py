@@ -26,6 +26,7 @@ from studio.extensions.knowledge.shelf import Contents, Query, Shelf
 from studio.extensions.knowledge.vectors import Embedder, Vector, unit
 from studio.extensions.knowledge.worker import Worker
 from studio.files import reason
+from studio.nodes.headings import ATTACHED_FILE, WIDER_REQUEST
 from studio.project.format import Model
 from studio.project.presets import REHEARSAL
 from studio.values import Json, as_text, encode, well_formed
@@ -48,7 +49,9 @@ async def find(desk: Desk[KnowledgeSettings], queries: Sequence[str]) -> list[di
 
 async def retrieve(desk: Desk[KnowledgeSettings], question: str) -> Json:
     # What was asked must not drown in the files or the wider request that came along with it.
-    asked = re.split(r"\n\n(?:Attached file: |This is part of the request:\n)", question, maxsplit=1)[0]
+    asked = re.split(rf"\n\n(?:{re.escape(ATTACHED_FILE)}|{re.escape(WIDER_REQUEST)})", question, maxsplit=1)[
+        0
+    ]
     queries = list(dict.fromkeys([asked, question]))
     # The question is also sought alone, since a short one may just as well change the subject.
     if question and size(question) <= SHORT_QUESTION:

@@ -9,6 +9,7 @@ from studio.errors import StepError
 from studio.extensions.mcp.calls import Call
 from studio.extensions.mcp.signing_in import REDIRECT
 from studio.providers.network import is_certificate_failure
+from studio.values import one_line
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _SIGN_IN = {
@@ -101,7 +102,7 @@ def _verdict(error: BaseException, call: Call, last_words: str) -> tuple[str, st
 def _quoted(error: BaseException) -> str:
     """Pydantic shortens what it quotes, and a shortened key would no longer be hidden."""
     is_plain = isinstance(error, MCPError | RuntimeError) and "validation error" not in str(error)
-    words = "".join(filter(str.isprintable, " ".join(str(error).split()[:60])))
+    words = one_line(" ".join(str(error).split()[:60]))
     return f'The error: "{words}" ' if is_plain and len(words) < 2000 else ""
 
 

@@ -19,6 +19,7 @@ from studio.extensions.desk import path_in
 from studio.extensions.mcp.server import Server
 from studio.extensions.mcp.streams import Streams
 from studio.redaction import Redactor
+from studio.values import one_line
 
 _KEPT_BYTES = 2**16
 _QUOTED = 1200
@@ -79,7 +80,7 @@ class Program:
         text = Redactor(key for key in self._server.keys if len(key) > 3).hidden_in(text)
         # Node.js follows the cause with a screenful of places in its own code.
         text = re.sub(r"(?m)^[ \t]+at .*$", "", text)
-        text = "".join(filter(str.isprintable, " ".join(text.split())))
+        text = one_line(text)
         if len(text) > _QUOTED:
             # Between words, so that no half of a key remains which is no longer known for one.
             text = f"… {text[-_QUOTED:].partition(' ')[2]}"

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import itertools
 import socket
-import ssl
 from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from studio.extensions.reach.settings import ReachSettings
 from studio.nodes.web.failures import Failures, Terms
 from studio.nodes.web.key import Key
 from studio.nodes.web.sending import CONNECT_SECONDS, USUAL_HEADERS, read_body
-from studio.providers.network import is_certificate_failure, proxy_for, trust
+from studio.providers.network import is_certificate_failure, open_route, proxy_for
 
 MAX_REDIRECTS = 10
 _MOST_NUMBERS_TRIED = 4
@@ -131,7 +130,8 @@ async def _answer(
         "timeout": httpx.Timeout(None, connect=min(CONNECT_SECONDS, left) / len(ways)).as_dict(),
         "trace": progress.note,
     } | ({} if proxy else {"sni_hostname": site.host})
-    async with await asyncio.to_thread(_transport, url, proxy) as transport:
+    # One for each hop, so that no connection which was checked for one name serves another.
+    async with await asyncio.to_thread(open_route, url, lambda _: proxy) as transport:
         for way in ways:
             request = httpx.Request(
                 outgoing.method, way, headers=sent, content=outgoing.body, extensions=extensions
@@ -158,15 +158,3 @@ async def _numbers_of(url: httpx.URL) -> list[str]:
         [one for one in numbers if (":" in one) != (":" in numbers[0])],
     )
     return [one for pair in itertools.zip_longest(*families) for one in pair if one]
-
-
-def _transport(url: httpx.URL, proxy: str | None) -> httpx.AsyncHTTPTransport:
-    """One for each hop, so that no connection which was checked for one name serves another."""
-    try:
-        trusted = trust() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    except OSError as error:
-        raise httpx.ConnectError("unreadable certificates") from ssl.SSLCertVerificationError(error)
-    try:
-        return httpx.AsyncHTTPTransport(verify=trusted, proxy=proxy)
-    except (ImportError, ValueError, httpx.InvalidURL) as error:
-        raise httpx.ProxyError("unusable proxy setting") from error

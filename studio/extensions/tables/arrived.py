@@ -11,6 +11,7 @@ from typing import Any
 
 from studio.extensions.hooks import Briefing, Hooks
 from studio.extensions.kind import Arguments
+from studio.nodes.headings import ATTACHED_FILE
 from studio.values import Json, as_text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -19,7 +20,7 @@ LONGEST_SHOWN = 4000
 MARKDOWN_RULE = re.compile(r"(?m)^[ |:]*+-[-:]*+ *+\|[-| :]*+$")
 _ROWS_SHOWN = 6
 _SEPARATORS = ",;\t|"
-_ATTACHED = re.compile(r"(?:\A|\n\n)Attached file: (.+)\n\n")
+_ATTACHED = re.compile(rf"(?:\A|\n\n){re.escape(ATTACHED_FILE)}(.+)\n\n")
 _QUOTED = re.compile(r'"[^"]*"')
 
 

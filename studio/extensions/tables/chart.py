@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from studio.extensions.tables.chart_fonts import fonts_for, load_matplotlib
 from studio.extensions.tables.columns import Stored
 from studio.extensions.tables.series import Plot, label_of
+from studio.values import one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +71,7 @@ def draw(plot: Plot, title: str, store: Path) -> tuple[bytes, str]:
 
 
 def _line(text: str, longest: int = 40) -> str:
-    plain = "".join(filter(str.isprintable, " ".join(text.split())))
+    plain = one_line(text)
     return plain if len(plain) <= longest else f"{plain[: longest - 1]}…"
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from studio.errors import StepError
 from studio.project.check_models import origin_of
-from studio.values import Json, encode
+from studio.values import Json, encode, it_said
 
 CARD_PATH = "/.well-known/agent-card.json"
 WORKING = ("submitted", "working")
@@ -140,9 +140,10 @@ def _call(to: Interface, method: str, parameters: Json, path: str) -> Call:
 def standing_in(body: Json, to: Interface) -> Standing:
     try:
         if error := body.get("error"):
+            said = it_said(str(error.get("message") or ""))
             raise StepError(
                 "a2a_refused",
-                f"was refused by {to['name']}.{quoted(error.get('message'))} Ask whoever runs that agent.",
+                f"was refused by {to['name']}.{said} Ask whoever runs that agent.",
             )
         found = body if to["rest"] else body["result"]
         found = found.get("task") or found.get("message") or found
@@ -154,10 +155,10 @@ def standing_in(body: Json, to: Interface) -> Standing:
         status = found["status"]
         state = status["state"].lower().removeprefix("task_state_").replace("-", "_")
         message = status.get("message") or {"parts": []}
-        said, mark = _parts(message), f"{status.get('timestamp')} {message.get('messageId')}"
+        parts, mark = _parts(message), f"{status.get('timestamp')} {message.get('messageId')}"
         results = [part for artifact in found.get("artifacts") or () for part in _parts(artifact)]
         return Standing(
-            task=str(found["id"]), context=context, state=state, mark=mark, said=said, results=results
+            task=str(found["id"]), context=context, state=state, mark=mark, said=parts, results=results
         )
     except (AttributeError, KeyError, TypeError, ValueError, binascii.Error):
         what = f"got a reply from {to['name']} that is not A2A. Check the address, or ask whoever runs it."
@@ -185,11 +186,6 @@ def _parts(holder: Json) -> list[Json]:
             raw = base64.urlsafe_b64decode(file.get("raw", file.get("bytes")) + "==")
             parts.append({"name": name, "raw": base64.b64encode(raw).decode()})
     return [*parts, {"text": "".join(pieces)}] if pieces else parts
-
-
-def quoted(said: Json) -> str:
-    text = "".join(filter(str.isprintable, " ".join(str(said or "")[:300].split())))
-    return f' It said: "{text}"' if text else ""
 
 
 def _list(value: Json) -> list[Json]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from studio.errors import StepError
 from studio.nodes.kind import Receipt
-from studio.values import Json, encode
+from studio.values import Json, encode, one_line
 
 MAX_RESULT_BYTES = 25 * 2**20
 LONGEST_PRINT = 10_000
@@ -69,7 +69,7 @@ async def attempt(request: Json) -> tuple[Json, Receipt]:
 
     value = _value_in(listener, transport.get_returncode(), request["megabytes"])
     printed = listener.printed.decode(errors="replace")
-    line = _readable(printed)
+    line = one_line(printed)
     ending = "…" * (len(line) > _LONGEST_IN_LOG) + line[-_LONGEST_IN_LOG:]
     note = f"ran its code, which printed: {ending}" if ending else "ran its code"
     return {"value": value, "printed": printed}, {"note": note}
@@ -130,22 +130,22 @@ def _value_in(listener: _Listener, exit_code: int | None, megabytes: int) -> Jso
         case {"trouble": "error", "line": line, "text": str(text)}:
             place = f"at line {line} of its code" if line else "in its code"
             message = (
-                f"met an error {place}: {_readable(text).rstrip('.')}. Correct the code, or what it gets."
+                f"met an error {place}: {one_line(text).rstrip('.')}. Correct the code, or what it gets."
             )
             raise StepError("python_error", message)
         case {"trouble": "not_json", "text": str(text)}:
             raise StepError(
                 "python_bad_result",
-                f"cannot pass on what its code returned: {_readable(text)}. "
+                f"cannot pass on what its code returned: {one_line(text)}. "
                 "Return text, numbers, True, False, None, lists or dictionaries.",
             )
         case {"trouble": "arguments", "text": str(text)}:
-            message = f"was not run, because its arguments do not fit. {_readable(text)}. Correct them."
+            message = f"was not run, because its arguments do not fit. {one_line(text)}. Correct them."
             raise StepError("python_bad_arguments", message)
         case {"trouble": "hints", "text": str(text)}:
             raise StepError(
                 "python_bad_hints",
-                f"has a function that cannot be a tool: {_readable(text).rstrip('.')}. "
+                f"has a function that cannot be a tool: {one_line(text).rstrip('.')}. "
                 "Use types such as str, int, list or dict, or begin a helper's name with _.",
             )
         case {"trouble": "memory"}:
@@ -159,8 +159,3 @@ def _value_in(listener: _Listener, exit_code: int | None, megabytes: int) -> Jso
         f"got no result, because its code ended abruptly (exit code {exit_code}). "
         "Make sure that it returns a value, and has enough memory (max_megabytes).",
     )
-
-
-def _readable(text: str) -> str:
-    """One line, with nothing that a terminal would obey."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))

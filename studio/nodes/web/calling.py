@@ -62,6 +62,14 @@ def address_setting(placeholder: str) -> Any:
     )
 
 
+def changes_world_setting() -> Any:
+    return setting(
+        True,
+        "It may change something",
+        "If it only reads and answers, switch this off: a failed call can then always be tried again.",
+    )
+
+
 class Target(Settings):
     """A kind lists its own main settings in a subclass, and puts that after `Access` among its bases.
 

@@ -10,7 +10,7 @@ import httpx
 from studio.errors import StepError
 from studio.providers.network import is_certificate_failure, retry_after
 from studio.providers.wire.endpoint import Endpoint
-from studio.values import well_formed
+from studio.values import one_line, well_formed
 
 _LONGEST_QUOTE = 300
 _TOO_LONG = re.compile(
@@ -264,5 +264,5 @@ def _without_key(endpoint: Endpoint, text: str) -> str:
 
 
 def _quotable(endpoint: Endpoint, text: str) -> str:
-    text = "".join(filter(str.isprintable, " ".join(well_formed(_without_key(endpoint, text)).split())))
+    text = one_line(well_formed(_without_key(endpoint, text)))
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
