@@ -5,7 +5,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +17,18 @@ from studio.runtime.extension_work import Setting
 from studio.runtime.job import Job
 from studio.runtime.performer import Spell
 from studio.runtime.playback import catch_up, stranded
-from studio.runtime.trace import BY_TIME_LIMIT, ENDED, About, Citation, Line, StepView, Summary
+from studio.runtime.trace import (
+    BY_TIME_LIMIT,
+    ENDED,
+    About,
+    Citation,
+    Decision,
+    Gave,
+    Line,
+    StepDetail,
+    StepView,
+    Summary,
+)
 from studio.values import Json, encode
 
 if TYPE_CHECKING:
@@ -25,6 +36,8 @@ if TYPE_CHECKING:
 
 Breakpoints = Collection[tuple[str, str]]
 """Each is a team and a node."""
+Pins = Mapping[tuple[str, str], Gave]
+"""For a team and a node, what it gives instead of running."""
 
 
 class Run:
@@ -40,6 +53,7 @@ class Run:
         """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
         self._runtime = runtime
         self._about = about
+        self._details: _core.Details | None = None
         self._mark = os.urandom(4).hex()
         self._ticket: int | None = None
         self._trouble: str | None = None
@@ -95,6 +109,28 @@ class Run:
     def log(self, start: int = 0, count: int = 2**32) -> list[Line]:
         lines: list[Line] = json.loads(self.trace.log(start, count))
         return lines
+
+    def find(
+        self, words: str = "", level: str = "info", step: str | None = None, start: int = 0
+    ) -> list[int]:
+        """The numbers of the log's lines with all the words, of that level or above, and of that step."""
+        return self.trace.find(encode({"words": words, "level": level, "step": step}), start)
+
+    def detail(self, step: str) -> StepDetail | None:
+        """None for a step that never started."""
+        found: StepDetail | None = json.loads(self._read_details().step(step))
+        return found
+
+    def decisions(self) -> list[Decision]:
+        found: list[Decision] = json.loads(self._read_details().decisions())
+        return found
+
+    def _read_details(self) -> _core.Details:
+        self._details = self._details or _core.Details(self.folder)
+        # `poll` tells of a damaged journal.
+        with contextlib.suppress(_core.JournalError):
+            self._details.refresh()
+        return self._details
 
     def files(self) -> list[Path]:
         """Those that its tools made."""

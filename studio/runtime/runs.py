@@ -15,7 +15,7 @@ from studio.runtime.history import find_run, new_run_id
 from studio.runtime.home import Home
 from studio.runtime.job import Job
 from studio.runtime.performer import Performer
-from studio.runtime.run import Breakpoints, Run
+from studio.runtime.run import Breakpoints, Pins, Run
 from studio.runtime.secrets import Secrets
 from studio.runtime.trace import About
 from studio.values import Json, encode
@@ -51,12 +51,12 @@ class Runtime:
         file: Path | None = None,
         grants: Collection[Want] = (),
         breakpoints: Breakpoints = (),
+        pinned: Pins | None = None,
         after: Run | None = None,
     ) -> Run:
         """`after` is the turn before this one in a conversation, which agents with Memory then know."""
-        return self._start(
-            job, value, file, grants, breakpoints, {"follows": after.id} if after else {}, None
-        )
+        lineage = {"follows": after.id} if after else {}
+        return self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, None)
 
     def fork(
         self,
@@ -70,6 +70,7 @@ class Runtime:
         file: Path | None = None,
         grants: Collection[Want] = (),
         breakpoints: Breakpoints = (),
+        pinned: Pins | None = None,
     ) -> Run:
         """A new run that reuses each effect of the parent whose request is unchanged.
 
@@ -100,7 +101,7 @@ class Runtime:
         # The folders that a project names are relative to its file.
         file = file or (Path(about["file"]) if about["file"] else None)
         fork = (parent.folder, newest.folder, encode({"again": list(again), "pins": pins}))
-        run = self._start(job, value, file, grants, breakpoints, lineage, fork)
+        run = self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, fork)
         self.home.write(self.home.forks / root, run.id.encode())
         return run
 
@@ -117,6 +118,7 @@ class Runtime:
         file: Path | None,
         grants: Collection[Want],
         breakpoints: Breakpoints,
+        pinned: Pins,
         lineage: Json,
         fork: tuple[Path, Path, bytes] | None,
     ) -> Run:
@@ -132,6 +134,10 @@ class Runtime:
             "rehearsal": job.rehearsal,
             "grants": [list(want) for want in job.wants],
         }
+        by_team: dict[str, Json] = {}
+        for (team, node), gave in pinned.items():
+            by_team.setdefault(team, {})[node] = gave
+            about.setdefault("pinned", []).append([team, node])
         limits = job.project.limits
         start = encode(
             {
@@ -140,6 +146,7 @@ class Runtime:
                 "about": about | lineage,
                 "limits": limits.model_dump() | {"timeout": millis(limits.timeout)},
                 "breakpoints": list(breakpoints),
+                "pinned": by_team,
             }
         )
         run = Run(self, new_run_id(), about | lineage)

@@ -35,6 +35,8 @@ class About(TypedDict):
     """The snapshot of the project as its file had it, before the changes of forks."""
     follows: NotRequired[str]
     """The run before this one in its conversation."""
+    pinned: NotRequired[list[list[str]]]
+    """The teams and nodes whose results were set beforehand."""
 
 
 class Failure(TypedDict):
@@ -97,6 +99,55 @@ class StepView(Place):
     thought: str
     usage: Usage | None
     cost: float | None
+    retries: int
+    pinned: bool
+
+
+class Gave(TypedDict):
+    """How a step finished."""
+
+    port: str
+    value: Json
+    details: NotRequired[Json]
+    also: NotRequired[list[str]]
+    """Further ports that carry the value."""
+
+
+class Setback(TypedDict):
+    at: int
+    error: Failure
+    fallback: str | None
+
+
+class EffectDetail(TypedDict):
+    """`effect`, `outcome` and `receipt` are as the journal stores them."""
+
+    label: str
+    effect: Json
+    requested: int
+    attempts: list[int]
+    setbacks: list[Setback]
+    ended: int | None
+    outcome: Json
+    receipt: Json
+    reused: bool
+
+
+class StepDetail(Place):
+    input: Json
+    gave: Gave | None
+    error: Failure | None
+    warnings: list[str]
+    effects: list[EffectDetail]
+
+
+class Decision(Place):
+    id: str
+    question: Question
+    asked: int
+    answer: Json
+    by: str
+    at: int
 
 
 class Citation(TypedDict):

@@ -94,7 +94,7 @@ mod _core {
     #[pymodule_export]
     use super::dispatcher::Dispatcher;
     #[pymodule_export]
-    use super::view::Trace;
+    use super::view::{Details, Trace};
     #[pymodule_export]
     use super::{JournalError, Plan, Template, is_owned, problems};
 }

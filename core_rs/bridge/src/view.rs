@@ -1,14 +1,14 @@
 //! A run's trace as Python pulls it: live from the dispatcher, or played back from its journal.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use studio_engine::journal::Decoder;
+use studio_engine::journal::{Decoder, Entry};
 use studio_engine::trace::{self, Channel};
 use studio_engine::value::to_json;
 
-use crate::{JournalError, lock, run, store};
+use crate::{JournalError, lock, parse, run, store};
 
 #[pyclass(frozen, module = "studio._core")]
 pub struct Trace {
@@ -33,14 +33,7 @@ impl Trace {
 
     fn refresh(&self, py: Python<'_>) -> PyResult<()> {
         let Some((folder, decoder)) = &self.playback else { return Ok(()) };
-        py.detach(|| {
-            let (mut decoder, mut entries) = (lock(decoder), Vec::new());
-            let bytes = store::read_from(folder, decoder.offset).map_err(run::cannot_read)?;
-            let read = decoder.decode(&bytes, &mut entries);
-            entries.iter().for_each(|entry| lock(&self.trace).apply(entry));
-            read.map_err(|why| why.to_string())
-        })
-        .map_err(JournalError::new_err)
+        py.detach(|| read_on(folder, decoder, |entry| lock(&self.trace).apply(&entry)))
     }
 
     fn version(&self) -> u64 {
@@ -65,6 +58,11 @@ impl Trace {
         to_json(&&rest[..count.min(rest.len())])
     }
 
+    fn find(&self, py: Python<'_>, filter: &[u8], start: usize) -> PyResult<Vec<usize>> {
+        let filter = parse(filter)?;
+        Ok(py.detach(|| lock(&self.trace).find(&filter, start)))
+    }
+
     fn events(&self, name: &str) -> Vec<u8> {
         let trace = lock(&self.trace);
         to_json(&trace.log().iter().filter(|line| line.event.as_deref() == Some(name)).collect::<Vec<_>>())
@@ -82,4 +80,41 @@ impl Trace {
     fn stream(&self, step: &str, piece: &str, thought: bool) {
         lock(&self.trace).stream(step, if thought { Channel::Thought } else { Channel::Text }, piece);
     }
+}
+
+#[pyclass(frozen, module = "studio._core")]
+pub struct Details {
+    details: Mutex<trace::Details>,
+    folder: PathBuf,
+    decoder: Mutex<Decoder>,
+}
+
+#[pymethods]
+impl Details {
+    #[new]
+    fn new(folder: PathBuf) -> Self {
+        Self { details: Mutex::default(), folder, decoder: Mutex::default() }
+    }
+
+    fn refresh(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| read_on(&self.folder, &self.decoder, |entry| lock(&self.details).apply(entry)))
+    }
+
+    fn step(&self, key: &str) -> Vec<u8> {
+        to_json(&lock(&self.details).step(key))
+    }
+
+    fn decisions(&self) -> Vec<u8> {
+        to_json(&lock(&self.details).decisions())
+    }
+}
+
+/// What can be read of a damaged journal is still applied.
+fn read_on(folder: &Path, decoder: &Mutex<Decoder>, apply: impl FnMut(Entry)) -> PyResult<()> {
+    let (mut decoder, mut entries) = (lock(decoder), Vec::new());
+    let bytes =
+        store::read_from(folder, decoder.offset).map_err(run::cannot_read).map_err(JournalError::new_err)?;
+    let read = decoder.decode(&bytes, &mut entries);
+    entries.into_iter().for_each(apply);
+    read.map_err(|why| JournalError::new_err(why.to_string()))
 }

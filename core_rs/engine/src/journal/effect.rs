@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Failure, is_default};
 use crate::value::{Millis, Shared};
 
+/// The note on the receipt of an effect that a fork took over.
+pub const REUSED: &str = "reuses the result of the earlier run";
+
 /// Anything that a step asks for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

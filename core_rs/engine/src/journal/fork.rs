@@ -77,6 +77,7 @@ impl Fork {
         self.again.iter().for_each(|step| inheritance.forget(step));
         inheritance.effects.retain(|_, kept| !kept.is_empty());
         (inheritance.anew, inheritance.lenders) = (self.again.into_iter().collect(), None);
+        inheritance.pinned.clear();
         for Pin { step, value, port } in self.pins {
             let same_way =
                 finished.get(&step).filter(|before| port.as_ref().is_none_or(|port| *port == before.port));

@@ -7,12 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{Gave, Outcome, StepKey, is_default};
 
+pub type Pinned = BTreeMap<Arc<str>, BTreeMap<Arc<str>, Gave>>;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inheritance {
     /// For each step, in the order in which it asked for them.
     pub effects: BTreeMap<StepKey, VecDeque<Kept>>,
     /// Steps that give this instead of running.
     pub pins: BTreeMap<StepKey, Gave>,
+    /// For each team, the nodes that do so in every round and call. Each run is told its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pinned: Pinned,
     /// For each step that ran on the first value, the node that gave it. Reused effects take no time, so a
     /// race that was run again would go to whichever arm is shortest.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::value::to_json;
 pub use effect::*;
 pub use fork::{Fork, Pin};
-pub use inheritance::{Inheritance, Kept};
+pub use inheritance::{Inheritance, Kept, Pinned};
 pub use record::*;
 
 /// A shorter entry is written as it is, which spares most steps the cost of packing.

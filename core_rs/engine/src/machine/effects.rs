@@ -2,7 +2,7 @@
 
 use super::state::{Awaiting, EffectId, EffectRun, Progress};
 use super::{Chore, Command, Manner, StepId, Turn, Wanted};
-use crate::journal::{Effect, Ending, Outcome, Receipt, Record, StepKey};
+use crate::journal::{Effect, Ending, Outcome, REUSED, Receipt, Record, StepKey};
 use crate::value::{Shared, digest};
 
 impl Turn<'_> {
@@ -86,7 +86,7 @@ impl Turn<'_> {
         });
         match inherited.map(|kept| kept.outcome) {
             Some(Some(outcome)) => {
-                let note = Some("reuses the result of the earlier run".into());
+                let note = Some(REUSED.into());
                 return self.settle_effect(at, outcome, Receipt { note, ..Receipt::default() });
             }
             Some(None) => return self.set_progress(at, Progress::InFlight),

@@ -139,7 +139,8 @@ impl Turn<'_> {
         }
     }
 
-    fn start(&mut self, Start { team, input, about, limits, breakpoints, inheritance }: Start) {
+    fn start(&mut self, start: Start) {
+        let Start { team, input, about, limits, breakpoints, mut inheritance, pinned } = start;
         if self.state.phase != Phase::New {
             return;
         }
@@ -150,6 +151,9 @@ impl Turn<'_> {
             message: format!("The input is {limit}. Split it into smaller parts."),
         });
         let input = if refusal.is_some() { Shared::default() } else { input };
+        if !pinned.is_empty() {
+            inheritance.get_or_insert_default().pinned = pinned;
+        }
         if let Some(inheritance) = inheritance {
             self.state.inheritance = inheritance.clone();
             self.record(Record::Inherited { inheritance });

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gates::{Gate, Health};
 use crate::journal::{
-    Breakpoints, Effect, Failure, Gave, Inheritance, Limits, Outcome, Receipt, Record, StepKey,
+    Breakpoints, Effect, Failure, Gave, Inheritance, Limits, Outcome, Pinned, Receipt, Record, StepKey,
 };
 use crate::value::{Millis, Shared};
 
@@ -94,6 +94,7 @@ pub struct Start {
     pub limits: Limits,
     pub breakpoints: Breakpoints,
     pub inheritance: Option<Inheritance>,
+    pub pinned: Pinned,
 }
 
 /// All but the effect may differ on resume.

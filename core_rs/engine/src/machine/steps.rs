@@ -59,6 +59,8 @@ impl<'a> Turn<'a> {
             let text = format!("{} did not run, but gave the value that a fork has set.", planned.title);
             self.record(Record::Warned { step: key.clone(), text });
         }
+        let pinned =
+            pinned.or_else(|| self.state.inheritance.pinned.get(&team.name)?.get(&planned.id).cloned());
         let started = Step {
             key,
             frame: id,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::StepView;
@@ -24,9 +24,40 @@ pub struct Line {
     pub data: Option<Shared>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+/// Which lines to show.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    /// Words that must all occur in a line's title or text, in any case.
+    pub words: String,
+    /// The lowest that passes.
+    pub level: Level,
+    /// Only this step, and what it called or was undone by.
+    pub step: Option<StepKey>,
+}
+
+impl Filter {
+    pub(super) fn test(&self) -> impl Fn(&Line) -> bool {
+        let words: Vec<_> = self.words.split_whitespace().map(str::to_lowercase).collect();
+        let is_within = |line: &Line, wanted: &str| {
+            let rest = line.step.as_deref().and_then(|step| step.strip_prefix(wanted));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['#', '!']))
+        };
+        move |line| {
+            line.level >= self.level
+                && self.step.as_deref().is_none_or(|step| is_within(line, step))
+                && (words.is_empty() || {
+                    let all = format!("{} {}", line.title.as_deref().unwrap_or(""), line.text).to_lowercase();
+                    words.iter().all(|word| all.contains(word))
+                })
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
+    #[default]
     Info,
     Warning,
     Error,
@@ -98,6 +129,9 @@ pub fn lines(record: &Record, step: Option<&StepView>, at: Millis) -> Vec<Line> 
         }
         Record::RunEnded { ending: Ending::Cancelled } => info("Run cancelled"),
         Record::RoundStarted { round, .. } => info(&format!("begins round {round}")),
+        Record::StepStarted { .. } if step.is_some_and(|step| step.pinned) => {
+            info("does not run, since its result is pinned")
+        }
         Record::StepStarted { .. } => info("started"),
         Record::StepFinished { gave, .. } => info(&format!("finished: {}", excerpt(&gave.value, LINE_CHARS))),
         Record::StepFailed { error, .. } => vec![line(Level::Error, &format!("failed: {}", error.message))],

@@ -3,15 +3,17 @@
 //! A live run and a stored one fill it the same way. Readers pull from it; it calls nobody.
 
 mod asks;
+mod details;
 mod log;
 mod views;
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::journal::{Effect, Ending, Entry, Place, Record, StepKey, Usage};
+use crate::journal::{Effect, Ending, Entry, Pinned, Place, Record, StepKey, Usage};
 use crate::value::{Millis, Shared};
 pub use asks::{OpenAsk, OpenAsks};
-pub use log::{Level, Line};
+pub use details::{Decision, Details, EffectDetail, Setback, StepDetail};
+pub use log::{Filter, Level, Line};
 pub use views::{Cost, Status, StepState, StepView, Summary};
 
 #[derive(Default)]
@@ -24,6 +26,7 @@ pub struct Trace {
     by_version: BTreeSet<(u64, usize)>,
     log: Vec<Line>,
     deciders: HashMap<String, String>,
+    pinned: Pinned,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +58,12 @@ impl Trace {
 
     pub fn log(&self) -> &[Line] {
         &self.log
+    }
+
+    /// The numbers of the lines, from `start` on, that pass a filter.
+    pub fn find(&self, filter: &Filter, start: usize) -> Vec<usize> {
+        let passes = filter.test();
+        (start..self.log.len()).filter(|&at| passes(&self.log[at])).collect()
     }
 
     /// The mark of whoever's answer counted for a question.
@@ -116,11 +125,19 @@ impl Trace {
             | Record::EffectRequested { effect: Effect::Note { text, warning: true, .. }, .. } => {
                 self.warn(text)
             }
-            Record::FellBack { error, to, .. } => {
+            Record::Inherited { inheritance } => self.pinned.clone_from(&inheritance.pinned),
+            Record::AttemptFailed { step, .. } => drop(self.step(step).map(|step| step.retries += 1)),
+            Record::FellBack { step, error, to, .. } => {
+                self.step(step).into_iter().for_each(|step| step.retries += 1);
                 self.warn(&format!("The fallback '{to}' took over: {}", error.message))
             }
             Record::RunEnded { ending } => self.end_run(ending),
-            Record::StepStarted { place, edges, .. } => self.add_step(place, edges, at),
+            Record::StepStarted { place, edges, .. } => {
+                self.add_step(place, edges, at);
+                let pinned =
+                    self.pinned.get(&place.team).is_some_and(|nodes| nodes.contains_key(&place.node));
+                self.steps.last_mut().into_iter().for_each(|step| step.pinned = pinned);
+            }
             Record::StepSkipped { place } => {
                 if !self.by_key.contains_key(&place.step) {
                     self.add_step(place, &[], at);
@@ -175,8 +192,6 @@ impl Trace {
             }
             Record::RoundStarted { .. }
             | Record::EffectRequested { .. }
-            | Record::AttemptFailed { .. }
-            | Record::Inherited { .. }
             | Record::Steered { .. }
             | Record::StepUndoing { .. }
             | Record::StepUndone { .. }
@@ -220,6 +235,8 @@ impl Trace {
             thought: String::new(),
             usage: None,
             cost: Cost::default(),
+            retries: 0,
+            pinned: false,
             wants_answer: false,
             version: self.summary.version,
         });

@@ -77,6 +77,10 @@ pub struct StepView {
     pub thought: String,
     pub usage: Option<Usage>,
     pub cost: Cost,
+    /// Attempts that failed and were made again, or given to a fallback.
+    pub retries: u32,
+    /// It gave a result that was set beforehand, and did not run.
+    pub pinned: bool,
     /// Its latest question has fields, and is not one to approve.
     #[serde(skip)]
     pub(super) wants_answer: bool,
