@@ -1,6 +1,7 @@
 """Keeps every test away from the user's own data, keyring, keys and display."""
 
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -10,7 +11,8 @@ from studio.runtime.runs import Runtime
 from tests.support.model_server import ModelServer
 from tests.support.teams import echo
 
-os.environ["QT_QPA_PLATFORM"] = os.environ.get("STUDIO_TEST_PLATFORM", "offscreen")
+_OFFSCREEN = f"offscreen:configfile={Path(__file__).parent / 'support' / 'screen.json'}"
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("STUDIO_TEST_PLATFORM", _OFFSCREEN)
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 for variable in [name for name in os.environ if name.endswith("_API_KEY") or name == "OPENAI_BASE_URL"]:
     del os.environ[variable]

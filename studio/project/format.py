@@ -206,10 +206,19 @@ Coordinate = Annotated[int | FiniteFloat, Field(ge=-1e7, le=1e7)]
 Position = tuple[Coordinate, Coordinate]
 
 
+class StickyNote(Part):
+    text: str = ""
+    at: Position = (0, 0)
+    size: Position = (200, 120)
+    colour: str = ""
+
+
 class Project(Part):
     format: int
     name: str = Field("", title="Project name", json_schema_extra={"placeholder": "Untitled"})
     description: str = ""
+    sample_input: str | dict[str, Any] = ""
+    """What the window offers as a first question, or as the entries of the Input's form."""
     rehearsal: bool = False
     """Set by Rehearse in its copy of the project: steps that would change something are passed over."""
     limits: Limits = Limits()
@@ -218,3 +227,5 @@ class Project(Part):
     teams: dict[str, Team] = {}
     layout: dict[str, dict[str, Position]] = {}
     """For each team, the top left corner of each node."""
+    sticky_notes: dict[str, dict[str, StickyNote]] = {}
+    """For each team, by an id of their own. Like the layout, they mean nothing to a run."""

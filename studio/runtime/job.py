@@ -97,5 +97,5 @@ class Job:
 
 def snapshot_of(project: Project) -> tuple[str, bytes]:
     """The hash that names a project, and its text without the layout, which no run depends on."""
-    data = well_formed(dumps(project.model_copy(update={"layout": {}}))).encode()
+    data = well_formed(dumps(project.model_copy(update={"layout": {}, "sticky_notes": {}}))).encode()
     return hashlib.sha256(data).hexdigest(), data

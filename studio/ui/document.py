@@ -18,6 +18,7 @@ from studio.project.problem import Problem
 from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui import paths
+from studio.ui.pins import Pins
 
 KNOWLEDGE = "knowledge"
 
@@ -115,6 +116,7 @@ class Document(QObject):
         self.problems: list[Problem] = []
         self._checked: Project | None = None
         self._breakpoints: set[tuple[str, str]] = set()
+        self.pins = Pins(self, lambda: self.project)
         self._state = _State(edits.new_project(), MAIN, Selection())
         self._checking = QTimer(self, singleShot=True, interval=150)
         self._checking.timeout.connect(self.check_now)
@@ -147,6 +149,7 @@ class Document(QObject):
         self._breakpoints.clear()
         self.history.clear()
         self.become(_State(laid_out(project, CATALOGUE), MAIN, Selection(), self.file))
+        self.pins.clear()
         self.opened.emit()
         self.check_now()
 
@@ -240,6 +243,11 @@ class Document(QObject):
             self._breakpoints ^= {(self.team_name, node_id)}
             self.breakpoints_changed.emit()
 
+    def pass_marks(self, old: str | None, new: str) -> None:
+        """A node's breakpoint and pin follow it to a new id. A new node has none, whoever had its id."""
+        self.set_breakpoint(new, old is not None and self.has_breakpoint(old))
+        self.pins.set(self.team_name, new, self.pins.get(self.team_name, old or ""))
+
     def refusal_to_add(self, kind: str) -> str | None:
         if NODES[kind].role != "task" and any(node.kind == kind for node in self.team.nodes.values()):
             return f"A team has one {NODES[kind].title}, and this one has it already."
@@ -249,7 +257,7 @@ class Document(QObject):
         node_id = edits.fresh_id(kind, self.team.nodes)
         node = Node(kind=kind, title=NODES[kind].title + node_id.removeprefix(kind).replace("_", " "))
         added = edits.add_node(self.project, self.team_name, node_id, node, position)
-        self.set_breakpoint(node_id, False)
+        self.pass_marks(None, node_id)
         self.edit(f"add {NODES[kind].title}", added, select=Selection.node(node_id))
 
     def takes_extensions(self, node_id: str) -> bool:

@@ -44,7 +44,9 @@ def apply(choice: str) -> None:
     for role, token in _PALETTE.items():
         palette.setColor(QPalette.ColorRole[role], colour(token))
     application.setPalette(palette)
-    style = Template((_FOLDER / "style.qss").read_text(encoding="utf-8"))
+    # The sheets of the window's parts come after the common one, so that their rules win.
+    sheets = sorted(_FOLDER.glob("*.qss"), key=lambda path: (path.stem != "style", path.stem))
+    style = Template("\n".join(path.read_text(encoding="utf-8") for path in sheets))
     application.setStyleSheet(style.substitute(tokens, folder=_FOLDER.as_posix()))
 
 

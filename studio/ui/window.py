@@ -1,41 +1,38 @@
 """The main window, which only arranges the panels and joins them up."""
 
 import contextlib
-from functools import partial
+from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from studio import bundled
 from studio.errors import StudioError
 from studio.project.chips import Chip
-from studio.project.format import MAIN
 from studio.project.problem import Problem
 from studio.runtime.runs import Runtime
-from studio.ui import menus, theme
+from studio.ui import parts, theme
+from studio.ui.approvals.inbox import Inbox
+from studio.ui.canvas.palette import Palette
 from studio.ui.canvas.view import Canvas
+from studio.ui.chat.panel import Chat
+from studio.ui.commands import Commands
 from studio.ui.document import Document, Selection
-from studio.ui.files import Files
 from studio.ui.inspector.panel import Inspector
-from studio.ui.palette import Palette
-from studio.ui.running.commands import Commands
+from studio.ui.keeping.files import Files
 from studio.ui.running.control import Control
-from studio.ui.running.panel import RunPanel
-from studio.ui.widgets import (
-    action_button,
-    button,
-    column,
-    frame,
-    label,
-    literal,
-    menu_button,
-    row,
-    shortened,
-)
+from studio.ui.running.steering import Steering
+from studio.ui.top_bar import TopBar
+from studio.ui.widgets import column, frame, shortened
+
+CANVAS = "Canvas"
 
 
 class Window(QMainWindow):
+    closing = Signal()
+    """For good: whatever had to be saved has been."""
+
     def __init__(self, runtime: Runtime) -> None:
         remembered = runtime.home.read_table("window")
         self.theme_choice = str(remembered.get("theme", "system"))
@@ -43,23 +40,38 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowIcon(QIcon(str(bundled.RESOURCES / "icons" / "app.svg")))
         self.runtime = runtime
+        self.page = CANVAS
+        self.commands = Commands(self, lambda: self.page == CANVAS)
         self.document = Document(self)
         self.control = Control(self, self.document, runtime)
-        self.commands = Commands(self.document, self.control)
+        self.steering = Steering(self.commands, self.document, self.control)
+        self.inbox = Inbox(self, self.control.watch, self.control.decide)
+        self.bar = TopBar(self.document)
         self.canvas = Canvas(self.document)
         self.kinds = Palette(self.canvas)
         self.inspector = Inspector(
-            self.document, runtime, self.control, (self.commands.breakpoint, self.commands.run_again)
+            self.document, runtime, self.control, (self.steering.breakpoint, self.steering.run_again)
         )
-        self.run_panel = RunPanel(self.document, self.control, self.commands, runtime.home, self.go_to)
+        self.chat = Chat(self.document, self.control, self.steering, runtime.home, self.inbox.review)
+        self.tabs = QTabWidget(usesScrollButtons=False)
+        """Beside the chat."""
+        self.side = QTabWidget(usesScrollButtons=False)
+        self.side.setProperty("role", "side")
+        self.side.addTab(self.inspector, "Settings")
         self.files = Files(self)
         self._may_close = False
 
-        middle = _split(Qt.Orientation.Vertical, self.canvas, self.run_panel, sizes=[2000, 250], stretching=0)
-        left = _split(Qt.Orientation.Horizontal, self.kinds, middle, sizes=[168, 2000], stretching=1)
-        whole = _split(Qt.Orientation.Horizontal, left, self.inspector, sizes=[2000, 300], stretching=0)
-        self._splitters = (left, middle, whole, self.run_panel)
-        body = column(self._top_bar(), whole, gap=0)
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        tabs = frame(column(self.tabs, margins=(14, 6, 4, 6)))
+        below = _split(across, self.chat, tabs, sizes=[5600, 4400], stretching=None)
+        self.middle = _split(down, self.canvas, below, sizes=[2000, 250], stretching=0)
+        left = _split(across, self.kinds, self.middle, sizes=[168, 2000], stretching=1)
+        whole = _split(across, left, self.side, sizes=[2000, 300], stretching=0)
+        self._splitters = (left, self.middle, whole, below)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(whole)
+        self._pages: dict[str, QWidget | Callable[[], QWidget]] = {CANVAS: whole}
+        body = column(self.bar, self._stack, gap=0)
         body.setStretch(1, 1)
         self.setCentralWidget(frame(body, "panel"))
         self.resize((self.screen().availableSize() - QSize(16, 48)).boundedTo(QSize(1440, 900)))
@@ -68,38 +80,57 @@ class Window(QMainWindow):
             for splitter, state in zip(self._splitters, remembered["panels"], strict=True):
                 splitter.restoreState(QByteArray.fromBase64(state.encode()))
 
-        self.document.changed.connect(self._show_title)
-        self.document.history.cleanChanged.connect(self._show_title)
-        self.control.watch.restarted.connect(self.canvas.board.forget_run)
-        self.control.watch.updated.connect(self._show_steps)
+        document, watch = self.document, self.control.watch
+        document.changed.connect(self._show_title)
+        document.history.cleanChanged.connect(self._show_title)
+        document.opened.connect(lambda: self.show_page(CANVAS))
+        watch.restarted.connect(self.canvas.board.forget_run)
+        watch.updated.connect(self._show_steps)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        parts.install(self)
+        self.commands.build_menus()
+        marks = (document.breakpoints_changed, document.pins.changed)
+        for signal in (
+            document.changed,
+            document.history.indexChanged,
+            *marks,
+            watch.restarted,
+            watch.updated,
+        ):
+            signal.connect(self.commands.refresh)
         self._show_title()
         self.canvas.setFocus()
 
-    def _top_bar(self) -> QFrame:
-        undo, redo = menus.build_menus(self)
-        self._name = label(role="strong")
-        self._unsaved = label("Not saved", "hint")
-        self._back = button("Back to main", lambda: self.document.select(Selection(), MAIN), "link")
-        self._teams = menu_button("", partial(menus.fill_teams, self), icon="team")
-        self.models_button = menu_button("Models", partial(menus.fill_models, self), icon="model")
-        examples = menu_button("Examples", partial(menus.fill_examples, self), icon="template")
-        buttons = (action_button(undo), action_button(redo), examples, self.models_button)
-        return frame(
-            row(self._name, self._teams, self._back, self._unsaved, None, *buttons, margins=(14, 5, 12, 6)),
-            "bar",
+    def add_page(self, name: str, keys: str, icon: str, make: Callable[[], QWidget] | None = None) -> None:
+        """It is made when it is first shown."""
+        if make:
+            self._pages[name] = make
+        self.bar.add_page(
+            self.commands.add(
+                "View/pages",
+                name,
+                lambda: self.show_page(name),
+                keys,
+                icon=icon,
+                checked=lambda: self.page == name,
+                anywhere=True,
+            )
         )
 
+    def show_page(self, name: str) -> None:
+        if not isinstance(page := self._pages[name], QWidget):
+            page = self._pages[name] = page()
+            self._stack.addWidget(page)
+        was, self.page = self.page, name
+        self._stack.setCurrentWidget(page)
+        self.bar.set_editing(name == CANVAS)
+        self.commands.refresh()
+        if was != name:
+            (self.canvas if name == CANVAS else page).setFocus()
+
     def _show_title(self) -> None:
-        document = self.document
-        name = shortened(document.name, 50)
-        self._name.setText(name)
-        self._unsaved.setVisible(not document.history.isClean())
-        self._teams.setText(literal(shortened(document.team_name, 30)))
-        self._teams.setVisible(bool(document.project.teams.keys() - {MAIN}))
-        self._back.setVisible(document.team_name != MAIN)
-        self.setWindowTitle(f"{name.replace('[*]', '')}[*]")
-        self.setWindowModified(not document.history.isClean())
+        self.setWindowTitle(f"{shortened(self.document.name, 50).replace('[*]', '')}[*]")
+        self.setWindowModified(not self.document.history.isClean())
 
     def _show_steps(self) -> None:
         watch = self.control.watch
@@ -134,6 +165,7 @@ class Window(QMainWindow):
             return
         self.control.watch.stop()
         self.files.remember_place()
+        self.closing.emit()
         # The undo history announces itself clean as it is destroyed, when the widgets are already gone.
         self.document.history.blockSignals(True)
         panels = [splitter.saveState().toBase64().toStdString() for splitter in self._splitters]
@@ -150,10 +182,13 @@ class Window(QMainWindow):
         self.close()
 
 
-def _split(orientation: Qt.Orientation, *panels: QWidget, sizes: list[int], stretching: int) -> QSplitter:
+def _split(
+    orientation: Qt.Orientation, *panels: QWidget, sizes: list[int], stretching: int | None
+) -> QSplitter:
     splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
     for panel in panels:
         splitter.addWidget(panel)
-    splitter.setStretchFactor(stretching, 1)
+    if stretching is not None:
+        splitter.setStretchFactor(stretching, 1)
     splitter.setSizes(sizes)
     return splitter

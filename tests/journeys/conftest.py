@@ -19,6 +19,7 @@ def launch(qtbot, home):
     def end():
         for window, runtime in running:
             window.control.watch.stop()
+            window.closing.emit()
             window.document.history.blockSignals(True)
             window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -27,7 +27,7 @@ def test_a_citation_opens_its_passage_and_its_file(launch, server, tmp_path, des
     me.click("OK")
     me.click("Close")
 
-    answer = me.window.run_panel.answer
+    answer = me.window.chat.answer
     for mark, is_link in (("7]", False), ("1]", True)):
         cursor = answer.textCursor()
         cursor.setPosition(me.answer().index(mark) + 1)
@@ -80,7 +80,7 @@ def test_the_cost_stands_beside_the_tokens(launch, server, tmp_path, model, cost
     me = launch(path)
     me.ask()
     me.outcome()
-    assert me.window.run_panel.status.text() == f"Completed · 15 tokens{cost}"
+    assert me.window.chat.status.text() == f"Completed · 15 tokens{cost}"
 
 
 def test_a_tools_progress_shows_while_it_works(launch, server, tmp_path):
@@ -100,12 +100,12 @@ def test_attached_files_and_pictures_reach_the_model(launch, server, tmp_path):
     server.script = lambda _: "Seen."
     me = launch(equipped(tmp_path, server))
     me.browse("Attach files or pictures", letter)
-    assert me.drop([photo, broken], me.window.run_panel.question) == {Qt.DropAction.CopyAction}
+    assert me.drop([photo, broken], me.window.chat.question) == {Qt.DropAction.CopyAction}
     me.ask("What is this?")
     me.wait_for(lambda: f"An attached file cannot be read\n{broken}" in me.sees())
     me.click("OK")
     me.click("broken.pdf")
-    me.click(me.window.run_panel.run_button)
+    me.click(me.window.chat.run_button)
     me.outcome()
     [parts] = map(user, server.requests)
     assert parts[0]["text"].startswith("What is this?\n\nAttached file: letter.docx\n\nDear Ada")
@@ -118,7 +118,7 @@ def test_with_memory_a_question_follows_the_last_until_a_new_conversation(launch
     assert "conversation goes on" not in me.sees()
     me.ask("one")
     me.wait_for(lambda: "The conversation goes on after “one”" in me.sees())
-    assert me.window.run_panel.question.toPlainText() == ""
+    assert me.window.chat.question.toPlainText() == ""
     me.fill("Question", "pretend")
     me.click("Rehearse")
     me.wait_for(lambda: "Rehearsal" in me.sees() and me.status() == "Completed")

@@ -22,6 +22,7 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
 
     server.script = script
     me = launch()
+    me.click("Canvas")
     me.click("Zoom out")
     places = [
         ("Input", 90, 200),
@@ -62,7 +63,7 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
     me.choose("Insert", "The result of Counter")
 
     me.fill("Question", "What is 17 x 32?")
-    me.click(me.window.run_panel.run_button)
+    me.click(me.window.chat.run_button)
     me.wait_for(lambda: sorted(me.answer().split("\n")) == ["Agent", "Counter", "It i", "Love"])
     assert me.states() == {"Input": "done", "Agent": "running", "Counter": "running"}
     me.wait_for(lambda: "Counter got from calculator: 544" in me.log())
@@ -93,7 +94,7 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
 
     def everything(me):
         on_screen = {title: me.canvas.mapFromScene(me.card(title).pos()) for title in me.states()}
-        question = me.window.run_panel.question.toPlainText()
+        question = me.window.chat.question.toPlainText()
         return (
             me.window.document.project.model_dump(),
             on_screen,

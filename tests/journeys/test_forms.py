@@ -6,7 +6,7 @@ import threading
 from PySide6.QtWidgets import QApplication
 
 from studio.runtime import intake
-from studio.ui.running import start_form
+from studio.ui.chat import start_form
 from tests.support.teams import project, team, written
 
 

@@ -91,7 +91,7 @@ def test_a_failure_marks_its_node_and_says_what_to_do(launch, server, tmp_path, 
     server.script = lambda _: answer
     me = launch(written(tmp_path, chain(server, policy={"retries": 0})))
     me.ask()
-    me.wait_for(lambda: me.window.run_panel.status.text() == "Failed")
+    me.wait_for(lambda: me.window.chat.status.text() == "Failed")
     assert me.states() == {"ask": "done", "Writer": "failed"}
     assert (me.answer().split()[0], said in me.answer(), "Half" in me.answer()) == ("Writer", True, False)
 

@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
 )
 
 from studio.project.file import dumps
-from studio.ui.palette import Entry
+from studio.ui.canvas.palette import Entry
+from studio.ui.trace.log import Log
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -235,11 +236,11 @@ class Person:
             self.drag(self.port(*source.split(".")), self.at(target.partition(".")[0]))
 
     def ask(self, question="q"):
-        self.fill(self.window.run_panel.question, question)
+        self.fill(self.window.chat.question, question)
         self.press("Return")
 
     def status(self):
-        return self.window.run_panel.status.text().partition(" · ")[0]
+        return self.window.chat.status.text().partition(" · ")[0]
 
     def outcome(self):
         self.wait_for(lambda: self.status() in ("Completed", "Failed"))
@@ -258,8 +259,8 @@ class Person:
         }
 
     def answer(self):
-        return self.window.run_panel.answer.toPlainText()
+        return self.window.chat.answer.toPlainText()
 
     def log(self):
-        lines = self.window.run_panel.log.model()
+        lines = self.window.findChild(Log).model()
         return [lines.data(lines.index(row)) for row in range(lines.rowCount())]

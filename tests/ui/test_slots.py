@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.errors import StudioError
-from studio.ui.running.slots import ABSENT, slots_of, with_values
-from studio.ui.running.unseen import restored, revealed
+from studio.ui.approvals.slots import ABSENT, slots_of, with_values
+from studio.ui.approvals.unseen import restored, revealed
 
 TEXTS = st.lists(st.sampled_from(["«", "U+", "202E", "»", "\u202e", "\n"]) | st.characters()).map("".join)
 WORDS = st.sampled_from(

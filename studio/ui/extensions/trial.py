@@ -10,11 +10,11 @@ from studio.extensions.kind import Tool
 from studio.runtime.run import Run
 from studio.runtime.trace import ENDED, Summary
 from studio.runtime.trial import trial_job
+from studio.ui.approvals.arguments import ArgumentsForm
+from studio.ui.approvals.inbox import Inbox
 from studio.ui.dialogs import Dialog
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.names import looks_of
-from studio.ui.running.arguments import ArgumentsForm
-from studio.ui.running.inbox import Inbox
 from studio.ui.running.made import file_entry
 from studio.ui.running.strip import Strip
 from studio.ui.running.watch import Watch

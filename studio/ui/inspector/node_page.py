@@ -101,7 +101,7 @@ class NodePage(Page):
             self._id = edits.fresh_id(title, document.team.nodes.keys() - {old}, self._node.kind)
             project = edits.rename_node(project, document.team_name, old, self._id, CATALOGUE)
             self.subject = (document.team_name, Selection.node(self._id), *self.subject[2:])
-            document.set_breakpoint(self._id, document.has_breakpoint(old))
+            document.pass_marks(old, self._id)
         document.edit("rename", project, select=Selection.node(self._id), typing=editor)
 
     def _add_description(self) -> None:

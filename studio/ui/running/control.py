@@ -15,10 +15,10 @@ from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
+from studio.ui.chat.start_form import StartDialog
 from studio.ui.dialogs import in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
-from studio.ui.running.start_form import StartDialog
 from studio.ui.running.watch import Watch
 from studio.ui.trust import with_trust
 from studio.values import Json
@@ -55,6 +55,7 @@ class Control(QObject):
                     file=document.file,
                     grants=document.allowed,
                     breakpoints=document.breakpoints,
+                    pinned=document.pins.all(),
                     after=Run(self._runtime, turn) if turn else None,
                 )
                 if self._remembers() and not job.rehearsal:
@@ -93,6 +94,7 @@ class Control(QObject):
                 file=document.file,
                 grants=document.allowed,
                 breakpoints=document.breakpoints,
+                pinned=document.pins.all(),
             )
 
         self._launch(job, begin)

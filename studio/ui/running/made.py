@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from studio.errors import StudioError
 from studio.files import reason
+from studio.ui.approvals.unseen import revealed
 from studio.ui.dialogs import in_background, pick_file, tell
 from studio.ui.running.strip import Entry
-from studio.ui.running.unseen import revealed
 from studio.ui.widgets import add_entry
 
 # A model chooses these names, so only what is known to be a document is opened. A web page can hold a script.

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from studio.errors import StudioError
 from studio.runtime.trace import Ask, answer, approval, fields_of, is_editable, rejection, shown
+from studio.ui.approvals.arguments import ArgumentsForm
+from studio.ui.approvals.unseen import revealed
 from studio.ui.dialogs import Dialog
-from studio.ui.running.arguments import ArgumentsForm
 from studio.ui.running.form import Form
-from studio.ui.running.unseen import revealed
 from studio.ui.text_boxes import exact_text
 from studio.ui.widgets import Elided, Item, button, column, label, labelled, picture, row, say, shortened
 from studio.values import Json

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewIt
 
 from studio.runtime.trace import Line
 from studio.ui import theme
-from studio.ui.running.unseen import unturned
+from studio.ui.approvals.unseen import unturned
 from studio.ui.running.watch import Watch
 from studio.ui.widgets import tip
 

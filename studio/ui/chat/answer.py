@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextEdit
 from studio.errors import StudioError
 from studio.runtime.trace import ENDED, Citation, StepView, Summary
 from studio.ui import theme
-from studio.ui.running.results import show_passage
+from studio.ui.chat.results import show_passage
 from studio.ui.running.watch import Watch
 from studio.ui.widgets import shortened
 from studio.values import as_text

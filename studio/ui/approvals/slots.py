@@ -8,7 +8,7 @@ from typing import Any, Literal
 from studio.errors import StudioError
 from studio.project.fields import Field
 from studio.project.forms import read
-from studio.ui.running.unseen import restored, revealed
+from studio.ui.approvals.unseen import restored, revealed
 from studio.values import Json, as_text, decode
 
 Shape = Literal["text", "number", "integer", "choice", "lines", "json"]

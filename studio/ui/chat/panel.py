@@ -1,36 +1,32 @@
-"""The panel below the canvas: the question, the answer, the log and the problems."""
+"""The question and the answer."""
 
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
+from PySide6.QtWidgets import QFrame, QMenu
 
 from studio.nodes.input import input_fields
 from studio.project.format import MAIN, Team
-from studio.project.problem import Problem
 from studio.runtime import trial
 from studio.runtime.history import list_runs
 from studio.runtime.home import Home
 from studio.runtime.trace import ENDED, Summary
 from studio.ui import theme
+from studio.ui.chat.answer import Answer
+from studio.ui.chat.banner import Banner
+from studio.ui.chat.question import Attachments, Conversation, QuestionBox
+from studio.ui.chat.results import Results
 from studio.ui.document import Document
-from studio.ui.running.answer import Answer
-from studio.ui.running.banner import Banner
-from studio.ui.running.commands import Commands
 from studio.ui.running.control import Control
-from studio.ui.running.inbox import Inbox
-from studio.ui.running.log import Log
-from studio.ui.running.problems import Problems
-from studio.ui.running.question import Attachments, Conversation, QuestionBox
-from studio.ui.running.results import Results
+from studio.ui.running.steering import Steering
 from studio.ui.widgets import (
     add_entry,
     button,
     column,
-    frame,
     icon_button,
     label,
     menu_button,
@@ -51,18 +47,17 @@ _STATUS = {
 }
 
 
-class RunPanel(QSplitter):
+class Chat(QFrame):
     def __init__(
         self,
         document: Document,
         control: Control,
-        commands: Commands,
+        commands: Steering,
         home: Home,
-        go_to: Callable[[Problem], None],
+        review: Callable[[], object],
     ) -> None:
-        super().__init__(childrenCollapsible=False, handleWidth=1)
+        super().__init__()
         self._document, self._control, self._home, self._watch = document, control, home, control.watch
-        self._inbox = Inbox(self, control.watch, control.decide)
         self.question = QuestionBox()
         self._attachments = Attachments(home.pictures)
         self.question.submitted.connect(self.run)
@@ -77,7 +72,7 @@ class RunPanel(QSplitter):
         self.rehearsal = label("Rehearsal", "badge")
         self._copy = icon_button("copy", "Copy the answer", self._copy_answer)
         self.answer = Answer(self._watch)
-        self.banner = Banner(control, commands, self._inbox.review)
+        self.banner = Banner(control, commands, review)
         self.runs_button = menu_button("Runs", self._offer_runs, icon="history")
         self._form_hint = label("This team starts from a form.", "hint")
         buttons = (
@@ -96,23 +91,11 @@ class RunPanel(QSplitter):
             label("Answer", "strong"), self.rehearsal, self.status, None, self._copy, self.runs_button
         )
         below = (Results(self._watch), self.banner, Conversation(document, control), self._attachments)
-        self.addWidget(frame(column(heading, self.answer, *below, asking, gap=6, margins=(16, 8, 14, 12))))
+        self.setLayout(column(heading, self.answer, *below, asking, gap=6, margins=(16, 8, 14, 12)))
 
-        self.log = Log(self._watch)
-        self.problems = Problems(document, go_to)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.log, "Log")
-        self.tabs.addTab(self.problems, "Problems")
-        self.addWidget(frame(column(self.tabs, margins=(14, 6, 4, 6))))
-        self.setSizes([6000, 4000])
-
-        document.checked.connect(self._count_problems)
         document.checked.connect(self._offer_form)
-        control.refused.connect(lambda: self.tabs.setCurrentWidget(self.problems))
-        control.refused.connect(go_to)
         control.turn_begun.connect(self._clear_question)
         document.opened.connect(self._clear_question)
-        self._watch.restarted.connect(lambda: self.tabs.setCurrentWidget(self.log))
         self._watch.restarted.connect(self._show_state)
         self._watch.updated.connect(self._show_state)
         self._show_state()
@@ -123,6 +106,9 @@ class RunPanel(QSplitter):
             self._attachments.join(
                 self.question.toPlainText(), partial(self._control.start, rehearse=rehearse)
             )
+
+    def attach(self, *paths: Path) -> None:
+        self._attachments.add(*paths)
 
     def _clear_question(self) -> None:
         self.question.clear()
@@ -138,10 +124,6 @@ class RunPanel(QSplitter):
         self.answer.setPlaceholderText(
             f"{'Press Run' if has_form else 'Type a question below and press Run'}. The answer appears here."
         )
-
-    def _count_problems(self) -> None:
-        count = len(self._document.problems) if self._document.team.nodes else 0
-        self.tabs.setTabText(1, f"Problems ({count})" if count else "Problems")
 
     def _show_state(self) -> None:
         summary = self._watch.summary

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from studio.errors import StudioError
 from studio.runtime.run import Run
 from studio.runtime.trace import Ask
-from studio.ui.extensions.names import looks_of
-from studio.ui.running.asks import (
+from studio.ui.approvals.asks import (
     ApprovalDialog,
     AskDialog,
     ConfirmationDialog,
@@ -18,6 +17,7 @@ from studio.ui.running.asks import (
     QuestionDialog,
     ToolDialog,
 )
+from studio.ui.extensions.names import looks_of
 from studio.ui.running.watch import Watch
 from studio.values import Json
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame
 
 from studio.runtime.trace import Summary
-from studio.ui.running.commands import Commands
 from studio.ui.running.control import Control
+from studio.ui.running.steering import Steering
 from studio.ui.widgets import button, label, row, shortened, tip
 
 
 class Banner(QFrame):
-    def __init__(self, control: Control, commands: Commands, review: Callable[[], object]) -> None:
+    def __init__(self, control: Control, commands: Steering, review: Callable[[], object]) -> None:
         super().__init__()
         self.setProperty("role", "warning")
         self._watch, self._commands = control.watch, commands

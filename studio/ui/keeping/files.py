@@ -39,12 +39,21 @@ class Files:
         if path is None and isinstance(last, str) and Path(last).is_file():
             path = Path(last)
         if not (path and self.open(path)):
-            self._show(edits.new_project(), None)
+            self.show(edits.new_project(), None)
         if self._window.control.watch.run is None:
             self._show_unfinished_run()
+        if self._document.path is None and self._window.control.watch.run is None:
+            self._window.show_page("Home")
+
+    def recent(self) -> list[Path]:
+        """The projects that were open last and are still there, the latest first."""
+        places = self._home.read_table("window").get("places")
+        return [
+            path for path in map(Path, reversed(places if isinstance(places, dict) else {})) if path.is_file()
+        ]
 
     def new(self) -> None:
-        self.when_saved(lambda: self._show(edits.new_project(), None))
+        self.when_saved(lambda: self.show(edits.new_project(), None))
 
     def choose(self) -> None:
         self.when_saved(
@@ -58,7 +67,7 @@ class Files:
         except StudioError as error:
             tell(self._window, "This project cannot be opened", error.message)
             return False
-        self._show(project, path.resolve(), as_copy=as_copy)
+        self.show(project, path.resolve(), as_copy=as_copy)
         return True
 
     def when_saved(self, then: Callable[[], object]) -> None:
@@ -115,7 +124,7 @@ class Files:
         documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
         return documents if documents.is_dir() else Path.home()
 
-    def _show(self, project: Project, file: Path | None, *, as_copy: bool = False) -> None:
+    def show(self, project: Project, file: Path | None, *, as_copy: bool = False) -> None:
         window, path = self._window, None if as_copy else file
         if self._document.path:
             self.remember_place()
@@ -132,7 +141,7 @@ class Files:
         if place["team"] in self._document.project.teams:
             self._document.select(Selection(), place["team"])
             window.canvas.look_at(QPointF(*place["centre"]), place["zoom"])
-        window.run_panel.question.setPlainText(place["question"])
+        window.chat.question.setPlainText(place["question"])
         if place["run"]:
             window.control.watch.show(window.runtime.open(place["run"]))
 
@@ -161,7 +170,7 @@ class Files:
                     "team": document.team_name,
                     "centre": window.canvas.centre().toTuple(),
                     "zoom": window.canvas.zoom,
-                    "question": window.run_panel.question.toPlainText(),
+                    "question": window.chat.question.toPlainText(),
                     "run": watch.run.id if watch.run and watch.is_ours else None,
                 }
             project = str(document.path) if document.path else None

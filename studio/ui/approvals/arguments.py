@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QScrollArea, QV
 
 from studio.errors import StudioError
 from studio.ui import theme
-from studio.ui.running.slots import ABSENT, Slot, slots_of, with_values
-from studio.ui.running.unseen import MARK, revealed
+from studio.ui.approvals.slots import ABSENT, Slot, slots_of, with_values
+from studio.ui.approvals.unseen import MARK, revealed
 from studio.ui.text_boxes import exact_text, set_any_text
 from studio.ui.widgets import (
     Fold,

@@ -1,0 +1,1 @@
+"""Puts what runs ask to the user."""

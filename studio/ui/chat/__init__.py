@@ -1,0 +1,1 @@
+"""The chat with the team: questions, answers and what comes with them."""

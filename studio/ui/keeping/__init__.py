@@ -1,0 +1,1 @@
+"""Keeps projects: files, unsaved edits, versions and bundles."""

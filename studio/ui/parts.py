@@ -1,0 +1,35 @@
+"""The parts that add themselves to the window, in the order in which their commands and buttons stand."""
+
+from typing import TYPE_CHECKING
+
+from studio.ui import menus
+from studio.ui.approvals import install as approvals
+from studio.ui.canvas import install as canvas
+from studio.ui.chat import install as chat
+from studio.ui.editing import install as editing
+from studio.ui.history import install as history
+from studio.ui.inspector import install as inspector
+from studio.ui.keeping import install as keeping
+from studio.ui.models import menu as models
+from studio.ui.trace import install as trace
+from studio.ui.welcome import install as welcome
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
+
+
+def install(window: "Window") -> None:
+    for part in (
+        keeping,
+        welcome,
+        history,
+        approvals,
+        menus,
+        models,
+        editing,
+        canvas,
+        chat,
+        trace,
+        inspector,
+    ):
+        part.install(window)

@@ -1,0 +1,1 @@
+"""The first page: templates and recent projects."""
