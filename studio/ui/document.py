@@ -15,6 +15,7 @@ from studio.project.format import MAIN, Node, Position, Project, Team
 from studio.project.layout import laid_out
 from studio.project.plan import extension_settings, settings_of
 from studio.project.problem import Problem
+from studio.project.sticky_notes import remove_notes
 from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui import paths
@@ -30,6 +31,8 @@ class Selection:
     attachments: frozenset[Attachment] = frozenset()
     chip: Chip | None = None
     """Only ever selected alone."""
+    notes: frozenset[str] = frozenset()
+    """Ids among the team's sticky notes."""
 
     @classmethod
     def node(cls, node: str) -> "Selection":
@@ -43,17 +46,27 @@ class Selection:
     def attachment(cls, attachment: Attachment) -> "Selection":
         return cls(attachments=frozenset([attachment]))
 
+    @classmethod
+    def note(cls, note: str) -> "Selection":
+        return cls(notes=frozenset([note]))
+
     def __len__(self) -> int:
-        return len(self.nodes) + len(self.edges) + len(self.attachments) + bool(self.chip)
+        return len(self.nodes) + len(self.edges) + len(self.attachments) + len(self.notes) + bool(self.chip)
 
     def __or__(self, other: "Selection") -> "Selection":
         return Selection(
-            self.nodes | other.nodes, self.edges | other.edges, self.attachments | other.attachments
+            self.nodes | other.nodes,
+            self.edges | other.edges,
+            self.attachments | other.attachments,
+            notes=self.notes | other.notes,
         )
 
     def __xor__(self, other: "Selection") -> "Selection":
         return Selection(
-            self.nodes ^ other.nodes, self.edges ^ other.edges, self.attachments ^ other.attachments
+            self.nodes ^ other.nodes,
+            self.edges ^ other.edges,
+            self.attachments ^ other.attachments,
+            notes=self.notes ^ other.notes,
         )
 
 
@@ -305,7 +318,7 @@ class Document(QObject):
             remaining = edits.remove(
                 self.project, self.team_name, chosen.nodes, chosen.edges, chosen.attachments
             )
-            self.edit("delete", remaining, select=Selection())
+            self.edit("delete", remove_notes(remaining, self.team_name, chosen.notes), select=Selection())
 
     def fix(self, problem: Problem) -> None:
         self.check_now()

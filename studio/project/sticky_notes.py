@@ -1,0 +1,35 @@
+"""Edits of sticky notes, each a function from one project to the next."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from studio.project.edits import changed
+from studio.project.format import Project, StickyNote
+
+
+def notes_of(project: Project, team: str) -> dict[str, StickyNote]:
+    return project.sticky_notes.get(team, {})
+
+
+def with_notes(project: Project, team: str, notes: Mapping[str, StickyNote]) -> Project:
+    """Adds them, each in place of any that has its id."""
+    return _only(project, team, {**notes_of(project, team), **notes})
+
+
+def change_notes(project: Project, team: str, ids: Collection[str], **changes: Any) -> Project:
+    notes = notes_of(project, team)
+    return with_notes(project, team, {one: changed(notes[one], **changes) for one in ids})
+
+
+def remove_notes(project: Project, team: str, ids: Collection[str]) -> Project:
+    return _only(
+        project, team, {one: note for one, note in notes_of(project, team).items() if one not in ids}
+    )
+
+
+def _only(project: Project, team: str, notes: dict[str, StickyNote]) -> Project:
+    """A team without notes leaves no empty table in the file."""
+    if notes == notes_of(project, team):
+        return project
+    tables = project.sticky_notes | {team: notes}
+    return changed(project, sticky_notes={name: table for name, table in tables.items() if table})
