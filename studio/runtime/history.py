@@ -1,10 +1,14 @@
 """Lists runs. The journals are the truth; the SQLite index only spares reading those that have ended."""
 
 import contextlib
+import json
 import os
 import re
 import sqlite3
+import threading
 import time
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from studio import _core
@@ -14,6 +18,8 @@ from studio.runtime.playback import catch_up
 from studio.runtime.trace import ENDED, Status
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+_COARSEST_CLOCK = 3.0
+"""Seconds within which two changes to a folder may leave it with the same time."""
 
 
 class Listed(NamedTuple):
@@ -54,6 +60,78 @@ def list_runs(home: Home) -> list[Listed]:
         with contextlib.suppress(sqlite3.Error), contextlib.closing(_connect(home)) as index, index:
             index.executemany("INSERT OR REPLACE INTO ended VALUES (?, ?, ?, ?, ?, ?, ?)", ended)
     runs = [*fresh, *(known[run_id] for run_id in run_ids if run_id in known)]
+    return _newest_first(runs)
+
+
+def unfinished_runs(home: Home) -> list[Listed]:
+    """Newest first. After the first call, it reads only what the journals of these runs have gained."""
+    return _lookout(home).unfinished()
+
+
+def runs_with_decisions(home: Home, most: int) -> list[str]:
+    """The newest runs in which a request was decided, whether or not they have ended."""
+    lookout = _lookout(home)
+    return list(islice((listed.run_id for listed in list_runs(home) if lookout.has_decisions(listed)), most))
+
+
+class _Lookout:
+    """Remembers which runs have ended, since those never change again."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._lock = threading.Lock()
+        self._ended: set[str] | None = None
+        self._others: dict[str, _core.Trace] = {}
+        self._listed_at: int | None = None
+        self._decided: dict[str, bool] = {}
+
+    def unfinished(self) -> list[Listed]:
+        with self._lock:
+            ended, runs = self._look_for_new_runs(), []
+            for run_id, trace in list(self._others.items()):
+                listed = _read_run(self._home, run_id, trace)
+                if listed and listed.status in ENDED:
+                    ended.add(run_id)
+                    del self._others[run_id]
+                elif listed:
+                    runs.append(listed)
+            return _newest_first(runs)
+
+    def _look_for_new_runs(self) -> set[str]:
+        if self._ended is None:
+            self._ended = {listed.run_id for listed in list_runs(self._home) if listed.status in ENDED}
+        try:
+            changed = self._home.runs.stat().st_mtime_ns
+        except OSError:
+            changed = 0
+        if changed != self._listed_at:
+            self._listed_at = changed if time.time() - changed / 1e9 > _COARSEST_CLOCK else None
+            self._others = {
+                run_id: self._others.get(run_id) or _core.Trace(self._home.runs / run_id, skim=True)
+                for run_id in _run_ids(self._home)
+                if run_id not in self._ended
+            }
+        return self._ended
+
+    def has_decisions(self, listed: Listed) -> bool:
+        if (found := self._decided.get(listed.run_id)) is not None:
+            return found
+        folder = self._home.runs / listed.run_id
+        details = _core.Details(folder)
+        with contextlib.suppress(OSError, _core.JournalError):
+            # Most runs ask nothing, and looking for the word is far quicker than decoding them.
+            if b'"decided"' in (folder / "journal").read_bytes():
+                details.refresh()
+        found = bool(json.loads(details.decisions()))
+        if found or listed.status in ENDED:
+            self._decided[listed.run_id] = found
+        return found
+
+
+_lookout = lru_cache(maxsize=4)(_Lookout)
+
+
+def _newest_first(runs: list[Listed]) -> list[Listed]:
     return sorted(runs, key=lambda listed: (listed.started, listed.run_id), reverse=True)
 
 
@@ -64,8 +142,8 @@ def _run_ids(home: Home) -> list[str]:
         return []
 
 
-def _read_run(home: Home, run_id: str) -> Listed | None:
-    summary = catch_up(_core.Trace(home.runs / run_id, skim=True), home.runs / run_id)
+def _read_run(home: Home, run_id: str, trace: _core.Trace | None = None) -> Listed | None:
+    summary = catch_up(trace or _core.Trace(home.runs / run_id, skim=True), home.runs / run_id)
     if about := summary["about"]:
         details = (about["name"], about["file"], summary["question"], about["rehearsal"])
         return Listed(run_id, summary["status"], summary["started"], *details)
