@@ -1,0 +1,57 @@
+"""The shipped examples, as the gallery offers them."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from studio import bundled
+from studio.errors import StudioError
+from studio.project.file import load
+from studio.project.format import Project
+from studio.values import as_text
+
+_FIRST = (
+    "first-team",
+    "ask-my-documents",
+    "spreadsheet-report",
+    "assistant",
+    "two-views",
+    "draft-until-approved",
+    "research-team",
+    "customer-support",
+    "documents-map-reduce",
+    "a2a-chat",
+)
+"""The simplest and the most asked for. The others follow by name."""
+
+
+@dataclass(frozen=True)
+class Template:
+    path: Path
+    project: Project
+
+    @property
+    def name(self) -> str:
+        return self.project.name or self.path.stem
+
+    @property
+    def sentence(self) -> str:
+        first, more, _ = self.project.description.partition(". ")
+        return first + more.strip()
+
+    @property
+    def sample(self) -> str:
+        sample = self.project.sample_input
+        return " · ".join(map(as_text, sample.values())) if isinstance(sample, dict) else sample
+
+
+def templates() -> list[Template]:
+    def place(path: Path) -> tuple[int, str]:
+        return (*_FIRST, path.stem).index(path.stem), path.stem
+
+    found = []
+    for path in sorted(bundled.EXAMPLES.glob("*.json"), key=place):
+        # One that somebody has damaged must not take the first page with it.
+        with contextlib.suppress(StudioError):
+            found.append(Template(path, load(path)))
+    return found
