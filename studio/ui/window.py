@@ -23,6 +23,7 @@ from studio.ui.inspector.panel import Inspector
 from studio.ui.keeping.files import Files
 from studio.ui.running.control import Control
 from studio.ui.running.steering import Steering
+from studio.ui.running.trying import Trying
 from studio.ui.top_bar import TopBar
 from studio.ui.widgets import column, frame, shortened
 
@@ -49,9 +50,16 @@ class Window(QMainWindow):
         self.bar = TopBar(self.document)
         self.canvas = Canvas(self.document)
         self.kinds = Palette(self.canvas)
-        self.inspector = Inspector(
-            self.document, runtime, self.control, (self.steering.breakpoint, self.steering.run_again)
+        trying = Trying(
+            self,
+            self.commands,
+            self.document,
+            self.control,
+            runtime,
+            lambda: self.chat.question.toPlainText(),
         )
+        on_node = (self.steering.breakpoint, self.steering.run_again, trying.alone, trying.pin)
+        self.inspector = Inspector(self.document, runtime, self.control, on_node[:2])
         self.chat = Chat(self.document, self.control, self.steering, runtime.home, self.inbox.review)
         self.tabs = QTabWidget(usesScrollButtons=False)
         """Beside the chat."""

@@ -1,0 +1,149 @@
+"""The dialog in which one node runs by itself: what it gets on the left, and what it gives on the right."""
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from studio.errors import StudioError
+from studio.runtime.alone import Alone, Arrival, Surroundings, alone
+from studio.runtime.run import Run
+from studio.runtime.runs import Runtime
+from studio.runtime.trace import ENDED, Gave
+from studio.ui.approvals.arguments import ArgumentsForm
+from studio.ui.approvals.inbox import Inbox
+from studio.ui.dialogs import Dialog
+from studio.ui.document import Document
+from studio.ui.running.control import Control
+from studio.ui.running.watch import Watch
+from studio.ui.text_boxes import set_any_text
+from studio.ui.widgets import button, column, label, labelled, row, say, shortened
+from studio.values import Json, as_text
+
+_SHOWN = 200_000
+
+
+class AloneDialog(Dialog):
+    """Not modal, so that the node's settings can be changed between tries."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        document: Document,
+        control: Control,
+        runtime: Runtime,
+        node: str,
+        given: Surroundings,
+    ) -> None:
+        super().__init__(parent, "Run alone", 700)
+        self._document, self._control, self._runtime, self._given = document, control, runtime, given
+        self._place = (document.team_name, node)
+        self._watch = Watch(self)
+        self._inbox = Inbox(self, self._watch, self._decide)
+        self._step = ""
+        self._gave: Gave | None = None
+        self._titles: list[str] = []
+        for source, _ in given.arrivals:
+            title = f"From {document.team.title_of(source)}" if source else "What it gets"
+            self._titles.append(f"{title} ({len(self._titles) + 1})" if title in self._titles else title)
+        self._form = ArgumentsForm(
+            {}, {title: one.value for title, one in zip(self._titles, given.arrivals, strict=True)}
+        )
+        self._result = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText="Press Run it.")
+        self._result.setMinimumHeight(230)
+        self._notice = label(wrap=True)
+        self._run = button("Run it", self._start, "primary", "run")
+        self._stop = button("Stop", self._cancel, "", "stop")
+        self._review = button("Review", self._inbox.review, "primary")
+        self._pin = button("Pin this result", self._pin_result, "", "pin")
+        sides = row(column(self._form, None), labelled("Result", self._result), gap=18)
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        how = "No other node runs, but this one runs for real. You can change its settings and run it again."
+        title = label(f"Run {shortened(document.team.title_of(node), 50)} alone", "title")
+        self.arrange(
+            column(title, label(how, "hint", wrap=True), gap=4),
+            sides,
+            self._notice,
+            buttons=[self._pin, None, button("Close", self.reject), self._stop, self._review, self._run],
+        )
+        self._watch.updated.connect(self._show)
+        self._watch.troubled.connect(self._complain)
+        document.changed.connect(self._check_node)
+        document.opened.connect(self.reject)
+        self.finished.connect(self._leave)
+        self._show()
+
+    def _check_node(self) -> None:
+        team, node = self._place
+        if team not in self._document.project.teams or node not in self._document.project.teams[team].nodes:
+            self.reject()
+
+    def _start(self) -> None:
+        if (typed := self._form.arguments()) is None:
+            return
+        project, arrivals = self._document.project, self._given.arrivals
+        arrivals = [
+            Arrival(one.source, typed.get(title, ""))
+            for title, one in zip(self._titles, arrivals, strict=True)
+        ]
+        try:
+            trial = alone(project, *self._place, self._given._replace(arrivals=arrivals))
+        except StudioError as error:
+            self._complain(error.message)
+        else:
+            self._control.when_ready(trial.job, lambda: self._begin(trial))
+
+    def _begin(self, trial: Alone) -> None:
+        document, self._step = self._document, trial.step
+        self._watch.show(
+            self._runtime.start(
+                trial.job, trial.request, file=document.file, grants=document.allowed, pinned=trial.pins
+            )
+        )
+
+    def _decide(self, run: Run, ask_id: str, answer: Json) -> None:
+        run.decide(ask_id, answer)
+        self._watch.pull()
+
+    def _is_running(self) -> bool:
+        return self._watch.summary is not None and self._watch.summary["status"] not in ENDED
+
+    def _cancel(self) -> None:
+        if self._watch.run and self._is_running():
+            self._watch.run.cancel()
+            self._watch.pull()
+
+    def _leave(self) -> None:
+        self._cancel()
+        self._watch.stop()
+
+    def _pin_result(self) -> None:
+        self._document.pins.set(*self._place, self._gave)
+        self.accept()
+
+    def _complain(self, text: str) -> None:
+        say(self._notice, text)
+        self.fit()
+
+    def _show(self) -> None:
+        run, summary, is_running = self._watch.run, self._watch.summary, self._is_running()
+        detail = run.detail(self._step) if run and not is_running else None
+        self._gave = detail["gave"] if detail else None
+        self._run.setVisible(not is_running)
+        self._stop.setVisible(is_running)
+        self._review.setVisible(bool(summary and summary["asks"]))
+        self._pin.setVisible(self._gave is not None)
+        if self._gave:
+            self._write(as_text(self._gave["value"], indent=2))
+        elif summary:
+            own = [step["text"] for step in self._watch.changed_steps if step["step"] == self._step]
+            self._result.setPlaceholderText("Working…" if is_running else "It gave no result.")
+            if own or not is_running:
+                self._write("".join(own) if is_running else "")
+        if summary and summary["error"]:
+            say(self._notice, summary["error"]["message"][:1500])
+        else:
+            port = self._gave["port"] if self._gave else "out"
+            say(self._notice, f"It goes on by the port “{port}”." * (port != "out"), "note")
+        self.fit()
+
+    def _write(self, text: str) -> None:
+        set_any_text(self._result, text[:_SHOWN] + "\n\n(Only the start is shown.)" * (len(text) > _SHOWN))
