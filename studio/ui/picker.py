@@ -84,6 +84,7 @@ class Picker(QFrame):
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._list.setItemDelegate(_Row(self))
+        self._list.setMinimumHeight(_ROW)
         self._list.setMouseTracking(True)
         self._nothing = label("Nothing matches. Try fewer words.", "hint")
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -96,10 +97,10 @@ class Picker(QFrame):
         self._open(parent.window(), at)
 
     def _open(self, window: QWidget, at: QPoint | None) -> None:
-        size = QSize(420 if at else 560, 58 + _ROW * max(2, min(_ROWS_SHOWN, len(self._choices))))
+        self.setFixedWidth(420 if at else 560)
+        size = self.size()
         at = at or window.mapToGlobal(QPoint((window.width() - size.width()) // 2, 84))
         room = QRect(window.mapToGlobal(QPoint(0, 0)), window.size())
-        self.setFixedSize(size)
         self.move(
             max(room.left(), min(at.x(), room.right() - size.width())),
             max(room.top(), min(at.y(), room.bottom() - size.height())),
@@ -115,6 +116,7 @@ class Picker(QFrame):
             item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, shortened(choice.detail, 200))
             self._list.addItem(item)
         self._list.setCurrentRow(0)
+        self.setFixedHeight(56 + _ROW * max(1, min(_ROWS_SHOWN, len(self.shown))))
         self._list.setVisible(bool(self.shown))
         self._nothing.setVisible(not self.shown)
 

@@ -44,7 +44,7 @@ def look(me, name):
     window = me.window
     if not (folder := os.environ.get("STUDIO_SCREENS")):
         me.settle()
-        assert flaws(window) == [], name
+        assert not (found := flaws(window)), f"{name}: {found}"
         return
     Path(folder).mkdir(parents=True, exist_ok=True)
     size, choice, view, found = window.size(), window.theme_choice, (me.canvas.centre(), me.canvas.zoom), []
@@ -61,7 +61,7 @@ def look(me, name):
     me.settle()
     window.middle.setSizes(panels)
     me.canvas.look_at(*view)
-    assert found == [], name
+    assert not found, f"{name}: {found}"
 
 
 def _in_front(window):

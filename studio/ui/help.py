@@ -1,0 +1,51 @@
+"""The dialog that lists what the mouse and the keys do."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+
+from studio.ui import theme
+from studio.ui.commands import Command
+from studio.ui.dialogs import Dialog
+from studio.ui.widgets import button, label
+
+_MOUSE = (
+    ("Add a node", "Drag it from the left, or double-click the canvas"),
+    ("Join two nodes", "Drag from the dot on a card onto the other"),
+    ("Add the next node", "Drag from the dot onto empty space"),
+    ("Put a node in between", "Drop it on an edge"),
+    ("Give a Supervisor a member", "Drag from the diamond below it"),
+    ("Give an agent a document", "Drop the file on its card"),
+    ("Select several", "Shift-click, or Shift-drag a box"),
+    ("Move around", "Drag empty space; turn the wheel to zoom"),
+)
+
+
+def show_help(parent: QWidget, commands: Sequence[Command]) -> None:
+    sections: dict[str, list[tuple[str, str]]] = {"Mouse": list(_MOUSE)}
+    for one in commands:
+        if one.keys:
+            sections.setdefault(one.menu, []).append((one.text.rstrip("…"), one.keys))
+    table = QTreeWidget(
+        columnCount=2, headerHidden=True, rootIsDecorated=False, itemsExpandable=False, indentation=10
+    )
+    table.setAccessibleName("Mouse and keys")
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.setMinimumHeight(440)
+    table.setColumnWidth(0, 260)
+    for title, lines in sections.items():
+        section = QTreeWidgetItem(table, [title])
+        section.setFont(0, theme.font(13, QFont.Weight.DemiBold))
+        section.setSizeHint(0, QSize(0, 32))
+        for line in lines:
+            item = QTreeWidgetItem(section, list(line))
+            item.setForeground(1, theme.colour("muted"))
+            item.setSizeHint(0, QSize(0, 22))
+    table.expandAll()
+    dialog = Dialog(parent, "Mouse and keys", 660)
+    dialog.arrange(
+        label("Mouse and keys", "title"), table, buttons=[None, button("Close", dialog.reject, "primary")]
+    )
+    dialog.open()
