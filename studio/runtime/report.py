@@ -1,0 +1,302 @@
+"""A run as one HTML file, which runs no script and loads nothing. It says what it leaves out."""
+
+import base64
+import hashlib
+import json
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from studio import bundled
+from studio.runtime import amounts
+from studio.runtime.amounts import counted, duration, tokens_in
+from studio.runtime.run import Run
+from studio.runtime.telling.axis import Axis, lulls_in
+from studio.runtime.telling.calls import calls_of, sentence
+from studio.runtime.telling.parts import Chapter, Part, Repeat, labelled
+from studio.runtime.telling.story import asked, decided, story_of
+from studio.runtime.telling.tree import STATE_WORDS, Row, Tree, project_of
+from studio.runtime.trace import Decision, Summary
+from studio.values import Json, well_formed
+from studio.writing.html import as_html
+
+MOST_STEPS = 300
+MOST_OF_A_KIND = 40
+"""Of the rows under one row, and of the things that one step did."""
+MOST_LINES = 1000
+"""Of the log, and of the decisions."""
+LONGEST_TEXT = 20_000
+LONGEST_ANSWER = 500_000
+ROOM = 4_000_000
+"""In characters, for the texts of all steps together."""
+_LEAST_TEXT = 200
+_LONGEST_LINE = 1000
+_SIGNS = {"done": "✓", "failed": "✕", "skipped": "–", "cancelled": "■", "running": "▸"}
+_One = TypeVar("_One")
+
+
+class _Gap(NamedTuple):
+    size: int
+
+
+def as_report(run: Run) -> str:
+    """Reads the whole journal, so it is not for the window's thread."""
+    summary = run.poll()
+    name = summary["about"]["name"] if summary["about"] else ""
+    decisions = run.decisions()
+    steps = _Steps(run, summary, decisions)
+    style = _style()
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    page = [
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        '<meta name="referrer" content="no-referrer">',
+        '<meta http-equiv="x-dns-prefetch-control" content="off">',
+        f"<title>{escape(name or 'Untitled')}: run {escape(run.id)}</title>",
+        f"<style>{style}</style></head><body>",
+        f"<h1>{escape(name or 'Untitled')}</h1>",
+        *_overview(run, summary, steps.axis),
+        *steps.html(),
+        *_decisions(decisions),
+        *_log(run, summary),
+        "<footer>Made by Supervisor Studio, whose History has all of this run.</footer></body></html>\n",
+    ]
+    return well_formed("\n".join(page))
+
+
+def _style() -> str:
+    style = (bundled.RESOURCES / "report.css").read_text(encoding="utf-8")
+
+    def colours(theme: str) -> str:
+        tokens = json.loads((bundled.RESOURCES / "themes" / f"{theme}.json").read_bytes())
+        return "".join(f"--{name}:{value};" for name, value in tokens.items() if f"--{name})" in style)
+
+    dark = f"@media screen and (prefers-color-scheme:dark){{:root{{color-scheme:dark;{colours('dark')}}}}}"
+    return f":root{{{colours('light')}}}{dark}\n{style}"
+
+
+def _moment(millis: int, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return time.strftime(pattern, time.localtime(millis / 1000))
+
+
+def _overview(run: Run, summary: Summary, axis: Axis) -> Iterator[str]:
+    when = _moment(summary["started"], "%Y-%m-%d %H:%M:%S %Z")
+    yield f'<p class="quiet">Run {escape(run.id)} · started {escape(when)}</p>'
+    totals = {
+        "Status": "Stopped" if summary["status"] == "cancelled" else sentence(summary["status"]),
+        "Time": duration(axis.end - summary["started"]),
+        "Time at work": duration(axis.at_work) * bool(axis.lulls),
+        "Tokens": f"{tokens_in(summary['usage']):,}" * bool(summary["usage"]),
+        "Cost": amounts.cost(summary["cost"]).removeprefix("cost ") * (summary["cost"] != 0),
+    }
+    cells = (f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in totals.items() if value)
+    yield f'<dl class="totals">{"".join(cells)}</dl>'
+    rehearsal = ["This is a rehearsal: stand-in answers took the place of a model's."]
+    for text in rehearsal * bool(summary["about"] and summary["about"]["rehearsal"]) + summary["warnings"]:
+        yield _box(text, LONGEST_TEXT, "warning")
+    yield f"<h2>Question</h2>{_box(run.input, LONGEST_ANSWER)}"
+    answer = summary["output"]
+    if summary["error"]:
+        yield f"<h2>Error</h2>{_box(summary['error']['message'], LONGEST_TEXT, 'danger')}"
+    elif summary["status"] != "completed" or summary["note"]:
+        yield f"<h2>Answer</h2>{_box(summary['note'] or 'There is none.', LONGEST_TEXT, 'quiet')}"
+    elif isinstance(answer, str) and len(answer) <= LONGEST_ANSWER:
+        yield f'<h2>Answer</h2><div class="answer">{as_html(answer)}</div>'
+    else:
+        yield f"<h2>Answer</h2>{_box(answer, LONGEST_ANSWER)}"
+
+
+def _left_out(count: int, thing: str) -> str:
+    return f'<span class="gap">Left out here: {counted(count, thing)}.</span>'
+
+
+def _cut(text: str, longest: int) -> str:
+    return escape(text[:longest]) + _left_out(len(text) - longest, "more character") * (len(text) > longest)
+
+
+def _ends_of(items: Sequence[_One], most: int, urgent: Sequence[int] = ()) -> Iterator[_One | _Gap]:
+    """The first, the last and the `urgent`, with the gaps between them."""
+    kept = {*urgent[: most // 2]}
+    room = most - len(kept)
+    kept.update(range(room - room // 4), range(len(items) - room // 4, len(items)))
+    for is_kept, places in groupby(range(len(items)), lambda at: at in kept or len(items) <= most):
+        stretch = [*places]
+        yield from (items[at] for at in stretch) if is_kept else [_Gap(len(stretch))]
+
+
+def _box(value: Json, longest: int, tone: str = "plain") -> str:
+    lines, room, rest = [], longest, 0
+    for label, text in labelled(value):
+        if room <= 0:
+            rest += 1
+            continue
+        name = f"<b>{escape(label[:_LEAST_TEXT])}</b> " if label else ""
+        lines.append(f"<div>{name}{_cut(text, room) or '<i>(empty)</i>'}</div>")
+        room -= len(label) + len(text) + 20
+    return f'<div class="box {tone}">{"".join(lines)}{_left_out(rest, "more value") * bool(rest)}</div>'
+
+
+def _part(part: Part | Repeat, longest: int) -> str:
+    if isinstance(part, Repeat):
+        return f'<h5 class="repeat">{escape(part.label)}</h5>'
+    box = _box(part.value, longest, part.tone)
+    if part.folded:
+        return f"<details><summary>{escape(part.label)}</summary>{box}</details>"
+    return f"<h5>{escape(part.label)}</h5>{box}" if part.label else box
+
+
+class _Steps:
+    """The waterfall and the stories. Steps near the top, and failures, are the last to be left out."""
+
+    def __init__(self, run: Run, summary: Summary, decisions: list[Decision]) -> None:
+        self._run, self._tree = run, Tree(project_of(run))
+        self._decisions: dict[str, list[Decision]] = {}
+        for one in decisions:
+            self._decisions.setdefault(one["step"], []).append(one)
+        self.axis = Axis(summary, lulls_in(run, 0, summary["log_lines"]), round(time.time() * 1000))
+        steps = run.steps()
+        for step in steps:
+            if summary["status"] == "interrupted" and step["state"] == "running":
+                step["state"] = "cancelled"
+        self._tree.add(steps)
+        self._count = len(steps)
+        self._kept = self._choose()
+        self._room, self._untold = ROOM, sum(row.kind == "step" for row in self._kept)
+
+    def _choose(self) -> set[Row]:
+        kept: set[Row] = set()
+        waiting, room = deque([self._tree.root]), MOST_STEPS
+        while waiting and room > 0:
+            row = waiting.popleft()
+            urgent = [at for at, one in enumerate(row.children) if one.failures]
+            for one in _ends_of(row.children, MOST_OF_A_KIND if row.parent else MOST_STEPS, urgent):
+                if isinstance(one, Row):
+                    kept.add(one)
+                    room -= one.kind == "step"
+                    (waiting.appendleft if one.failures else waiting.append)(one)
+        return kept
+
+    def html(self) -> Iterator[str]:
+        steps = [row for row in self._tree.root.steps() if row in self._kept]
+        # Telling a step reads its calls, which the waterfall shows too.
+        stories = [self._story(row) for row in steps]
+        yield "<h2>Trace</h2>"
+        if len(steps) < self._count:
+            yield f'<p class="quiet">This report has {len(steps):,} of the {self._count:,} steps.</p>'
+        if self.axis.lulls:
+            more = ["and more"] * (len(self.axis.lulls) > 5)
+            lulls = ", ".join([*map(str, self.axis.lulls[:5]), *more])
+            yield f'<p class="quiet">A shaded band stands for time in which the run stood still: {lulls}.</p>'
+        ticks = "".join(f'<text x="{at:.2%}" y="12">{words}</text>' for at, words in self.axis.ticks(4))
+        yield '<table class="trace"><thead><tr><th>Step</th><th>Time</th><th>Tokens</th><th>Cost</th>'
+        yield f'<th><svg role="img" aria-label="Time at work">{ticks}</svg></th></tr></thead><tbody>'
+        yield from self._rows(self._tree.root)
+        yield "</tbody></table><h2>Each step</h2>"
+        for row, story in zip(steps, stories, strict=True):
+            place = f'<span class="quiet">{escape(row.place)} › </span>' * bool(row.place)
+            facts = f'<span class="facts">{escape(" · ".join(row.facts(self.axis.end)))}</span>'
+            heading = f"<summary><h3>{place}{escape(row.title)}</h3>{facts}</summary>"
+            is_open = " open" * (row.state == "failed")
+            body = f'<div id="{escape(row.key)}">{story}</div>'
+            yield f'<details class="step"{is_open}>{heading}{body}</details>'
+
+    def _rows(self, parent: Row) -> Iterator[str]:
+        for is_kept, stretch in groupby(parent.children, self._kept.__contains__):
+            rows = [*stretch]
+            if not is_kept:
+                gap = _left_out(len(rows), "row")
+                yield f'<tr><td colspan="5">{"&emsp;" * (parent.depth + 1)}{gap}</td></tr>'
+                continue
+            for row in rows:
+                yield self._row(row)
+                yield from self._rows(row)
+
+    def _row(self, row: Row) -> str:
+        def bar(start: int, end: int | None, look: str) -> str:
+            left = min(self.axis.share(start), 0.995)
+            width = max(self.axis.share(end) - left, 0.005)
+            height = 'y="-3" height="22"' if look == "lull" else 'y="3" height="10"'
+            return f'<rect class="{look}" x="{left:.2%}" width="{width:.2%}" {height}/>'
+
+        bars = [bar(lull.start, lull.end, "lull") for lull in self.axis.lulls[:MOST_OF_A_KIND]]
+        if row.state != "skipped":
+            bars.append(bar(row.started, row.ended, f"bar {row.kind} {row.state}"))
+            delays = [
+                span for span in row.delays if self.axis.share(span.end) - self.axis.share(span.start) > 0.005
+            ]
+            bars += [bar(span.start, span.end, f"bar {span.why}") for span in delays[:MOST_OF_A_KIND]]
+        title = escape(row.title[:_LEAST_TEXT])
+        marks = ["reused"] * row.is_reused + ["pinned"] * row.is_pinned
+        marks += [counted(row.retries, "retry", "retries")] * bool(row.retries)
+        marks += [STATE_WORDS[row.state].lower()] * (row.state != "done")
+        cells = (
+            "&emsp;" * row.depth
+            + f'<span class="sign {row.state}">{_SIGNS.get(row.state, "…")}</span>'
+            + (f'<a href="#{escape(row.key)}">{title}</a>' if row.step else title)
+            + "".join(f" <small>{mark}</small>" for mark in marks),
+            duration((row.ended or self.axis.end) - row.started) * (row.state != "skipped"),
+            f"{row.tokens:,}" * bool(row.tokens),
+            amounts.cost(row.cost).removeprefix("cost ") * (row.cost != 0),
+            f'<svg aria-hidden="true">{"".join(bars)}</svg>',
+        )
+        return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+
+    def _story(self, row: Row) -> str:
+        assert row.step
+        detail, project = self._run.detail(row.key), self._tree.project
+        self._tree.set_calls(row.key, calls_of(row.step, detail, project) if detail else [])
+        story = story_of(row.step, detail, project, self._decisions.get(row.key, ()))
+        urgent = [at for at, chapter in enumerate(story) if chapter.tone == "danger"]
+        chapters = list(_ends_of(story, MOST_OF_A_KIND, urgent))
+        told = {one.key for one in chapters if isinstance(one, Chapter)}
+        self._kept.update(one for one in row.children if one.kind == "call" and str(one.position) in told)
+        # What a short step leaves of its share goes to those after it.
+        parts = sum(len(one.parts) for one in chapters if isinstance(one, Chapter))
+        longest = max(_LEAST_TEXT, min(LONGEST_TEXT, self._room // self._untold // max(1, parts)))
+        written = "".join(
+            _chapter(one, longest) if isinstance(one, Chapter) else f"<p>{_left_out(one.size, 'event')}</p>"
+            for one in chapters
+        )
+        self._room, self._untold = self._room - len(written), self._untold - 1
+        return written
+
+
+def _chapter(chapter: Chapter, longest: int) -> str:
+    facts = f' <span class="facts">{escape(chapter.facts)}</span>' * bool(chapter.facts)
+    parts = (
+        f"<p>{_left_out(part.size, 'part')}</p>" if isinstance(part, _Gap) else _part(part, longest)
+        for part in _ends_of(chapter.parts, MOST_OF_A_KIND)
+    )
+    return f"<section><h4>{escape(chapter.title[:_LEAST_TEXT])}{facts}</h4>{''.join(parts)}</section>"
+
+
+def _decisions(decisions: list[Decision]) -> Iterator[str]:
+    yield "<h2>Decisions</h2>" * bool(decisions)
+    longest = max(_LEAST_TEXT, min(LONGEST_TEXT, ROOM // 16 // max(1, len(decisions))))
+    for one in _ends_of(decisions, MOST_LINES):
+        if isinstance(one, _Gap):
+            yield f"<p>{_left_out(one.size, 'decision')}</p>"
+            continue
+        parts = [*asked(one["question"]), *decided(one["answer"], one["question"])]
+        facts = f"{_moment(one['at'])}, after {duration(one['at'] - one['asked'])}"
+        yield _chapter(Chapter(one["id"], one["title"], "", parts, facts), longest)
+
+
+def _log(run: Run, summary: Summary) -> Iterator[str]:
+    count = summary["log_lines"]
+    yield f'<h2>Log</h2><details><summary>{counted(count, "line")}</summary><table class="log">'
+    for number in _ends_of(range(count), MOST_LINES, run.find(level="warning")):
+        if isinstance(number, _Gap):
+            yield f'<tr><td colspan="2">{_left_out(number.size, "line")}</td></tr>'
+            continue
+        for line in run.log(number, 1):
+            level = f"{sentence(line['level'])}: " * (line["level"] != "info")
+            text = f"{level}<b>{escape(line['title'] or '')}</b> {_cut(line['text'], _LONGEST_LINE)}"
+            when = _moment(line["at"], "%H:%M:%S")
+            yield f'<tr class="{line["level"]}"><td>{when}</td><td>{text}</td></tr>'
+    yield "</table></details>"
