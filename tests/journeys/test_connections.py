@@ -12,6 +12,7 @@ from studio.runtime import connections
 from tests.providers.test_prices import CACHING
 from tests.support.api_server import ApiServer, speaks
 from tests.support.model_server import Status
+from tests.support.screens import look
 from tests.support.teams import agent, project, team, written
 
 KEY = "sk-typed-0123456789"
@@ -72,6 +73,7 @@ def test_a_key_is_tested_a_model_is_chosen_by_its_price_and_it_runs(launch, api,
         [CACHING, f"${prices.read:.2f}", f"${prices.written:.2f}"],
     ]
     assert "Connected. The server has 2 models. This computer has no working keyring" in me.sees()
+    look(me, "connections")
     me.fill("Search the models", "CLAUDE")
     assert [row[0] for row in listed(me)] == [CACHING]
     assert not me.find("Use this model").isEnabled()
@@ -100,7 +102,9 @@ def test_a_connection_is_offered_in_another_project(launch, api, tmp_path):
     me.wait_for(lambda: "Price: unknown." in me.sees())
     me.fill("Model", CACHING)
     me.wait_for(lambda: "Price: $" in me.sees())
+    look(me, "model")
     me.open_tab("Abilities")
+    look(me, "model-abilities")
     me.click("It reads pictures")
     me.press("Tab", "End")
     me.click("Use this model")

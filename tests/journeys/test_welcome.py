@@ -28,3 +28,6 @@ def test_the_first_start_offers_every_template_and_later_ones_the_users_projects
     me.find("Two views").setFocus()
     me.press("Return")
     assert (me.window.page, me.window.document.name, me.window.document.path) == ("Canvas", "Two views", None)
+    me.click("Run")
+    assert me.dialog().windowTitle() == "The built-in model"
+    look(me, "built-in-model")
