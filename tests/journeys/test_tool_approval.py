@@ -3,6 +3,7 @@
 import pytest
 
 from tests.journeys.equipped import SHOP, equipped, shop_calls, using
+from tests.support.screens import look
 
 ORDER = {
     "item": "tea\u202e\u200b«U+0041»\r\n" + "line\n" * 300 + "the end",
@@ -32,7 +33,7 @@ def test_nothing_is_hidden_and_what_is_not_touched_goes_as_it_came(asked, tmp_pa
         True,
         True,
     )
-    assert asked.find("Un«U+2066»named › 1 › deep").toPlainText() == "[\n  1,\n  {}\n]"
+    assert asked.find("Un«U+2066»named › 1 › deep › 1").text() == "1"
     asked.fill("To › city", "Bergen")
     asked.click("Decide later")
     asked.click("Review")
@@ -55,6 +56,7 @@ def test_two_requests_come_in_turn_and_a_reason_reaches_the_agent(launch, server
     me.click("Allow and run")
     me.wait_for(lambda: "Files · out" in me.sees())
     assert (me.find("Path").toPlainText(), "would not show" in me.sees()) == ("a.txt", False)
+    look(me, "approvals-tool")
     me.fill("Reason, if you reject", "Not that one")
     me.click("Reject")
     me.wait_for(lambda: "May it use write_file?" in me.sees())

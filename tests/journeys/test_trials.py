@@ -32,7 +32,7 @@ def test_a_tools_answer_and_its_error_are_shown(launch, server, tmp_path):
     me = launch(equipped(tmp_path, server, calculator={"approval": "always"}))
     trying(me, "calculator")
     me.click("Run the tool")
-    assert "The tool needs this. Fill it in." in me.sees()
+    assert "This is needed. Fill it in." in me.sees()
     me.fill("Expression", "1 / 0")
     me.click("Run the tool")
     me.wait_for(lambda: "zero" in me.sees())

@@ -1,20 +1,22 @@
-"""The form for a tool's arguments: empty in a trial, and filled in when an agent asks for approval."""
+"""A box for each value of a record: a tool's arguments, empty or as an agent gave them, or any content."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat
-from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QPlainTextEdit, QScrollArea, QVBoxLayout, QWidget
 
 from studio.errors import StudioError
 from studio.ui import theme
-from studio.ui.approvals.slots import ABSENT, Slot, slots_of, with_values
+from studio.ui.approvals.marks import marked_box
+from studio.ui.approvals.slots import ABSENT, Slot, Way, slots_of, title_of, with_values
 from studio.ui.approvals.unseen import MARK, revealed
-from studio.ui.text_boxes import exact_text, set_any_text
+from studio.ui.text_boxes import exact_text
 from studio.ui.widgets import (
+    Elided,
     Fold,
+    button,
     column,
     combo_box,
     counted,
@@ -22,6 +24,7 @@ from studio.ui.widgets import (
     label,
     labelled,
     restyle,
+    row,
     say,
     scroll_to,
     shortened,
@@ -30,6 +33,8 @@ from studio.values import Json, as_text
 
 _MOST_LINES = 10
 _LONG = 200
+_PAGE = 50
+_LEFT_OUT = "without "
 _PLACEHOLDERS = {
     "number": "A number",
     "integer": "A whole number",
@@ -44,21 +49,8 @@ class _Entry(NamedTuple):
     complaint: QLabel
 
 
-class _Marks(QSyntaxHighlighter):
-    def highlightBlock(self, text: str) -> None:
-        style = QTextCharFormat()
-        style.setForeground(theme.colour("danger"))
-        style.setBackground(theme.colour("danger_soft"))
-        # Qt counts in UTF-16 units.
-        at, units = 0, 0
-        for found in MARK.finditer(text):
-            units += len(text[at : found.start()].encode("utf-16-le", "replace")) // 2
-            at = found.start()
-            self.setFormat(units, len(found[0]), style)
-
-
 class ArgumentsForm(QScrollArea):
-    """`draft` is what was typed over the `given` arguments before."""
+    """`draft` is what was typed over the `given` arguments before. Many values are shown a page at a time."""
 
     resized = Signal()
 
@@ -75,32 +67,82 @@ class ArgumentsForm(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._given = given
-        self._tallest = max(160, min(560, self.screen().availableSize().height() - room_for_others))
-        self._entries: dict[Slot, _Entry] = {}
-        self._body = frame(body := column(gap=12))
-        unused = column(gap=12)
+        height = min(self.screen().availableSize().height(), 700)
+        self._tallest = max(160, height - room_for_others)
         # A long text comes last, or it would push a short one, such as where it goes, out of sight.
-        slots = sorted(slots_of(schema, given), key=lambda slot: _is_long(slot.text))
+        slots = self._slots = sorted(
+            slots_of(schema, given), key=lambda slot: 1 if slot.item else 2 * _is_long(slot.text)
+        )
         self.has_unseen = any(MARK.search(slot.title + slot.text) for slot in slots)
+        draft = draft or {}
+        self._typed = {slot: draft[repr(slot.path)] for slot in slots if repr(slot.path) in draft}
+        """What the boxes held when their page was last on show."""
+        self._left_out = {slot.item for slot in slots if slot.item and f"{_LEFT_OUT}{slot.item}" in draft}
+        self._entries: dict[Slot, _Entry] = {}
+        self._show_page(0)
+
+    def _show_page(self, first: int) -> None:
+        self._typed, self._entries = self._edited(), {}
+        slots, item = self._slots[first : first + _PAGE], None
+        body, unused = column(gap=12), column(gap=12)
+        if len(self._slots) > _PAGE:
+            body.addLayout(self._pager(first, first + len(slots)))
         for slot in slots:
-            is_unused = given is not None and slot.value is ABSENT and not slot.required
-            layout = self._field(slot, (draft or {}).get(repr(slot.path), slot.text))
-            (unused if is_unused else body).addLayout(layout)
+            if slot.item and slot.item != item:
+                body.addWidget(self._item_heading(item := slot.item))
+            is_unused = self._given is not None and slot.value is ABSENT and not slot.required
+            (unused if is_unused else body).addLayout(self._field(slot, self._typed.get(slot, slot.text)))
         if not body.count():
             body.addWidget(label("It is given nothing." if slots else "It takes no arguments.", "hint"))
         if unused.count():
             body.addWidget(fold := Fold("Arguments that it left out", unused))
-            fold.set_open(any(slot.value is ABSENT for slot in self._edited()))
+            fold.set_open(any(slot.value is ABSENT for slot in self._typed))
             fold.switch.clicked.connect(self._grown)
         body.addStretch()
+        # The button that turned the page is still in its click.
+        if before := self.takeWidget():
+            before.deleteLater()
+        self._body = frame(body)
         self.setWidget(self._body)
+        self._dim()
+
+    def _pager(self, first: int, end: int) -> QVBoxLayout:
+        def turn(to: int) -> None:
+            self._show_page(to)
+            self.enter()
+
+        back = button("Previous", partial(turn, first - _PAGE), "link")
+        on = button("Next", partial(turn, end), "link")
+        back.setEnabled(first > 0)
+        on.setEnabled(end < len(self._slots))
+        words = label(f"Values {first + 1:,} to {end:,} of {len(self._slots):,}", "strong")
+        return column(row(words, None, back, on))
+
+    def _item_heading(self, item: Way) -> QWidget:
+        def leave_out(is_wanted: bool) -> None:
+            (self._left_out.add if is_wanted else self._left_out.discard)(item)
+            self._dim()
+
+        box = QCheckBox("Leave out")
+        box.setAccessibleName(f"Leave out {title_of(item)}")
+        box.setChecked(item in self._left_out)
+        box.toggled.connect(leave_out)
+        line = row(Elided(title_of(item), "section"), box, margins=(0, 0, 2, 4))
+        line.setStretch(0, 1)
+        return frame(line, "item")
+
+    def _dim(self) -> None:
+        for slot, entry in self._entries.items():
+            entry.widget.setEnabled(slot.item not in self._left_out)
 
     def _field(self, slot: Slot, text: str) -> QVBoxLayout:
         widget, typed = self._editor(slot, text)
         entry = self._entries[slot] = _Entry(widget, typed, label(wrap=True))
         size = f"{counted(text.count(chr(10)) + 1, 'line')}, {counted(len(text), 'character')}"
+        # An item's heading has said the start of the way.
+        way = slot.path[len(slot.item or ()) :]
         layout = labelled(
-            slot.title + " (optional)" * (self._given is None and not slot.required),
+            (title_of(way) if way else "Value") + " (optional)" * (self._given is None and not slot.required),
             widget,
             shortened(revealed(as_text(slot.schema.get("description", ""))[:400]), 160),
             *([label(size, "hint")] if _is_long(text) else []),
@@ -123,11 +165,9 @@ class ArgumentsForm(QScrollArea):
         if shape in ("number", "integer"):
             line = QLineEdit(text, placeholderText=placeholder)
             return line, line.text
-        area = QPlainTextEdit(placeholderText=placeholder, tabChangesFocus=True)
+        area = marked_box(text, placeholder)
         if shape == "json":
             area.setFont(theme.fixed_font(12))
-        set_any_text(area, text)
-        _Marks(area.document())
         area.document().documentLayout().documentSizeChanged.connect(lambda: self._fit(area))
         self._fit(area)
         return area, partial(exact_text, area)
@@ -155,31 +195,36 @@ class ArgumentsForm(QScrollArea):
         if first := next(iter(self._entries.values()), None):
             first.widget.setFocus()
 
-    def _edited(self) -> list[Slot]:
-        return [slot for slot, entry in self._entries.items() if entry.text() != slot.text]
+    def _edited(self) -> dict[Slot, str]:
+        typed = self._typed | {slot: entry.text() for slot, entry in self._entries.items()}
+        return {slot: text for slot, text in typed.items() if text != slot.text}
 
     def draft(self) -> dict[str, str]:
-        return {repr(slot.path): self._entries[slot].text() for slot in self._edited()}
+        typed = {repr(slot.path): text for slot, text in self._edited().items()}
+        return typed | {f"{_LEFT_OUT}{item}": "yes" for item in self._left_out}
 
     def arguments(self) -> dict[str, Json] | None:
         """None while an entry is wrong, which then says why. What was given and not touched is not judged."""
         values: dict[Slot, Json] = {}
-        wrong: list[_Entry] = []
-        judged = self._entries if self._given is None else self._edited()
-        for slot, entry in self._entries.items():
-            message = ""
+        wrong: dict[Slot, str] = {}
+        edited = self._edited()
+        for slot in self._slots:
             try:
-                values |= {slot: slot.read(entry.text())} if slot in judged else {}
+                if (self._given is None or slot in edited) and slot.item not in self._left_out:
+                    values[slot] = slot.read(edited.get(slot, slot.text))
             except StudioError as error:
-                message = error.message
-                wrong.append(entry)
-            say(entry.complaint, message)
-            restyle(entry.widget, "wrong", bool(message))
+                wrong[slot] = error.message
+        first = next(iter(wrong), None)
+        if first and first not in self._entries:
+            self._show_page(self._slots.index(first) // _PAGE * _PAGE)
+        for slot, entry in self._entries.items():
+            say(entry.complaint, wrong.get(slot, ""))
+            restyle(entry.widget, "wrong", slot in wrong)
         self._grown()
-        for entry in wrong[:1]:
-            entry.widget.setFocus()
-            scroll_to(entry.complaint)
-        return None if wrong else with_values(self._given, values)
+        if first:
+            self._entries[first].widget.setFocus()
+            scroll_to(self._entries[first].complaint)
+        return None if wrong else with_values(self._given, values, self._left_out)
 
 
 def _is_long(text: str) -> bool:

@@ -1,88 +1,128 @@
-"""Puts the open requests of the run on show to the user."""
+"""Puts requests to the user: those of one watched run by itself, and any other when it is chosen."""
 
+import time
 from collections.abc import Callable
-from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.errors import StudioError
 from studio.runtime.run import Run
-from studio.runtime.trace import Ask
-from studio.ui.approvals.asks import (
-    ApprovalDialog,
-    AskDialog,
-    ConfirmationDialog,
-    Draft,
-    QuestionDialog,
-    ToolDialog,
-)
-from studio.ui.extensions.names import looks_of
+from studio.runtime.trace import ENDED, Ask, Summary
+from studio.runtime.waiting import Key, Origin, why_unheard
+from studio.ui.approvals.answers import Answers
+from studio.ui.approvals.attention import Attention
+from studio.ui.dialogs import tell
 from studio.ui.running.watch import Watch
+from studio.ui.widgets import shortened
 from studio.values import Json
 
-
-def _dialog_for(ask: Ask, run: Run) -> Callable[..., AskDialog]:
-    match ask["question"]["kind"]:
-        case "text" | "choice" | "form":
-            return QuestionDialog
-        case "confirmation":
-            return ConfirmationDialog
-        case "tool":
-            name = ask["question"]["tool"]["extension"]
-            try:
-                return partial(ToolDialog, looks_of(run.job.project, name))
-            except StudioError:
-                return partial(ToolDialog, ("extension", name))
-    return ApprovalDialog
+if TYPE_CHECKING:
+    from studio.ui.approvals.asks import AskDialog, Draft
 
 
 class Inbox(QObject):
-    """Opens each new request once, one at a time, and closes one that was settled elsewhere or by time."""
+    """Opens each new request once, one at a time, when the user is free. It closes one that is settled."""
+
+    answered = Signal(object)
+    """Carries the `Origin` of the request."""
 
     def __init__(self, window: QWidget, watch: Watch, decide: Callable[[Run, str, Json], None]) -> None:
         super().__init__(window)
-        self._window, self._watch, self._decide = window, watch, decide
-        self._dialog: AskDialog | None = None
-        self._offered: set[tuple[str, str]] = set()
-        self._drafts: dict[tuple[str, str], Draft] = {}
+        self._window, self.watch, self._decide = window, watch, decide
+        self._attention = Attention(window)
+        self._open: tuple[AskDialog, Run] | None = None
+        self._offered: set[Key] = set()
+        self._drafts: dict[Key, Draft] = {}
         self._later = QTimer(self, singleShot=True, interval=100)
         self._later.timeout.connect(self._follow)
+        self.answers = Answers(self, lambda run: self.shows(run.id))
+        self.answers.unheard.connect(self._tell_unheard)
+        self.answers.troubled.connect(lambda why: tell(self._front(), "The run cannot go on", why))
         watch.updated.connect(self._follow)
 
-    def _open_asks(self) -> dict[tuple[str, str], Ask]:
-        run, summary = self._watch.run, self._watch.summary
-        return {(run.id, ask["id"]): ask for ask in summary["asks"]} if run and summary else {}
+    def shows(self, run_id: str) -> bool:
+        return self.watch.run is not None and self.watch.run.id == run_id
+
+    def review(self, key: Key | None = None) -> None:
+        """The oldest request of the watched run, unless one is named."""
+        run, asks = self.watch.run, _open_asks(self.watch.summary)
+        if run and asks:
+            self.put(run, key[1] if key else asks[0]["id"])
+
+    def put(self, run: Run, ask_id: str, *, unasked: bool = False) -> bool:
+        """False if that request waits no more."""
+        summary = self._summary_of(run)
+        ask = next((ask for ask in _open_asks(summary) if ask["id"] == ask_id), None)
+        if ask and summary and not self._open:
+            self._show(run, ask, Origin.of(run.id, summary), unasked)
+        return ask is not None
+
+    def stop(self) -> None:
+        self._later.stop()
+        self.answers.stop()
+
+    def _summary_of(self, run: Run) -> Summary | None:
+        try:
+            return self.watch.summary if run is self.watch.run else run.poll()
+        except StudioError:
+            return None
 
     def _follow(self) -> None:
-        asks = self._open_asks()
-        if self._dialog and self._dialog.ask not in asks.values():
-            self._dialog.reject()
-        fresh = next((key for key in asks if key not in self._offered), None)
-        is_covered = QApplication.activeModalWidget() not in (None, self._window)
-        if fresh and (is_covered or QApplication.mouseButtons()):
+        if self._open:
+            self._check(*self._open)
+        if self._open:
             self._later.start()
-        elif fresh:
-            self.review(fresh)
+        elif (run := self.watch.run) and (fresh := self._fresh(run)):
+            if self._attention.is_free():
+                self.put(run, fresh["id"], unasked=True)
+            else:
+                self._later.start()
 
-    def review(self, key: tuple[str, str] | None = None) -> None:
-        """The oldest request, unless one is named."""
-        asks, run, summary = self._open_asks(), self._watch.run, self._watch.summary
-        if self._dialog or not (asks and run and summary):
-            return
-        chosen = key or next(iter(asks))
-        self._offered.add(chosen)
-        dialog = self._dialog = _dialog_for(asks[chosen], run)(
-            self._window,
-            asks[chosen],
-            summary["about"]["rehearsal"],
-            self._drafts.get(chosen, {}),
-            lambda answer: self._decide(run, chosen[1], answer),
-        )
+    def _fresh(self, run: Run) -> Ask | None:
+        """One that is overdue can be answered no more."""
+        now = time.time() * 1000
+        asks = (ask for ask in _open_asks(self.watch.summary) if ask["due"] is None or ask["due"] > now)
+        return next((ask for ask in asks if (run.id, ask["id"]) not in self._offered), None)
+
+    def _check(self, dialog: "AskDialog", run: Run) -> None:
+        if not any(ask["id"] == dialog.ask["id"] for ask in _open_asks(self._summary_of(run))):
+            dialog.settle(why_unheard(run, dialog.ask) or "It has been answered already.")
+
+    def _show(self, run: Run, ask: Ask, origin: Origin, unasked: bool) -> None:
+        from studio.ui.approvals.asks import dialog_for
+
+        key = (run.id, ask["id"])
+        self._offered.add(key)
+        dialog = dialog_for(self._front(), run, ask, origin, self._drafts.get(key, {}))
+        self._open = dialog, run
+
+        def decide(answer: Json) -> None:
+            self.answers.follow(run, ask)
+            self.answered.emit(origin)
+            self._decide(run, ask["id"], answer)
 
         def closed() -> None:
-            self._drafts[chosen] = dialog.draft()
-            self._dialog = None
+            # Also after an answer, since a missing key may keep that from being sent.
+            self._drafts[key] = dialog.draft()
+            self._open = None
 
+        dialog.decided.connect(decide)
         dialog.finished.connect(closed)
-        dialog.open()
+        self._later.start()
+        if unasked:
+            dialog.open_unasked()
+        else:
+            dialog.open()
+            dialog.enter()
+
+    def _front(self) -> QWidget:
+        return QApplication.activeModalWidget() or self._window
+
+    def _tell_unheard(self, ask: Ask, why: str) -> None:
+        tell(self._front(), f"Your answer to {shortened(ask['title'], 50)} came too late", why)
+
+
+def _open_asks(summary: Summary | None) -> list[Ask]:
+    return summary["asks"] if summary and summary["status"] not in ENDED else []

@@ -1,8 +1,10 @@
-"""Takes a tool's arguments apart into values that a person can read and type, by its JSON Schema."""
+"""Takes a record apart into values that a person can read and type, by its JSON Schema if it has one."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import Any, Literal
 
 from studio.errors import StudioError
@@ -12,25 +14,32 @@ from studio.ui.approvals.unseen import restored, revealed
 from studio.values import Json, as_text, decode
 
 Shape = Literal["text", "number", "integer", "choice", "lines", "json"]
+Way = tuple[str | int, ...]
 ABSENT: Any = object()
 
 _MOST_SLOTS = 40
 _DEEPEST = 4
+"""Both are for what is not given, since a schema may refer to itself."""
+_MOST_GIVEN = 20_000
+_DEEPEST_GIVEN = 16
 _SHAPES: dict[object, Shape] = {"string": "text", "number": "number", "integer": "integer"}
 
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    path: tuple[str | int, ...]
+    path: Way
     schema: Json
     value: Json
     required: bool
 
     @property
     def title(self) -> str:
-        words = (str(one + 1) if isinstance(one, int) else revealed(one[:200]) for one in self.path)
-        title = " › ".join(words).replace("_", " ").replace("\n", "«U+000A»")
-        return title[:1].upper() + title[1:] if title.strip() else "(no name)"
+        return title_of(self.path)
+
+    @property
+    def item(self) -> Way | None:
+        """The way to the item that it is, or is a part of, in the outermost list."""
+        return next((self.path[: at + 1] for at, one in enumerate(self.path) if isinstance(one, int)), None)
 
     @property
     def is_empty(self) -> bool:
@@ -47,7 +56,7 @@ class Slot:
         is_switch = self.schema.get("type") == "boolean" if self.is_empty else isinstance(self.value, bool)
         return {"Yes": True, "No": False} if is_switch else {}
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         """A value that is given decides, since it may not be what the schema asks for."""
         wanted, value = self.schema.get("type"), self.value
@@ -69,7 +78,7 @@ class Slot:
     def _item_shape(self) -> Shape:
         return _SHAPES.get(_plain(self.schema.get("items"), {}).get("type"), "text")
 
-    @property
+    @cached_property
     def text(self) -> str:
         if self.is_empty:
             return ""
@@ -84,7 +93,7 @@ class Slot:
             return "" if shape == "text" else []
         if not (text if shape == "text" else text.strip()):
             if self.required:
-                raise StudioError("bad_field", "The tool needs this. Fill it in.")
+                raise StudioError("bad_field", "This is needed. Fill it in.")
             return ABSENT
         if shape == "choice":
             return self.options[typed]
@@ -112,6 +121,12 @@ class Slot:
         return int(number) if shape == "integer" else number
 
 
+def title_of(path: Way) -> str:
+    words = (str(one + 1) if isinstance(one, int) else revealed(one[:200]) for one in path)
+    title = " › ".join(words).replace("_", " ").replace("\n", "«U+000A»")
+    return title[:1].upper() + title[1:] if title.strip() else "(no name)"
+
+
 def slots_of(schema: Json, given: Mapping[str, Json] | None) -> list[Slot]:
     """Every value that is given has one, named by the schema or not, and so has every other parameter."""
     return list(_within(Slot((), _plain(schema, schema), dict(given or {}), True), schema))
@@ -119,14 +134,15 @@ def slots_of(schema: Json, given: Mapping[str, Json] | None) -> list[Slot]:
 
 def _within(whole: Slot, root: Json) -> Iterator[Slot]:
     for slot in _parts(whole, root):
-        parts = list(_parts(slot, root)) if len(slot.path) < _DEEPEST and slot.shape == "json" else []
-        inner = list(_within(slot, root)) if 0 < len(parts) <= _MOST_SLOTS else []
-        yield from inner if 0 < len(inner) <= _MOST_SLOTS else [slot]
+        most, deepest = (_MOST_SLOTS, _DEEPEST) if slot.value is ABSENT else (_MOST_GIVEN, _DEEPEST_GIVEN)
+        is_split = len(slot.path) < deepest and slot.shape == "json"
+        inner = list(islice(_within(slot, root), most + 1)) if is_split else []
+        yield from inner if 0 < len(inner) <= most else [slot]
 
 
 def _parts(whole: Slot, root: Json) -> Iterator[Slot]:
     value, schema = whole.value, whole.schema
-    if isinstance(value, list) and all(isinstance(one, dict) for one in value):
+    if isinstance(value, list):
         item = _plain(schema.get("items"), root)
         yield from (Slot((*whole.path, at), item, one, True) for at, one in enumerate(value))
     # An empty record that is given must be seen, and one without parts would not be.
@@ -159,8 +175,10 @@ def _plain(schema: Json, root: Json) -> dict[str, Json]:
     return {**schema, "type": types[0] if len(types) == 1 and isinstance(types[0], str) else None}
 
 
-def with_values(given: Mapping[str, Json] | None, values: Mapping[Slot, Json]) -> dict[str, Json]:
-    """All else stays exactly as it was given."""
+def with_values(
+    given: Mapping[str, Json] | None, values: Mapping[Slot, Json], left_out: Collection[Way] = ()
+) -> dict[str, Json]:
+    """All else stays exactly as it was given, but for the items of lists that are `left_out`."""
     arguments = copy.deepcopy(dict(given or {}))
     for slot, value in values.items():
         *way, last = slot.path
@@ -173,4 +191,9 @@ def with_values(given: Mapping[str, Json] | None, values: Mapping[Slot, Json]) -
             del holder[last]
         else:
             holder[last] = value
+    for *way, last in sorted(left_out, key=lambda item: item[-1], reverse=True):
+        holder = arguments
+        for step in way:
+            holder = holder[step]
+        del holder[last]
     return arguments

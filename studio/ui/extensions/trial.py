@@ -1,7 +1,5 @@
 """Try it: runs one tool of an extension with arguments that the user enters."""
 
-import textwrap
-
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar
 
@@ -12,6 +10,7 @@ from studio.runtime.trace import ENDED, Summary
 from studio.runtime.trial import trial_job
 from studio.ui.approvals.arguments import ArgumentsForm
 from studio.ui.approvals.inbox import Inbox
+from studio.ui.approvals.words import outline
 from studio.ui.dialogs import Dialog
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.names import looks_of
@@ -31,7 +30,7 @@ from studio.ui.widgets import (
     shortened,
     show_progress,
 )
-from studio.values import Json, as_text
+from studio.values import Json
 
 _SHOWN = 200_000
 
@@ -171,7 +170,7 @@ class TrialDialog(Dialog):
         warnings = dict.fromkeys(summary["warnings"] if summary else ())
         say(self._warnings, shortened(" ".join(warnings), 500), "warning")
         if run and summary and is_done:
-            text = _outline(summary["output"])
+            text = outline(summary["output"])
             set_any_text(
                 self._answer, text[:_SHOWN] + "\n\n(Only the start is shown.)" * (len(text) > _SHOWN)
             )
@@ -188,20 +187,6 @@ class TrialDialog(Dialog):
             "" if self._tools else "As it is set, it has no tool to try. It works when its agent runs.",
             "note",
         )
-
-
-def _outline(value: Json) -> str:
-    """A record or a list as indented lines, in which a text keeps its own."""
-    if isinstance(value, dict) and value:
-        parts = ((name, _outline(one)) for name, one in value.items())
-        return "\n".join(
-            f"{name}:\n{textwrap.indent(text, '    ')}" if "\n" in text else f"{name}: {text}"
-            for name, text in parts
-        )
-    if isinstance(value, list) and value:
-        items = list(map(_outline, value))
-        return ("\n\n" if any("\n" in item for item in items) else "\n").join(items)
-    return "(none)" if value in (None, [], {}) else as_text(value)
 
 
 def _standing(summary: Summary) -> tuple[str, str]:
