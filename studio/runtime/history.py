@@ -7,8 +7,10 @@ import re
 import sqlite3
 import threading
 import time
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from studio import _core
@@ -17,7 +19,9 @@ from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
 from studio.runtime.trace import ENDED, Status
 
-_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+UNREADABLE = "(unreadable)"
+_INDEX = "index.sqlite"
 _COARSEST_CLOCK = 3.0
 """Seconds within which two changes to a folder may leave it with the same time."""
 
@@ -38,10 +42,12 @@ def new_run_id() -> str:
 
 def find_run(home: Home, given: str) -> str:
     """Takes a whole id, or a start or end of one that only one run has."""
-    if _RUN_ID.fullmatch(given) and (home.runs / given).is_dir():
+    if RUN_ID.fullmatch(given) and (home.runs / given).is_dir():
         return given
     matches = [
-        run_id for run_id in _run_ids(home) if given and (run_id.startswith(given) or run_id.endswith(given))
+        run_id
+        for run_id in stored_ids(home)
+        if given and (run_id.startswith(given) or run_id.endswith(given))
     ]
     if len(matches) == 1:
         return matches[0]
@@ -51,14 +57,16 @@ def find_run(home: Home, given: str) -> str:
 
 def list_runs(home: Home) -> list[Listed]:
     """Newest first."""
-    run_ids = _run_ids(home)
+    run_ids = stored_ids(home)
     if not run_ids:
         return []
     known = _read_index(home)
     fresh = [listed for run_id in run_ids if run_id not in known and (listed := _read_run(home, run_id))]
     if ended := [listed for listed in fresh if listed.status in ENDED]:
         with contextlib.suppress(sqlite3.Error), contextlib.closing(_connect(home)) as index, index:
-            index.executemany("INSERT OR REPLACE INTO ended VALUES (?, ?, ?, ?, ?, ?, ?)", ended)
+            index.execute("BEGIN IMMEDIATE")
+            rows = [listed for listed in ended if is_stored(home, listed.run_id)]
+            index.executemany("INSERT OR REPLACE INTO ended VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     runs = [*fresh, *(known[run_id] for run_id in run_ids if run_id in known)]
     return _newest_first(runs)
 
@@ -74,6 +82,52 @@ def runs_with_decisions(home: Home, most: int) -> list[str]:
     return list(islice((listed.run_id for listed in list_runs(home) if lookout.has_decisions(listed)), most))
 
 
+def is_stored(home: Home, run_id: str) -> bool:
+    """An index asks this under its write lock, so that it cannot take back a run that was just deleted."""
+    return os.path.exists(os.path.join(home.runs, run_id, "journal"))  # noqa: PTH110, PTH118
+
+
+def forget_deleted(home: Home) -> None:
+    purge(home, home.folder / _INDEX, "ended", lambda: _connect(home))
+
+
+def purge(home: Home, file: Path, table: str, connect: Callable[[], sqlite3.Connection]) -> None:
+    """Leaves nothing of deleted runs in an index, not even in its free pages. Raises OSError."""
+    if not file.exists():
+        return
+    try:
+        with contextlib.closing(connect()) as index:
+            with index:
+                index.execute("BEGIN IMMEDIATE")
+                known = index.execute(f"SELECT run_id FROM {table}").fetchall()
+                gone = [row for row in known if not is_stored(home, str(row[0]))]
+                index.executemany(f"DELETE FROM {table} WHERE run_id = ?", gone)
+            # Otherwise the copy that it works on would lie outside the home folder.
+            index.execute("PRAGMA temp_store = MEMORY")
+            index.execute("VACUUM")
+    except sqlite3.Error:
+        for path in (file, file.with_name(f"{file.name}-journal")):
+            path.unlink(missing_ok=True)
+
+
+class Arrivals:
+    """Lists the stored runs only when some may have come or gone."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._listed_at: int | None = None
+
+    def look(self) -> list[str] | None:
+        try:
+            changed = self._home.runs.stat().st_mtime_ns
+        except OSError:
+            changed = 0
+        if changed == self._listed_at:
+            return None
+        self._listed_at = changed if time.time() - changed / 1e9 > _COARSEST_CLOCK else None
+        return stored_ids(self._home)
+
+
 class _Lookout:
     """Remembers which runs have ended, since those never change again."""
 
@@ -82,7 +136,7 @@ class _Lookout:
         self._lock = threading.Lock()
         self._ended: set[str] | None = None
         self._others: dict[str, _core.Trace] = {}
-        self._listed_at: int | None = None
+        self._arrivals = Arrivals(home)
         self._decided: dict[str, bool] = {}
 
     def unfinished(self) -> list[Listed]:
@@ -100,15 +154,10 @@ class _Lookout:
     def _look_for_new_runs(self) -> set[str]:
         if self._ended is None:
             self._ended = {listed.run_id for listed in list_runs(self._home) if listed.status in ENDED}
-        try:
-            changed = self._home.runs.stat().st_mtime_ns
-        except OSError:
-            changed = 0
-        if changed != self._listed_at:
-            self._listed_at = changed if time.time() - changed / 1e9 > _COARSEST_CLOCK else None
+        if (run_ids := self._arrivals.look()) is not None:
             self._others = {
                 run_id: self._others.get(run_id) or _core.Trace(self._home.runs / run_id, skim=True)
-                for run_id in _run_ids(self._home)
+                for run_id in run_ids
                 if run_id not in self._ended
             }
         return self._ended
@@ -135,9 +184,9 @@ def _newest_first(runs: list[Listed]) -> list[Listed]:
     return sorted(runs, key=lambda listed: (listed.started, listed.run_id), reverse=True)
 
 
-def _run_ids(home: Home) -> list[str]:
+def stored_ids(home: Home) -> list[str]:
     try:
-        return [entry.name for entry in os.scandir(home.runs) if _RUN_ID.fullmatch(entry.name)]
+        return [entry.name for entry in os.scandir(home.runs) if RUN_ID.fullmatch(entry.name)]
     except OSError:
         return []
 
@@ -149,11 +198,11 @@ def _read_run(home: Home, run_id: str, trace: _core.Trace | None = None) -> List
         return Listed(run_id, summary["status"], summary["started"], *details)
     # An empty journal belongs to a run that never began; an unreadable one is worth knowing of.
     unreadable = summary["error"] and (home.runs / run_id / "journal").exists()
-    return Listed(run_id, "interrupted", 0, "(unreadable)", None, "", False) if unreadable else None
+    return Listed(run_id, "interrupted", 0, UNREADABLE, None, "", False) if unreadable else None
 
 
 def _connect(home: Home) -> sqlite3.Connection:
-    index = sqlite3.connect(home.folder / "index.sqlite", timeout=1)
+    index = sqlite3.connect(home.folder / _INDEX, timeout=1)
     try:
         index.execute(
             "CREATE TABLE IF NOT EXISTS ended (run_id TEXT PRIMARY KEY, status TEXT, started INTEGER, "
@@ -175,5 +224,5 @@ def _read_index(home: Home) -> dict[str, Listed]:
         return {}
     except sqlite3.DatabaseError:
         with contextlib.suppress(OSError):
-            (home.folder / "index.sqlite").unlink()
+            (home.folder / _INDEX).unlink()
         return {}

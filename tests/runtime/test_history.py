@@ -1,23 +1,23 @@
 import os
 import shutil
-import time
+import sqlite3
+from contextlib import closing
 
+import pytest
+
+from studio.runtime import run_index
 from studio.runtime.history import runs_with_decisions, unfinished_runs
-from tests.support.teams import decided, project, settled, start, team, until
+from studio.runtime.run_filter import RunFilter, project_names
+from studio.runtime.run_index import RunIndex
+from studio.runtime.trial import trial_job
+from tests.support.past import let_go, moody, newsroom, ran
+from tests.support.teams import decided, parsed, project, team
 
 APPROVED = {"approved": True}
 PLAIN = project(team({}, "ask > answer"))
 TWO_GATES = project(
     team({"a": {"kind": "approval"}, "b": {"kind": "approval"}}, "ask > a.approved > b.approved > answer")
 )
-
-
-def ran(runtime, data, value):
-    """Until it stands still, and the next would start in a later millisecond."""
-    run = start(runtime, data, value)
-    started = settled(run)["started"]
-    until(lambda: time.time() * 1000 > started + 2)
-    return run
 
 
 def standing(home):
@@ -33,8 +33,6 @@ def test_unfinished_runs_follow_runs_that_begin_end_and_go(runtime, home):
     decided(first, APPROVED)
     decided(first, APPROVED)
     assert standing(home) == [("second", "waiting")]
-    second.release()
-    until(lambda: not second.has_owner)
     shutil.rmtree(second.folder)
     ran(runtime, TWO_GATES, "third")
     assert standing(home) == [("third", "waiting")]
@@ -48,3 +46,122 @@ def test_runs_with_decisions_are_found_whether_ended_or_not(runtime, home):
     assert runs_with_decisions(home, 9) == [halfway.id, ended.id]
     decided(undecided, APPROVED)
     assert runs_with_decisions(home, 2) == [undecided.id, halfway.id]
+
+
+def indexed(home):
+    index = RunIndex(home)
+    index.refresh()
+    return index
+
+
+def found(index, words="", **more):
+    return [run.question for run in RunFilter(words, **more).apply(index)[0]]
+
+
+def test_search_looks_at_question_answer_error_and_project(runtime, home, server):
+    server.script = moody()
+    for question in ("Die Straße", "a secret", "x" * 5000 + " 100%_far"):
+        ran(runtime, newsroom(server), question)
+    ran(runtime, TWO_GATES | {"name": "Gates"}, {"city": 'the "Big"\napple'})
+    for index in (indexed(home), indexed(home)):
+        assert found(index, "STRASSE") == found(index, "edit(write(die") == ["Die Straße"]
+        assert found(index, "print newsroom") == found(index, states=("failed",)) == ["a secret"]
+        assert len(found(index, "%_far")) == len(found(index, '"big" apple')) == 1
+        assert found(index, "secret strasse") == found(index, "napple") == []
+        assert len(found(index, "newsroom " * 5000)) == 3
+
+
+def test_ended_runs_are_read_once_and_the_newest_first(runtime, home, monkeypatch):
+    runs = sorted(ran(runtime, PLAIN, str(number)).id for number in range(3))
+    index = RunIndex(home)
+    index.refresh(0)
+    assert (list(index.digests), index.unread) == ([runs[-1]], 2)
+    index.refresh()
+    monkeypatch.setattr(run_index, "digest", None)
+    assert indexed(home).digests == index.digests
+
+
+def _damage(file):
+    file.write_bytes(b"rubbish" * 1000)
+
+
+def _cut(file):
+    file.write_bytes(file.read_bytes()[:5000])
+
+
+def _executing(script):
+    def harm(file):
+        with closing(sqlite3.connect(file)) as index:
+            index.executescript(script)
+
+    return harm
+
+
+def _lock(file):
+    other = sqlite3.connect(file)
+    other.execute("BEGIN EXCLUSIVE")
+    return other
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        _damage,
+        _cut,
+        _lock,
+        _executing("DROP TABLE digests; CREATE TABLE digests (old); PRAGMA user_version = 0"),
+        _executing("DROP TABLE digests"),
+        _executing("UPDATE digests SET digest = '{\"run_id\": 7}', words = NULL"),
+    ],
+)
+def test_a_spoilt_index_changes_nothing(runtime, home, harm, monkeypatch):
+    monkeypatch.setattr(run_index, "_PATIENCE", 0.01)
+    ran(runtime, PLAIN, "apples"), ran(runtime, PLAIN, "pears")
+    before = indexed(home)
+    other = harm(home.folder / "history.sqlite")
+    after = indexed(home)
+    assert (after.digests, found(after, "pear"), found(before, "pear")) == (
+        before.digests,
+        ["pears"],
+        ["pears"],
+    )
+    if other:
+        other.close()
+
+
+def test_the_index_follows_a_run_and_forgets_one_removed_by_hand(runtime, home):
+    run = ran(runtime, TWO_GATES, "quince")
+    index = indexed(home)
+    assert found(index, "quince", states=("waiting",)) == ["quince"]
+    decided(run, APPROVED), decided(run, APPROVED)
+    other = ran(runtime, PLAIN, "other")
+    (other.folder / "journal").write_bytes(b"not\na journal\n")
+    index.refresh()
+    assert sorted((one.name, one.status) for one in index.digests.values()) == [
+        ("(unreadable)", "interrupted"),
+        ("Untitled", "completed"),
+    ]
+    shutil.rmtree(run.folder)
+    index.refresh()
+    assert list(index.digests) == list(indexed(home).digests) == [other.id]
+    assert b"quince" not in (home.folder / "history.sqlite").read_bytes()
+
+
+def test_rehearsals_trials_and_projects_of_one_name_are_kept_apart(runtime, home, tmp_path):
+    ran(runtime, PLAIN | {"name": "Trial of the century"}, "real", file=tmp_path / "a.json")
+    ran(runtime, PLAIN | {"name": "Trial of the century"}, "unsaved")
+    ran(runtime, PLAIN | {"rehearsal": True}, "rehearsed")
+    let_go(runtime.start(trial_job(parsed(PLAIN), "calc"), {"expression": "1"}))
+    index = indexed(home)
+    assert [found(index, purpose=purpose) for purpose in ("real", "rehearsal", "trial")] == [
+        ["unsaved", "real"],
+        ["rehearsed"],
+        ['{"expression":"1"}'],
+    ]
+    real, apart = RunFilter().apply(index)
+    names = project_names(real)
+    assert (list(names.values()), apart) == (
+        ["Trial of the century (not saved)", "Trial of the century (a.json)"],
+        2,
+    )
+    assert [found(index, project=key) for key in names] == [["unsaved"], ["real"]]
