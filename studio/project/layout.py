@@ -18,11 +18,13 @@ PORT_ROW = 22
 
 COLUMN = 240
 ROW = 160
-_SIBLING = 220
+SIBLING = 220
 _CLEARANCE = 30
 """Below a card, for the line that tells the next one's state."""
-_DROP = 70
+DROP = 70
 """From a card to those attached to it."""
+CAPTION = 100
+"""Further room between two cards, for the condition on their edge."""
 _FANNING = 40
 _BAND = 10
 _NO_KINDS = Catalogue({}, {})
@@ -37,15 +39,18 @@ def laid_out(project: Project, catalogue: Catalogue = _NO_KINDS) -> Project:
     for name, team in project.teams.items():
         placed = layout.get(name, {})
         if missing := [node for node in team.nodes if node not in placed]:
-            ports = _ports(team, catalogue)
-            heights = {node: _height(team, node, ports[node], catalogue) for node in team.nodes}
-            positions = _arrange(team, ports, heights, catalogue)
+            heights = heights_of(team, catalogue)
+            positions = _arrange(team, _ports(team, catalogue), heights, catalogue)
             floor = max((y + _pitch(heights.get(node, 0)) for node, (_, y) in placed.items()), default=0)
             shift = floor - min(positions[node][1] for node in missing)
             layout[name] = placed | {
                 node: (positions[node][0], positions[node][1] + shift) for node in missing
             }
     return project if layout == project.layout else project.model_copy(update={"layout": layout})
+
+
+def heights_of(team: Team, catalogue: Catalogue) -> dict[str, int]:
+    return {node: _height(team, node, ports, catalogue) for node, ports in _ports(team, catalogue).items()}
 
 
 def _ports(team: Team, catalogue: Catalogue) -> dict[str, list[str]]:
@@ -72,12 +77,12 @@ def _height(team: Team, node_id: str, ports: list[str], catalogue: Catalogue) ->
     return HEADER + TEXT * has_text + (CHIP + 3) * len(node.extensions) + PORT_ROW * rows + 8
 
 
-def _on_grid(length: float) -> int:
+def on_grid(length: float) -> int:
     return int(-(-length // 10) * 10)
 
 
 def _pitch(height: int) -> int:
-    return max(ROW, _on_grid(height + _CLEARANCE))
+    return max(ROW, on_grid(height + _CLEARANCE))
 
 
 def _clusters(team: Team, heights: Mapping[str, int]) -> dict[str, _Cluster]:
@@ -100,12 +105,12 @@ def _clusters(team: Team, heights: Mapping[str, int]) -> dict[str, _Cluster]:
             family += below[owner]
         widths: dict[str, int] = {}
         for owner in reversed(family):
-            widths[owner] = max(_SIBLING, sum(widths[one] for one in below[owner]))
+            widths[owner] = max(SIBLING, sum(widths[one] for one in below[owner]))
         cluster = clusters[head] = {head: (0, 0)}
         for owner in family:
             left, top = cluster[owner][0] - widths[owner] // 2, cluster[owner][1]
             for one in below[owner]:
-                cluster[one] = (left + widths[one] // 2, top + _on_grid(heights[owner] + _DROP))
+                cluster[one] = (left + widths[one] // 2, top + on_grid(heights[owner] + DROP))
                 left += widths[one]
     return clusters
 
@@ -137,6 +142,12 @@ def _arrange(
     # A node stands level with the last one that every path to it passes, so a join returns to its fork.
     level_with = nx.immediate_dominators(rooted, ())
 
+    captioned = {
+        column_of[edge.source]
+        for edge in team.edges
+        if edge.when and column_of.get(edge.to) == column_of.get(edge.source, -2) + 1
+    }
+
     positions: dict[str, Position] = {}
     # For each band of heights, the first x that is free.
     skyline: dict[int, float] = defaultdict(lambda: -1e9)
@@ -159,7 +170,7 @@ def _arrange(
         }
         # What hangs below a node may reach under the columns beside it, as long as it meets nothing there.
         bands = [(dx, band) for one, (dx, y) in cards.items() for band in _bands(y, heights[one])]
-        x = _on_grid(max(x + COLUMN, *(skyline[band] - dx for dx, band in bands)))
+        x = on_grid(max(x + COLUMN, *(skyline[band] - dx for dx, band in bands)))
         for dx, band in bands:
             skyline[band] = max(skyline[band], x + dx + COLUMN)
         positions |= {one: (x + dx, y) for one, (dx, y) in cards.items()}
@@ -167,7 +178,7 @@ def _arrange(
             if graph[node][target]["is_plain"]:
                 lanes[positions[node][1]] = max(lanes.get(positions[node][1], 0), column_of[target])
         # Many edges from one card need room to part.
-        x += _FANNING * any(len(ports[node]) > 2 for node in nodes)
+        x += max(_FANNING * any(len(ports[node]) > 2 for node in nodes), CAPTION * (at in captioned))
     return positions
 
 
@@ -188,8 +199,8 @@ def _tops(wanted: Sequence[float], pitches: Sequence[int], lanes: Sequence[float
         for lane in lanes:
             if top - HEADER < lane < top + pitch - HEADER:
                 top = lane + ROW
-        yield _on_grid(top)
-        floor = _on_grid(top) + pitch
+        yield on_grid(top)
+        floor = on_grid(top) + pitch
 
 
 def _bands(top: int, height: int) -> range:

@@ -4,7 +4,19 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from studio.project.edits import changed
-from studio.project.format import Project, StickyNote
+from studio.project.format import Position, Project, StickyNote
+
+COLOURS = ("yellow", "green", "blue", "pink")
+_SMALLEST = (100, 50)
+
+
+def colour_of(note: StickyNote) -> str:
+    return note.colour if note.colour in COLOURS else COLOURS[0]
+
+
+def size_of(note: StickyNote) -> Position:
+    """Large enough to be seen and taken hold of, whatever the file says."""
+    return max(note.size[0], _SMALLEST[0]), max(note.size[1], _SMALLEST[1])
 
 
 def notes_of(project: Project, team: str) -> dict[str, StickyNote]:
@@ -19,6 +31,11 @@ def with_notes(project: Project, team: str, notes: Mapping[str, StickyNote]) -> 
 def change_notes(project: Project, team: str, ids: Collection[str], **changes: Any) -> Project:
     notes = notes_of(project, team)
     return with_notes(project, team, {one: changed(notes[one], **changes) for one in ids})
+
+
+def move_notes(project: Project, team: str, places: Mapping[str, Position]) -> Project:
+    notes = notes_of(project, team)
+    return with_notes(project, team, {one: changed(notes[one], at=at) for one, at in places.items()})
 
 
 def remove_notes(project: Project, team: str, ids: Collection[str]) -> Project:

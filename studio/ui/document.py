@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from studio.project import chips, edits
+from studio.project import adding, chips, edits
+from studio.project.adding import Slot
 from studio.project.check import check
 from studio.project.chips import Chip
 from studio.project.edits import Attachment
-from studio.project.format import MAIN, Node, Position, Project, Team
+from studio.project.format import MAIN, Position, Project, Team
 from studio.project.layout import laid_out
 from studio.project.plan import extension_settings, settings_of
 from studio.project.problem import Problem
@@ -261,17 +262,10 @@ class Document(QObject):
         self.set_breakpoint(new, old is not None and self.has_breakpoint(old))
         self.pins.set(self.team_name, new, self.pins.get(self.team_name, old or ""))
 
-    def refusal_to_add(self, kind: str) -> str | None:
-        if NODES[kind].role != "task" and any(node.kind == kind for node in self.team.nodes.values()):
-            return f"A team has one {NODES[kind].title}, and this one has it already."
-        return None
-
-    def add_node(self, kind: str, position: Position) -> None:
-        node_id = edits.fresh_id(kind, self.team.nodes)
-        node = Node(kind=kind, title=NODES[kind].title + node_id.removeprefix(kind).replace("_", " "))
-        added = edits.add_node(self.project, self.team_name, node_id, node, position)
+    def add_node(self, kind: str, position: Position | None, slot: Slot = None) -> None:
+        project, node_id = adding.added(self.project, self.team_name, NODES[kind], slot, position, CATALOGUE)
         self.pass_marks(None, node_id)
-        self.edit(f"add {NODES[kind].title}", added, select=Selection.node(node_id))
+        self.edit(f"add {NODES[kind].title}", project, select=Selection.node(node_id))
 
     def takes_extensions(self, node_id: str) -> bool:
         kind = NODES.get(self.team.nodes[node_id].kind)

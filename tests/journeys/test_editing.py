@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -28,7 +28,7 @@ def edges(me):
 def test_each_edit_is_one_undo_step_each_way(me):
     def box_select_and_nudge():
         me.drag(me.at("pro") - QPoint(90, 50), me.at("con"), SHIFT)
-        me.press("Down", "Down")
+        me.press("Shift+Down", "Shift+Down")
 
     def type_in(card, field, words):
         me.click(me.at(card))
@@ -81,7 +81,8 @@ def test_a_renamed_node_is_still_found_by_its_template(me):
     me.fill("Text", "{{ results.agent }}")
     me.click(me.at("Agent"))
     me.fill("Name", "Fact Checker")
-    assert me.card("both").face.text == "{{ results.fact_checker }}"
+    face = me.card("both").face
+    assert (face.text, face.words) == ("{{ results.fact_checker }}", "‹Fact Checker›")
     assert edges(me)[-1] == {"from": "fact_checker", "to": "both"}
 
 
@@ -101,7 +102,7 @@ def test_an_edge_drawn_backwards_becomes_a_capped_loop(me):
 
 
 def test_what_cannot_be_done_says_why_and_changes_nothing(me):
-    before = text(me)
+    before, place = text(me), me.card("pro").pos()
     for start, end, said in [
         (me.port("pro"), me.at("ask"), "nothing can lead to it"),
         (me.port("ask"), me.at("pro"), "already joined"),
@@ -113,7 +114,7 @@ def test_what_cannot_be_done_says_why_and_changes_nothing(me):
     me.drag(me.at("pro"), me.spot(50, 50), let_go=False)
     me.press("Esc")
     me.mouse(QTest.mouseRelease, me.spot(50, 50))
-    assert (text(me), me.card("pro").pos()) == (before, QPointF(240, 0))
+    assert (text(me), me.card("pro").pos()) == (before, place)
 
 
 def test_panning_and_zooming_keep_the_point_under_the_pointer(me):
@@ -137,7 +138,7 @@ def test_a_nested_team_is_made_entered_and_run(launch, tmp_path):
     me.drag(me.port("Team"), me.at("answer"))
     me.mouse(QTest.mouseDClick, me.at("Team"))
     me.drag(me.port("Input"), me.at("Output"))
-    me.click("Back to main")
+    me.click("Main team")
     me.fill("Question", "through")
     me.press("Return")
     me.wait_for(lambda: me.answer() == "through")

@@ -100,11 +100,14 @@ def test_approval_shows_only_where_there_are_tools(launch, server, tmp_path):
 def test_files_dropped_on_an_agent_are_indexed_and_need_no_trust(launch, server, tmp_path, docs, offline):
     (broken := tmp_path / "broken.pdf").write_bytes(b"%PDF-1.7 and no more")
     me = launch(path := equipped(tmp_path, server))
-    me.drop([docs], me.at("ask"))
+    me.drop([docs], me.at("answer"))
     assert (me.extensions(), "onto an agent" in me.sees()) == ({}, True)
     assert me.drop([docs], me.at("Writer")) == {Qt.DropAction.CopyAction}
+    assert "It cannot be read whole. A folder cannot be attached to a question." in me.sees()
+    me.click("Keep it to search")
     me.wait_for(lambda: "1 file, 1 passage. Searched by words only." in me.sees())
     me.drop([broken, docs], me.at("Writer"))
+    me.click("Keep it to search")
     me.wait_for(lambda: "broken.pdf " in me.sees())
     assert me.extensions() == {
         "knowledge": {"kind": "knowledge", "settings": {"paths": ["docs", "broken.pdf"]}}
@@ -120,6 +123,7 @@ def test_somebody_elses_folder_is_not_read_until_it_is_allowed(launch, server, t
     (mine := tmp_path / "mine.txt").write_text("Mine.")
     me = launch(equipped(tmp_path, server, knowledge={"paths": ["docs"], "match": "words"}))
     me.drop([mine], me.at("Writer"))
+    me.click("Keep it to search")
     me.click("Index now")
     assert (me.sees().count("•"), "read docs" in me.sees(), home.extensions.exists()) == (1, True, False)
     me.click("Allow and run")

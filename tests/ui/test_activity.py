@@ -3,6 +3,21 @@ import pytest
 from studio.ui.canvas.activity import Tally
 
 
+def step(key, state, started=0, ended=None, tokens=0):
+    usage = {"input_tokens": tokens, "output_tokens": tokens} if tokens else None
+    times = {"started": started, "ended": ended}
+    return {"step": key, "state": state, "text": key, "usage": usage, "pinned": False} | times
+
+
+def test_time_and_tokens_add_up_over_rounds_and_count_each_step_once():
+    tally = Tally()
+    tally.add(step("a@1", "running", tokens=100))
+    assert tally.activity(2400).spent == "2.0 s · 200 tokens"
+    tally.add(step("a@1", "done", 0, 2500, 300))
+    tally.add(step("a@2", "done", 9000, 10_000, 400))
+    assert (tally.activity(99_000).spent, tally.is_working) == ("3.5 s · 1,400 tokens", False)
+
+
 @pytest.mark.parametrize(
     ("steps", "shown"),
     [
@@ -16,6 +31,6 @@ from studio.ui.canvas.activity import Tally
 def test_many_steps_of_one_node_make_one_line(steps, shown):
     tally = Tally()
     for key, state in map(str.split, steps):
-        tally.add({"step": key, "state": state, "text": key, "started": 0, "ended": None})
-    activity = tally.activity()
+        tally.add(step(key, state))
+    activity = tally.activity(0)
     assert (activity.state, activity.text, activity.detail) == shown

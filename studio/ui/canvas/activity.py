@@ -1,8 +1,9 @@
 """Sums up the steps of one node, of which a map may run thousands, as one line above its card."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from studio.runtime.amounts import counted, duration, tokens_in
 from studio.runtime.trace import StepState, StepView
 
 STATES: dict[StepState, tuple[str, str, str]] = {
@@ -22,12 +23,23 @@ class Activity:
     state: StepState
     text: str
     detail: str
+    spent: str = ""
+    """Its time and tokens, over all its rounds and calls."""
 
 
 class Tally:
     def __init__(self) -> None:
         self._calls: dict[StepState, dict[str, Activity]] = {state: {} for state in STATES}
         """For each call that reached the node, its latest round."""
+        self._spent: dict[str, tuple[int, int]] = {}
+        """Each step's milliseconds and tokens."""
+        self._time = self._tokens = 0
+        self._began: dict[str, int] = {}
+        """For the steps that are at work."""
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self._began)
 
     def add(self, step: StepView) -> None:
         call = re.sub(r"@\d+", "", step["step"])
@@ -35,8 +47,26 @@ class Tally:
             if state != step["state"]:
                 calls.pop(call, None)
         self._calls[step["state"]][call] = _alone(step)
+        key, tokens = step["step"], tokens_in(step["usage"])
+        time = step["ended"] - step["started"] if step["ended"] else 0
+        old_time, old_tokens = self._spent.get(key, (0, 0))
+        self._spent[key] = (time, tokens)
+        self._time += time - old_time
+        self._tokens += tokens - old_tokens
+        if step["state"] == "running":
+            self._began[key] = step["started"]
+        else:
+            self._began.pop(key, None)
 
-    def activity(self) -> Activity:
+    def activity(self, now: int) -> Activity:
+        """`now` is in milliseconds since the epoch."""
+        time = self._time + sum(now - began for began in self._began.values())
+        if self._began:
+            time -= time % 1000
+        spent = [duration(time)] * (time >= 100) + [counted(self._tokens, "token")] * bool(self._tokens)
+        return replace(self._state(), spent=" · ".join(spent))
+
+    def _state(self) -> Activity:
         counts = {state: len(calls) for state, calls in self._calls.items() if calls}
         state = next(iter(counts))
         # The oldest, so that the text stays with one reply until that is finished.
@@ -49,14 +79,6 @@ class Tally:
 
 
 def _alone(step: StepView) -> Activity:
-    details = []
     _, looped, number = step["step"].rpartition("/")[2].rpartition("@")
-    if looped and number != "1":
-        details.append(f"round {number}")
-    if (
-        step["state"] == "done"
-        and step["ended"]
-        and (seconds := (step["ended"] - step["started"]) / 1000) >= 0.1
-    ):
-        details.append(f"{seconds:.1f} s" if seconds < 90 else f"{seconds / 60:.0f} min")
+    details = [f"round {number}"] * bool(looped and number != "1") + ["pinned"] * step["pinned"]
     return Activity(step["state"], step["text"][-300:], " · ".join(details))

@@ -1,7 +1,7 @@
-"""What the canvas shows besides cards and wires."""
+"""The dotted grid behind the cards."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen
 
 from studio.ui import theme
 
@@ -22,18 +22,3 @@ def draw_grid(painter: QPainter, rect: QRectF, zoom: float) -> None:
     for y in range(int(rect.top() // gap * gap), int(rect.bottom()) + gap, gap):
         painter.drawLine(QPointF(left, y), QPointF(rect.right(), y))
     painter.restore()
-
-
-def draw_invitation(painter: QPainter, area: QRectF) -> None:
-    """For an empty team. `area` is in pixels."""
-    painter.resetTransform()
-    theme.draw_tile(painter, "agent", QRectF(area.center().x() - 22, area.center().y() - 78, 44, 44))
-    lines = (
-        ("Build your team", theme.font(16, QFont.Weight.DemiBold), "text", -8),
-        ("Drag an Input, an Agent and an Output here from the left,", theme.font(13), "muted", 20),
-        ("then join them by dragging from dot to card.", theme.font(13), "muted", 40),
-    )
-    for text, font, token, offset in lines:
-        painter.setFont(font)
-        painter.setPen(theme.colour(token))
-        painter.drawText(area.translated(0, offset), Qt.AlignmentFlag.AlignCenter, text)

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, applies, hints_of
 from studio.project.format import Project, Team
+from studio.project.in_words import template_in_words
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.ui.extensions.names import looks_of
 from studio.ui.models.names import short_name
+
+_MOST_READ = 2000
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Face:
     subtitle: str
     text: str | None
     """None for a card with no room for text."""
+    words: str
+    """The text, with titles in place of what it mentions."""
     hint: str
     """Stands in for empty text."""
     chips: dict[str, tuple[str, str]]
@@ -24,6 +29,8 @@ class Face:
     has_inlet: bool
     ports: tuple[str, ...]
     """On the right, for edges."""
+    wired: frozenset[str]
+    """Those of them that an edge starts at."""
     hooks: tuple[str, ...]
     """The ports at the bottom, for attachments."""
 
@@ -62,22 +69,24 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
     if ERROR_PORT in wiring.ports or (offered and not wiring.is_attached):
         ports.append(ERROR_PORT)
     hooks = {"undo": offered or node.policy.undo, "members": node.members or (kind and kind.takes_members)}
-    label, text = _main_text(settings)
+    label, text, is_template = _main_text(settings)
     return Face(
         kind=node.kind if kind else "unknown",
         title=team.title_of(node_id),
         subtitle=subtitle,
         text=text if label and (text or declared in (("out",), ())) else None,
+        words=template_in_words(text[:_MOST_READ], team) if is_template else text,
         hint=f"{label}: nothing" if " " in label else f"No {label.lower()} yet",
         chips={name: looks_of(project, name) for name in node.extensions},
         has_inlet=wiring.is_fed or not (wiring.is_attached or (kind and kind.role == "entry")),
         ports=tuple(ports),
+        wired=frozenset(wiring.ports),
         hooks=tuple(hook for hook, shown in hooks.items() if shown),
     )
 
 
-def _main_text(settings: Settings) -> tuple[str, str]:
-    """The title and text of the first template or code that is neither folded away nor in a row."""
+def _main_text(settings: Settings) -> tuple[str, str, bool]:
+    """Of the first template or code that is neither folded away nor in a row: title, text, if a template."""
     for key, info in type(settings).model_fields.items():
         hints = hints_of(info)
         if (
@@ -85,5 +94,5 @@ def _main_text(settings: Settings) -> tuple[str, str]:
             and not hints.get("advanced")
             and applies(info, vars(settings))
         ):
-            return info.title or key, getattr(settings, key)
-    return "", ""
+            return info.title or key, getattr(settings, key), hints["editor"] == "template"
+    return "", "", False

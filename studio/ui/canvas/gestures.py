@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
-from PySide6.QtWidgets import QRubberBand
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
 
-from studio.project import edits
-from studio.ui.canvas.card import Card
+from studio.project.placing import within_reach
+from studio.ui import theme
 from studio.ui.document import Selection
 
 if TYPE_CHECKING:
@@ -19,24 +19,31 @@ _SLACK = 4
 
 
 def snapped(point: QPointF) -> tuple[int, int]:
-    x, y = (max(-(10**7), min(10**7, round(value / GRID) * GRID)) for value in (point.x(), point.y()))
-    return x, y
+    return within_reach(round(point.x() / GRID) * GRID, round(point.y() / GRID) * GRID)
 
 
 class Gesture:
+    scrolls = True
+    """The view follows a pointer that is dragged out of it."""
+
     def __init__(self, canvas: "Canvas", start: QPoint) -> None:
         self.canvas = canvas
         self.document = canvas.document
-        self.start = start
+        self.start = self.pointer = start
+        self.modifiers = Qt.KeyboardModifier.NoModifier
         self.dragged = False
 
-    def pointer_at(self, point: QPoint) -> None:
+    def pointer_at(self, point: QPoint, modifiers: Qt.KeyboardModifier) -> None:
+        self.pointer, self.modifiers = point, modifiers
         self.dragged |= (point - self.start).manhattanLength() > _SLACK
         if self.dragged:
             self.move(point)
 
     def move(self, point: QPoint) -> None:
         raise NotImplementedError
+
+    def paint(self, painter: QPainter) -> None:
+        """Over the scene, in its coordinates."""
 
     def end(self) -> None:
         self.cancel()
@@ -46,6 +53,8 @@ class Gesture:
 
 
 class Pan(Gesture):
+    scrolls = False
+
     def __init__(self, canvas: "Canvas", start: QPoint, clicked: Callable[[], object] | None = None) -> None:
         """`clicked` is called if the pointer stays where it is."""
         super().__init__(canvas, start)
@@ -63,57 +72,24 @@ class Pan(Gesture):
 
 
 class BoxSelect(Gesture):
-    def __init__(self, canvas: "Canvas", start: QPoint) -> None:
+    """Takes the cards that it touches, and the notes that it encloses, since a note may frame cards."""
+
+    def __init__(self, canvas: "Canvas", start: QPoint, besides: Selection) -> None:
         super().__init__(canvas, start)
-        self._band = QRubberBand(QRubberBand.Shape.Rectangle, canvas.viewport())
+        self._besides = besides
+        self._corner = canvas.mapToScene(start)
+        self._box = QRectF()
 
     def move(self, point: QPoint) -> None:
-        self._band.setGeometry(QRect(self.start, point).normalized())
-        self._band.show()
+        self._box = QRectF(self._corner, self.canvas.mapToScene(point)).normalized()
+
+    def paint(self, painter: QPainter) -> None:
+        painter.setPen(QPen(theme.colour("accent"), 0))
+        painter.setBrush(theme.colour("accent", 0.1))
+        painter.drawRect(self._box)
 
     def end(self) -> None:
-        if self.dragged:
-            inside = {
-                item.node for item in self.canvas.items(self._band.geometry()) if isinstance(item, Card)
-            }
-            self.document.select(self.document.selection | Selection(frozenset(inside)))
-        self.cancel()
-
-    def cancel(self) -> None:
-        self._band.hide()
-        self._band.deleteLater()
-
-
-class Move(Gesture):
-    def __init__(self, canvas: "Canvas", start: QPoint, pressed: Card) -> None:
-        super().__init__(canvas, start)
-        self._pressed = pressed.node
-        self._grip = canvas.mapToScene(start) - pressed.pos()
-        self._origins = {node: canvas.board.cards[node].pos() for node in self.document.selection.nodes}
-        self._shift = QPointF()
-
-    def move(self, point: QPoint) -> None:
-        self._shift = (
-            QPointF(*snapped(self.canvas.mapToScene(point) - self._grip)) - self._origins[self._pressed]
-        )
-        for node, origin in self._origins.items():
-            self.canvas.board.cards[node].setPos(origin + self._shift)
-        self.canvas.board.reroute(self._origins)
-
-    def end(self) -> None:
-        if not self.dragged:
-            self.document.select(Selection.node(self._pressed))
-            return
-        moved = {node: snapped(origin + self._shift) for node, origin in self._origins.items()}
-        self.document.edit("move", edits.move(self.document.project, self.document.team_name, moved))
-
-    def cancel(self) -> None:
-        self.canvas.board.sync()
-
-
-def free_spot(wanted: QRectF, taken: list[QRectF]) -> QPointF:
-    """The first place at or to the right of the wanted one that overlaps no card."""
-    for area in sorted(taken, key=QRectF.left):
-        if area.adjusted(-20, -20, 20, 20).intersects(wanted):
-            wanted.moveLeft(area.right() + 56)
-    return wanted.topLeft()
+        board, box = self.canvas.board, self._box
+        nodes = frozenset(node for node, card in board.cards.items() if box.intersects(card.area()))
+        notes = frozenset(name for name, note in board.notes.items() if box.contains(note.area()))
+        self.document.select(self._besides | Selection(nodes, notes=notes))

@@ -22,7 +22,7 @@ class Entry(QWidget):
         super().__init__()
         self._kind, self._canvas = kind, canvas
         self._is_extension = isinstance(kind, ExtensionDeclaration)
-        self._receive = canvas.receive_extension if self._is_extension else canvas.receive
+        self._receive = canvas.adder.receive_extension if self._is_extension else canvas.adder.receive
         self._pressed: QPoint | None = None
         self._ghost: QLabel | None = None
         self.setAccessibleName(kind.title)
@@ -69,20 +69,24 @@ class Entry(QWidget):
             self._ghost.setProperty("role", "floating")
             self._ghost.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             self._ghost.show()
-        self._ghost.move(self.mapTo(self.window(), point) - self._ghost.rect().center())
+            self._canvas.board.invite(self._canvas.document.takes_extensions if self._is_extension else None)
+        # Beside the pointer, so that it does not hide the edge that it is held over.
+        self._ghost.move(self.mapTo(self.window(), point) + QPoint(12, 14))
         if self._is_extension:
-            self._canvas.highlight(self._canvas.agent_at(self._on_canvas(point)))
+            self._canvas.board.aim_at(self._canvas.agent_at(self._on_canvas(point)))
+        else:
+            self._canvas.adder.hold(self._kind.name, self._on_canvas(point))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, ghost, self._pressed, self._ghost = self._pressed, self._ghost, None, None
-        self._canvas.highlight(None)
+        self._canvas.board.invite(None)
         if ghost:
             ghost.hide()
             ghost.deleteLater()
         point = self._on_canvas(event.position().toPoint())
         if pressed is not None and (point is not None or not ghost):
-            self._receive(self._kind.name, point)
             self._canvas.setFocus()
+            self._receive(self._kind.name, point)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):

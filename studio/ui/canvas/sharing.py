@@ -27,28 +27,31 @@ class Share(Gesture):
         self._ghost.setParent(canvas)
 
     def move(self, point: QPoint) -> None:
+        if self._ghost.isHidden():
+            self.canvas.board.invite(lambda node: node == self._chip.node or not self._refusal(node))
         self._ghost.show()
         self._ghost.move(point - self._ghost.rect().center())
         self._over = self.canvas.board.card_at(self.canvas.mapToScene(point))
-        self.canvas.highlight(None if self._refusal() else self._over)
+        self.canvas.board.aim_at(self._over if self._over and not self._refusal(self._over.node) else None)
 
-    def _refusal(self) -> str:
-        if self._over is None or not self.document.takes_extensions(self._over.node):
+    def _refusal(self, node: str | None) -> str:
+        team = self.document.team
+        if node is None or not self.document.takes_extensions(node):
             return "Drop it onto another agent to share it. To remove it, press Delete."
-        if self._chip.name in self.document.team.nodes[self._over.node].extensions:
-            return f"{self._over.face.title} has it already."
+        if self._chip.name in team.nodes[node].extensions:
+            return f"{team.title_of(node)} has it already."
         return ""
 
     def end(self) -> None:
         self.cancel()
         if not self.dragged or (self._over and self._over.node == self._chip.node):
             return
-        refusal = self._refusal()
+        refusal = self._refusal(self._over.node if self._over else None)
         if self._over and not refusal:
             self.document.share(Chip(self._over.node, self._chip.name))
         self.canvas.announce(refusal or "It is shared now: a change to it counts for all who have it.")
 
     def cancel(self) -> None:
-        self.canvas.highlight(None)
+        self.canvas.board.invite(None)
         self._ghost.hide()
         self._ghost.deleteLater()

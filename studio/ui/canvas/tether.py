@@ -1,17 +1,18 @@
 """The wire of an attachment. It hangs from the bottom of a card, and has no arrow: nothing flows along it."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPen
-from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from studio.project.edits import Attachment
 from studio.ui import theme
-from studio.ui.canvas.card import HOOK_COLOURS, diamond
+from studio.ui.canvas.card_painting import HOOK_COLOURS, diamond
+from studio.ui.canvas.item import FADED, Item
 
 _DASHES = {"members": [0.1, 2.4], "undo": [6, 2.5, 0.1, 2.5]}
 
 
-class Tether(QGraphicsItem):
+class Tether(Item):
     """Without an attachment, it is the one being drawn."""
 
     def __init__(self, port: str, attachment: Attachment | None = None) -> None:
@@ -21,25 +22,25 @@ class Tether(QGraphicsItem):
         self.number: int | None = None
         """Its place among several members."""
         self.path = QPainterPath()
+        self.chord = QLineF()
         self._port = port
-        self.setZValue(-1)
+        self.taken = False
+        self.faded = False
+        self.restyle()
 
-    def show_as(self, *, chosen: bool, number: int | None) -> None:
-        if (chosen, number) != (self.chosen, self.number):
-            self.chosen, self.number = chosen, number
-            self.setZValue(-0.5 if chosen else -1)
-            self.update()
+    def restyle(self) -> None:
+        self.setZValue(-0.5 if self.chosen else -1)
+        self.setOpacity(FADED if self.faded and not self.chosen else 1)
 
     def route(self, start: QPointF, end: QPointF) -> None:
-        self.prepareGeometryChange()
-        start, end = start + QPointF(0, 6), end - QPointF(0, 4)
+        self.chord = QLineF(start, end)
+        start, end = start + QPointF(0, 9), end - QPointF(0, 4)
         drop = end.y() - start.y()
         pull = QPointF(0, max(30.0, min(drop * 0.7, 140)) if drop > 0 else min(60 - drop * 0.4, 160))
         self.path = QPainterPath(start)
         self.path.cubicTo(start + pull, end - pull, end)
-
-    def boundingRect(self) -> QRectF:
-        return self.path.boundingRect().adjusted(-11, -11, 11, 11)
+        self.setRect(self.path.boundingRect().adjusted(-11, -11, 11, 11))
+        self.update()
 
     def shape(self) -> QPainterPath:
         stroker = QPainterPathStroker()
@@ -49,8 +50,8 @@ class Tether(QGraphicsItem):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        token = "accent" if self.chosen else HOOK_COLOURS[self._port]
-        width = (2.2 if self._port == "members" else 1.6) + self.chosen
+        token = "accent" if self.chosen else "good" if self.taken else HOOK_COLOURS[self._port]
+        width = (2.2 if self._port == "members" else 1.6) + (self.chosen or self.taken)
         pen = QPen(theme.colour(token), width, c=Qt.PenCapStyle.RoundCap)
         pen.setDashPattern(_DASHES[self._port])
         painter.strokePath(self.path, pen)
@@ -59,7 +60,8 @@ class Tether(QGraphicsItem):
         painter.drawPolygon(diamond(self.path.currentPosition() + QPointF(0, 2), 6))
         if self._port == "members" and self.number is None:
             return
-        middle = self.path.pointAtPercent(0.5)
+        # Near its own card, since the wires of several members part only there.
+        middle = self.path.pointAtPercent(0.7)
         badge = QRectF(middle.x() - 9, middle.y() - 9, 18, 18)
         painter.setPen(QPen(theme.colour(token), 1))
         painter.setBrush(theme.colour("card"))
