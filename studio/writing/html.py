@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from html import escape
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -20,18 +19,23 @@ _BREAK = re.compile(r"(?i)(<br ?/?>)")
 
 
 class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:  # noqa: N802
+    def validateLink(self, url: str) -> bool:
         """`_disarm` judges them, so that the words of a refused link still read well."""
         return True
 
 
 def as_html(markdown: str) -> str:
     """A fragment. Raw HTML stays text, a picture is only named, and links lead only to the web or to mail."""
+    return str(_PARSER.renderer.render(safe_tokens(markdown), _PARSER.options, {}))
+
+
+def safe_tokens(markdown: str) -> list[Token]:
+    """What `as_html` writes, for a view that lays it out by itself."""
     text = well_formed(markdown)
     tokens = _PARSER.parse(text)
     if any(token.level > _DEEPEST for token in tokens):
-        return f"<pre>{escape(text)}</pre>\n"
-    return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+        return [Token("code_block", "code", 0, map=[0, text.count("\n") + 1], content=text, block=True)]
+    return tokens
 
 
 def _keep_extra_cells(state: StateCore) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 
 from tests.journeys.equipped import SHOP, equipped, using
 from tests.support import samples
+from tests.support.screens import look
 from tests.support.teams import user
 
 
@@ -17,6 +18,7 @@ def test_a_citation_opens_its_passage_and_its_file(launch, server, tmp_path, des
     me.ask("Days of leave?")
     me.click("Allow and run")
     me.outcome()
+    look(me, "chat-sources")
     me.click("[1] handbook.pdf, page 2")
     assert me.find("Passage").toPlainText() == "Everybody has 25 days of leave."
     me.click("Open the file")
@@ -27,7 +29,7 @@ def test_a_citation_opens_its_passage_and_its_file(launch, server, tmp_path, des
     me.click("OK")
     me.click("Close")
 
-    answer = me.window.chat.answer
+    answer = me.turns()[0].answer
     for mark, is_link in (("7]", False), ("1]", True)):
         cursor = answer.textCursor()
         cursor.setPosition(me.answer().index(mark) + 1)
@@ -110,15 +112,18 @@ def test_attached_files_and_pictures_reach_the_model(launch, server, tmp_path):
     [parts] = map(user, server.requests)
     assert parts[0]["text"].startswith("What is this?\n\nAttached file: letter.docx\n\nDear Ada")
     assert [part["type"] for part in parts].count("image_url") == 1
+    assert me.turns()[0].question.toPlainText() == "What is this?"
+    assert "Attached: letter.docx, photo.png" in me.sees()
 
 
 def test_with_memory_a_question_follows_the_last_until_a_new_conversation(launch, server, tmp_path):
     server.script = lambda body: "+".join(one["content"] for one in body["messages"] if one["role"] == "user")
     me = launch(path := equipped(tmp_path, server, memory={}))
-    assert "conversation goes on" not in me.sees()
+    box = me.window.chat.question
+    assert box.placeholderText() == "Ask your team…"
     me.ask("one")
-    me.wait_for(lambda: "The conversation goes on after “one”" in me.sees())
-    assert me.window.chat.question.toPlainText() == ""
+    me.outcome()
+    assert (box.toPlainText(), box.placeholderText()) == ("", "Ask a follow-up. The conversation goes on…")
     me.fill("Question", "pretend")
     me.click("Rehearse")
     me.wait_for(lambda: "Rehearsal" in me.sees() and me.status() == "Completed")
@@ -128,7 +133,8 @@ def test_with_memory_a_question_follows_the_last_until_a_new_conversation(launch
     me = launch(path)
     me.ask("three")
     me.wait_for(lambda: me.answer() == "one+two+three")
+    assert "stands alone" not in me.sees()
     me.click("New conversation")
-    assert (me.answer(), "conversation goes on" in me.sees()) == ("", False)
+    assert (me.turns(), me.window.chat.question.placeholderText()) == ([], "Ask your team…")
     me.ask("four")
     assert me.outcome() == "four"

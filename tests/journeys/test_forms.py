@@ -3,11 +3,13 @@
 import json
 import threading
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from studio.runtime import intake
 from studio.ui.chat import start_form
-from tests.support.teams import project, team, written
+from tests.support.screens import look
+from tests.support.teams import node, project, team, template, written
 
 
 def add_fields(me, **types):
@@ -89,7 +91,7 @@ def test_a_run_starts_from_a_form_with_a_file_and_a_folder(blank, tmp_path):
     me.fill("Text", "{{ request.letter.text }} {{ request.notes | length }} ")
     me.choose("Insert into Text", "Input › copies")
     me.wait_for(lambda: "This team starts from a form." in me.sees())
-    me.click("Run")
+    me.press("Ctrl+J")
     me.type("2")
     me.click("Browse for letter")
     me.type(str(notes / "a.txt"))
@@ -104,8 +106,45 @@ def test_a_run_starts_from_a_form_with_a_file_and_a_folder(blank, tmp_path):
     me.wait_for(lambda: "Left out: " in me.sees() and "b.pdf" in me.sees())
     me.click("Run without them")
     assert me.outcome() == "alpha 1 2"
-    me.click("Run")
+    me.click("Change the form")
     assert me.find("Notes").text() == str(notes)
+
+
+def test_a_sample_runs_with_one_click_and_the_last_entries_come_back(launch, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "a.txt").write_text("alpha")
+    fields = [
+        {"name": "topic", "description": "What the notes are searched for.", "required": True},
+        {"name": "copies", "type": "number"},
+        {"name": "notes", "type": "folder", "required": True},
+        {"name": "is_urgent", "type": "yes_no"},
+    ]
+    nodes = {
+        "ask": node("input", fields=fields),
+        "t": template("{{ input.topic }} {{ input.notes[0].text }}"),
+    }
+    sample = {"topic": "Tea", "copies": 2, "notes": "notes"}
+    me = launch(
+        path := written(tmp_path, project(team(nodes, "ask > t > answer")) | {"sample_input": sample})
+    )
+    look(me, "chat-form")
+    me.click("Run")
+    assert me.outcome() == "Tea alpha"
+    assert me.turns()[0].question.toPlainText() == "Topic: Tea\nCopies: 2\nNotes: a.txt"
+    look(me, "chat-form-answered")
+    me.press("Ctrl+J", "Ctrl+A")
+    me.type("Coffee")
+    me.fill("Copies", "many")
+    me.click("Back to the answers")
+    me.click("Run")
+    assert ("'many' does not fit" in me.sees(), me.find("Copies").hasFocus()) == (True, True)
+    look(me, "chat-form-wrong")
+    me.fill("Copies", "3")
+    me.press("Return")
+    me.wait_for(lambda: me.answer() == "Coffee alpha")
+    me.press("Ctrl+Q")
+    entered = {"topic": "Coffee", "copies": "3", "notes": str(notes), "is_urgent": ""}
+    assert launch(path).window.chat.form.typed() == entered
 
 
 def test_a_slow_folder_does_not_block_the_window_and_can_be_given_up(launch, tmp_path, monkeypatch):
@@ -119,10 +158,11 @@ def test_a_slow_folder_does_not_block_the_window_and_can_be_given_up(launch, tmp
     monkeypatch.setattr(start_form, "take_in", slowly)
     start = {"kind": "input", "settings": {"fields": [{"name": "notes", "type": "folder"}]}}
     me = launch(written(tmp_path, project(team({"ask": start}, "ask > answer"))))
-    me.click("Run")
+    me.paste("Notes", str(tmp_path))
     me.click("Run")
     assert "Reading the files…" in me.sees()
-    me.click("Cancel")
+    me.press("Esc")
     go_on.set()
     me.wait_for(finished.is_set)
-    assert (me.front(), me.log()) == (me.window, [])
+    me.wait_for(lambda: not me.window.chat.form.findChildren(QTimer))
+    assert (me.front(), me.turns(), "Reading" in me.sees()) == (me.window, [], False)

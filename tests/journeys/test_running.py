@@ -140,6 +140,7 @@ def test_markup_from_a_project_or_a_model_stays_text(launch, server, tmp_path):
     showing = [
         label for label in QApplication.allWidgets() if isinstance(label, QLabel) and "<b>" in label.text()
     ]
-    assert (len(showing), {label.textFormat() for label in showing}) == (4, {Qt.TextFormat.PlainText})
+    assert {label.textFormat() for label in showing} == {Qt.TextFormat.PlainText}
     me.click("Approve")
-    me.wait_for(lambda: me.answer() == markup)
+    me.outcome()
+    assert me.turns()[0].answer.toPlainText() == markup

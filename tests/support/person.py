@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from studio.project.file import dumps
 from studio.ui.canvas.palette import Entry
 from studio.ui.trace.log import Log
+from studio.values import as_text
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -258,8 +259,21 @@ class Person:
             card.face.title: card.activity.state for card in self.canvas.board.cards.values() if card.activity
         }
 
+    def turns(self):
+        return self.window.chat.transcript.views()
+
     def answer(self):
-        return self.window.chat.answer.toPlainText()
+        """Of the run on show, as it was written: Markdown, or a record as JSON. Before it, who speaks."""
+        if (view := self.window.chat.transcript.shown) is None:
+            return ""
+        summary, draft = view.turn.summary, view.turn.draft
+        lines = [notice.text() for notice in view.notices if notice.text()]
+        lines += [line for voice in view.voices.shown if voice.words for line in (voice.title, voice.words)]
+        lines += [draft["title"]] if draft else []
+        if markdown := view.answer.markdown:
+            is_text = isinstance(summary["output"], str | None)
+            lines.append(markdown if is_text else as_text(summary["output"], indent=2))
+        return "\n".join([*lines, *filter(None, [view.progress.text()])])
 
     def log(self):
         lines = self.window.findChild(Log).model()

@@ -32,4 +32,4 @@ def test_a_table_breaks_lines_and_keeps_cells_beyond_its_header():
 
 
 def test_what_is_nested_too_deeply_is_kept_as_it_was_written():
-    assert as_html(">" * 100 + " <deep>") == f"<pre>{'&gt;' * 100} &lt;deep&gt;</pre>\n"
+    assert as_html(">" * 100 + " <deep>") == f"<pre><code>{'&gt;' * 100} &lt;deep&gt;</code></pre>\n"

@@ -1,53 +1,41 @@
-"""The question and the answer."""
+"""The chat: the transcript or the form, and below it the question and the buttons that start a run."""
 
+import contextlib
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QLabel, QToolButton
 
+from studio.errors import StudioError
 from studio.nodes.input import input_fields
+from studio.project.entries import entries_of, sample_entries
 from studio.project.format import MAIN, Team
-from studio.runtime import trial
-from studio.runtime.history import list_runs
 from studio.runtime.home import Home
-from studio.runtime.trace import ENDED, Summary
-from studio.ui import theme
-from studio.ui.chat.answer import Answer
+from studio.runtime.turn import asked
 from studio.ui.chat.banner import Banner
-from studio.ui.chat.question import Attachments, Conversation, QuestionBox
-from studio.ui.chat.results import Results
+from studio.ui.chat.estimate import Estimate
+from studio.ui.chat.pinned import Pinned
+from studio.ui.chat.question import Attachments, QuestionBox
+from studio.ui.chat.recent import offer_runs
+from studio.ui.chat.start_form import StartForm
+from studio.ui.chat.transcript import Transcript
 from studio.ui.document import Document
 from studio.ui.running.control import Control
+from studio.ui.running.form import is_return
 from studio.ui.running.steering import Steering
-from studio.ui.widgets import (
-    add_entry,
-    button,
-    column,
-    icon_button,
-    label,
-    menu_button,
-    row,
-    shortened,
-    tip,
-)
-from studio.values import as_text
-
-_STATUS = {
-    "running": ("Running", "run"),
-    "waiting": ("Waiting", "waiting"),
-    "paused": ("Paused", "breakpoint"),
-    "completed": ("Completed", "done"),
-    "failed": ("Failed", "close"),
-    "cancelled": ("Stopped", "stop"),
-    "interrupted": ("Interrupted", "warning"),
-}
+from studio.ui.text_boxes import exact_text
+from studio.ui.widgets import Elided, action_button, button, column, frame, label, menu_button, row
+from studio.values import Json
 
 
 class Chat(QFrame):
+    """`install` joins its buttons to their commands."""
+
+    history_wanted = Signal()
+
     def __init__(
         self,
         document: Document,
@@ -57,134 +45,171 @@ class Chat(QFrame):
         review: Callable[[], object],
     ) -> None:
         super().__init__()
-        self._document, self._control, self._home, self._watch = document, control, home, control.watch
-        self.question = QuestionBox()
-        self._attachments = Attachments(home.pictures)
-        self.question.submitted.connect(self.run)
-        self.question.got_files.connect(lambda paths: self._attachments.add(*paths))
-        self.run_button = button("Run", self.run, "primary", "run")
-        self.stop_button = button("Stop", control.stop, "", "stop")
-        self.pause_button = button("Pause", commands.pause.trigger, "", "waiting")
-        self.pause_button.setToolTip(tip("Let the steps at work finish, and start no more."))
-        self.rehearse_button = button("Rehearse", lambda: self.run(rehearse=True))
-        self.rehearse_button.setToolTip(tip("Try the wiring with stand-in answers instead of any model."))
-        self.status = label(role="hint")
-        self.rehearsal = label("Rehearsal", "badge")
-        self._copy = icon_button("copy", "Copy the answer", self._copy_answer)
-        self.answer = Answer(self._watch)
+        self._document, self._control, self._watch = document, control, control.watch
+        self._sent: str | None = None
+        self._wants_form = False
+        self._form_run: str | None = None
+        self._no_status = label()
+        self.transcript, self.form, self.question = Transcript(control), StartForm(), QuestionBox()
         self.banner = Banner(control, commands, review)
-        self.runs_button = menu_button("Runs", self._offer_runs, icon="history")
-        self._form_hint = label("This team starts from a form.", "hint")
-        buttons = (
-            self._attachments.picker,
-            self.rehearse_button,
-            self.run_button,
-            self.pause_button,
-            self.stop_button,
-        )
-        asking = row(self.question, self._form_hint, *buttons)
-        asking.setStretch(0, 1)
-        asking.setStretch(1, 1)
-        for widget in buttons:
-            asking.setAlignment(widget, Qt.AlignmentFlag.AlignBottom)
-        heading = row(
-            label("Answer", "strong"), self.rehearsal, self.status, None, self._copy, self.runs_button
-        )
-        below = (Results(self._watch), self.banner, Conversation(document, control), self._attachments)
-        self.setLayout(column(heading, self.answer, *below, asking, gap=6, margins=(16, 8, 14, 12)))
+        self._attachments, self._estimate = Attachments(home.pictures), Estimate(document)
+        self._entered = Elided("", "hint")
+        self._to_form = button("", lambda: self._show_form(not self._wants_form), "link")
+        self._form_line = frame(line := row(self._entered, self._to_form))
+        line.setStretch(0, 1)
 
-        document.checked.connect(self._offer_form)
+        self.run_button, self.rehearse_button = (
+            button("Run", None, "primary", "run"),
+            button("Rehearse", None, "quiet"),
+        )
+        self.stop_button, self._pause = button("Stop", None, "quiet", "stop"), action_button(commands.pause)
+        self._pause.setAccessibleName("Pause")
+        self.new_button, self.enlarge_button = QToolButton(), QToolButton()
+        fill = partial(offer_runs, document, control, self.history_wanted.emit)
+        runs = menu_button("Runs", fill, icon="history")
+        tools = (self._attachments.picker, self.new_button, self.enlarge_button, runs)
+        starting = row(
+            self._estimate, self._pause, self.stop_button, self.rehearse_button, self.run_button, gap=4
+        )
+        buttons = frame(row(*tools, None, starting, gap=1), "asking")
+        below = (self.banner, Pinned(document), self._attachments, self.question, self._form_line, buttons)
+        self.setLayout(whole := column(self.transcript, self.form, *below, gap=5, margins=(12, 8, 10, 7)))
+        whole.setStretch(0, 1)
+        whole.setStretch(1, 1)
+
+        for one in (self.run_button, self.rehearse_button):
+            one.installEventFilter(self)
+        self.question.got_files.connect(lambda paths: self.attach(*paths))
+        self.question.recalled.connect(self._recall)
+        document.opened.connect(self._offer_sample)
+        document.checked.connect(self._follow_project)
         control.turn_begun.connect(self._clear_question)
-        document.opened.connect(self._clear_question)
+        control.turns.changed.connect(self._arrange)
+        self._watch.restarted.connect(self._fill_form_from_run)
         self._watch.restarted.connect(self._show_state)
         self._watch.updated.connect(self._show_state)
         self._show_state()
-        self._offer_form()
+        self._arrange()
+
+    @property
+    def status(self) -> QLabel:
+        """Of the run on show."""
+        return view.status if (view := self.transcript.shown) else self._no_status
 
     def run(self, *, rehearse: bool = False) -> None:
-        if self.stop_button.isHidden():
-            self._attachments.join(
-                self.question.toPlainText(), partial(self._control.start, rehearse=rehearse)
-            )
+        """With nothing typed or attached, the last question is asked again."""
+        if not self._document.is_checked:
+            self._document.check_now()
+        start = partial(self._control.start, rehearse=rehearse)
+        self._sent = exact_text(self.question)
+        if self.form.fields:
+            self.form.submit("Rehearse" if rehearse else "Run", start, lambda: self._show_form(True))
+        elif self._is_blank() and isinstance(last := self._last_input(), str):
+            start(last)
+        else:
+            self._attachments.join(self._sent, start)
 
     def attach(self, *paths: Path) -> None:
         self._attachments.add(*paths)
 
-    def _clear_question(self) -> None:
-        self.question.clear()
-        self._attachments.clear()
+    def enter(self) -> None:
+        """Puts the cursor where the next run's input goes."""
+        if self.form.fields:
+            self._show_form(True)
+        else:
+            self.question.setFocus()
 
-    def _offer_form(self) -> None:
-        has_form = bool(input_fields(self._document.project.teams.get(MAIN, Team())))
+    def _is_blank(self) -> bool:
+        return not self.question.toPlainText().strip() and self._attachments.is_empty
+
+    def _last_input(self) -> Json:
+        with contextlib.suppress(StudioError):
+            if last := self._control.turns.last():
+                return self._control.runtime.open(last).input
+        return None
+
+    def _recall(self) -> None:
+        if isinstance(last := self._last_input(), str):
+            self._set_question(asked(last).text)
+
+    def _set_question(self, text: str) -> None:
+        self.question.setPlainText(text)
+        self.question.moveCursor(QTextCursor.MoveOperation.End)
+
+    def _clear_question(self) -> None:
+        """Unless the next one has been begun while files were read."""
+        if exact_text(self.question) == self._sent:
+            self.question.clear()
+        self._attachments.clear()
+        self._show_form(False)
+
+    def _offer_sample(self) -> None:
+        document, sample = self._document, self._document.project.sample_input
+        fields = input_fields(document.project.teams.get(MAIN, Team()))
+        self._set_question(sample if isinstance(sample, str) else "")
+        self._attachments.clear()
+        self.form.offer(fields, sample_entries(fields, sample, document.file))
+        self._show_form(False)
+
+    def _fill_form_from_run(self) -> None:
+        """The run that a project opens with remembers what was entered."""
+        run, form = self._watch.run, self.form
+        if run and run.id != self._form_run and self._watch.is_ours and form.fields and form.is_untouched:
+            self._form_run = run.id
+            if entries := entries_of(form.fields, run.input):
+                form.offer(form.fields, form.typed() | entries)
+                self._arrange()
+
+    def _follow_project(self) -> None:
+        fields = input_fields(self._document.project.teams.get(MAIN, Team()))
+        if tuple(fields) != tuple(self.form.fields):
+            self.form.set_fields(fields, self.form.typed())
+            self._attachments.clear()
+        self.transcript.arrange()
+        self._arrange()
+
+    def _show_form(self, wanted: bool) -> None:
+        was_hidden, self._wants_form = self.form.isHidden(), wanted
+        self._arrange()
+        if wanted and (was_hidden or not self.form.isAncestorOf(self.focusWidget() or self)):
+            self.form.enter()
+
+    def _arrange(self) -> None:
+        has_form, has_turns = bool(self.form.fields), bool(self._control.turns.ids())
+        shows_form = has_form and (self._wants_form or not has_turns)
+        self.form.setVisible(shows_form)
+        self.transcript.setVisible(not shows_form)
         self.question.setVisible(not has_form)
         self._attachments.picker.setVisible(not has_form)
-        self._form_hint.setVisible(has_form)
-        if has_form:
-            self._attachments.clear()
-        self.answer.setPlaceholderText(
-            f"{'Press Run' if has_form else 'Type a question below and press Run'}. The answer appears here."
-        )
+        self._form_line.setVisible(has_form)
+        entries = " · ".join(filter(None, self.form.typed().values()))
+        self._entered.setText("This team starts from a form." if shows_form else f"Next run: {entries}")
+        self._to_form.setText("Back to the answers" if shows_form else "Change the form")
+        self._to_form.setVisible(has_turns)
+        if self._control.last_turn():
+            self.question.setPlaceholderText("Ask a follow-up. The conversation goes on…")
+        elif self._control.turns.last():
+            self.question.setPlaceholderText("Ask another question, or press Run to repeat the last…")
+        else:
+            self.question.setPlaceholderText("Ask your team…")
 
     def _show_state(self) -> None:
-        summary = self._watch.summary
-        status = summary["status"] if summary else None
-        self.pause_button.setVisible(status == "running")
-        self.stop_button.setVisible(status == "running")
-        self.run_button.setVisible(status != "running")
-        self.rehearse_button.setVisible(status != "running")
-        self.rehearsal.setVisible(bool(summary and summary["about"] and summary["about"]["rehearsal"]))
-        self._copy.setVisible(status == "completed")
-        self.status.setText(_describe(summary, self._watch.is_ours) if summary else "")
+        is_running = bool(self._watch.summary and self._watch.summary["status"] == "running")
+        self._estimate.setVisible(not is_running)
+        self._pause.setVisible(is_running)
+        self.stop_button.setVisible(is_running)
 
-    def _copy_answer(self) -> None:
-        if self._watch.summary:
-            QGuiApplication.clipboard().setText(as_text(self._watch.summary["output"], indent=2))
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A second Return, or one that is held down, must not pay for a second run."""
+        focus = self.focusWidget() or self
+        is_new = focus is self.question and not (self._is_blank() and self._control.turns.last())
+        if is_return(event) and not event.isAutoRepeat() and (is_new or self.form.isAncestorOf(focus)):
+            self.run()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.form.give_up()
+        else:
+            super().keyPressEvent(event)
 
-    def _offer_runs(self, menu: QMenu) -> None:
-        """This project's latest runs, and any project's unfinished ones."""
-        file = str(self._document.file) if self._document.file else None
-        runs = list_runs(self._home)
-        unfinished = [run for run in runs if run.status not in ENDED][:20]
-        latest = [run for run in runs if run.status in ENDED and run.file == file]
-        # An extension's trials would soon crowd the team's runs out.
-        latest = [
-            run
-            for run in latest
-            if run.name == self._document.name or not run.name.startswith(trial.RUN_NAME)
-        ][:10]
-        for run in (*unfinished, *latest):
-            word, icon = _STATUS[run.status]
-            is_ours = run.file == file and (file is not None or run.name == self._document.name)
-            parts = [f"{datetime.fromtimestamp(run.started / 1000):%d %b %H:%M}", word]
-            parts += (
-                ["Rehearsal"] * run.rehearsal
-                + [shortened(run.name, 30)] * (not is_ours or run.name != self._document.name)
-                + [shortened(run.question, 40)]
-            )
-            add_entry(
-                menu,
-                " · ".join(filter(None, parts)),
-                partial(self._control.show_stored, run.run_id, is_ours=is_ours),
-                icon,
-            )
-        if menu.isEmpty():
-            menu.addAction(theme.icon("history"), "No runs yet").setEnabled(False)
-
-
-def _cost(dollars: float | None) -> str:
-    if dollars is None:
-        return "cost unknown"
-    return "under $0.0001" if dollars < 0.0001 else f"${dollars:,.{2 if dollars >= 0.1 else 4}f}"
-
-
-def _describe(summary: Summary, is_ours: bool) -> str:
-    parts = [_STATUS[summary["status"]][0]]
-    if usage := summary["usage"]:
-        parts.append(f"{usage['input_tokens'] + usage['output_tokens']:,} tokens")
-    if summary["cost"] != 0:
-        parts.append(_cost(summary["cost"]))
-    if count := len(summary["warnings"]):
-        parts.append(f"{count:,} warning{'s' * (count > 1)}")
-    if not is_ours and summary["about"]:
-        parts.append(f"from {shortened(summary['about']['name'], 30)}")
-    return " · ".join(parts)
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Nor must a double click on Run."""
+        return event.type() == QEvent.Type.MouseButtonDblClick

@@ -1,4 +1,4 @@
-"""The box for the question, the files that are attached to it, and the conversation that it goes on with."""
+"""The box for the question, and the files that are attached to it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,41 +6,29 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from studio.errors import StepError, StudioError
 from studio.runtime.intake import with_attachments
 from studio.ui.dialogs import ask, in_background, local_paths, pick_files, tell
-from studio.ui.document import Document
-from studio.ui.running.control import Control
+from studio.ui.running.form import GrowingBox
 from studio.ui.running.strip import Entry, Strip
-from studio.ui.widgets import Elided, button, icon_button, picture, row, shortened
+from studio.ui.widgets import icon_button
 
 
-class QuestionBox(QPlainTextEdit):
-    submitted = Signal()
+class QuestionBox(GrowingBox):
     got_files = Signal(list)
+    recalled = Signal()
+    """The Up key in the empty box asks for the last question."""
 
     def __init__(self) -> None:
-        super().__init__(placeholderText="Ask your team…", tabChangesFocus=True)
+        super().__init__("")
         self.setAccessibleName("Question")
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
-
-    def _fit(self) -> None:
-        lines = max(1, min(4, round(self.document().size().height())))
-        self.setFixedHeight(32 + (lines - 1) * self.fontMetrics().lineSpacing())
-        self.setVerticalScrollBarPolicy(
-            Qt.ScrollBarPolicy.ScrollBarAsNeeded if lines == 4 else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.insertPlainText("\n")
+        if event.key() == Qt.Key.Key_Up and self.document().isEmpty():
+            self.recalled.emit()
         else:
-            self.submitted.emit()
+            super().keyPressEvent(event)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return bool(local_paths(source)) or super().canInsertFromMimeData(source)
@@ -78,6 +66,10 @@ class Attachments(Strip):
         self._paths: list[Path] = []
         self._reading: object = None
         self.picker = icon_button("attach", "Attach files or pictures", self._pick)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._paths
 
     def _pick(self) -> None:
         pick_files(self, "Attach files", self._paths[-1].parent if self._paths else Path.home(), self.add)
@@ -130,26 +122,3 @@ class Attachments(Strip):
                 tell(self, "An attached file cannot be read", error.message)
 
         in_background(self, lambda: with_attachments(question, paths, self._pictures), done, failed)
-
-
-class Conversation(QFrame):
-    """Shown while the next question would follow an earlier one."""
-
-    def __init__(self, document: Document, control: Control) -> None:
-        super().__init__()
-        self._control = control
-        self._text = Elided("", "hint")
-        new = button("New conversation", lambda: control.watch.show(None), "link")
-        self.setLayout(line := row(picture("memory"), self._text, new, gap=6))
-        line.setStretch(1, 1)
-        for signal in (document.checked, control.watch.restarted, control.watch.updated):
-            signal.connect(self._follow)
-        self.hide()
-
-    def _follow(self) -> None:
-        summary = self._control.watch.summary
-        self.setVisible(bool(summary and summary["status"] != "running" and self._control.last_turn()))
-        if summary and not self.isHidden():
-            is_that_turn = not summary["about"]["rehearsal"]
-            after = f" after “{shortened(summary['question'], 80)}”" * is_that_turn
-            self._text.setText(f"The conversation goes on{after}")

@@ -1,73 +1,100 @@
-"""The dialog from which a run starts if the team's Input has fields."""
+"""The form from which a run starts if the team's Input has fields."""
 
 from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFrame
 
 from studio.errors import StepError, StudioError
 from studio.project.fields import Field
 from studio.runtime.intake import take_in
-from studio.ui.dialogs import Dialog, in_background
+from studio.ui.dialogs import ask, in_background
 from studio.ui.running.form import Form
-from studio.ui.widgets import button, label, say, shortened
+from studio.ui.widgets import column, label, say, shortened
 from studio.values import Json
 
 _WARNINGS_SHOWN = 4
 
 
-class StartDialog(Dialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        verb: str,
-        fields: Sequence[Field],
-        typed: Mapping[str, str],
-        start: Callable[[Json], object],
-    ) -> None:
-        super().__init__(parent, "Start a run", 540)
-        self._verb, self._fields, self._start = verb, fields, start
-        self._warned: tuple[dict[str, str], list[str]] | None = None
-        """The entries and the warnings about them that the user has seen."""
-        self.form = Form(fields, typed)
+class StartForm(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: Sequence[Field] = ()
+        self._form: Form | None = None
+        self._offered: dict[str, str] = {}
+        self._reading: object = None
         self._notice = label(wrap=True)
+        self._body = column(self._notice, gap=5)
+        self.setLayout(self._body)
         self._notice.hide()
-        self._confirm = button(verb, self._submit, "primary", "run")
-        self.arrange(
-            label("What should the team work on?", "title"),
-            self.form,
-            self._notice,
-            buttons=[None, button("Cancel", self.reject), self._confirm],
-        )
-        self._confirm.setDefault(True)
-        self.form.enter()
 
-    def _submit(self) -> None:
-        if not self.form.is_sound():
-            self._say("")
+    def typed(self) -> dict[str, str]:
+        return self._form.typed() if self._form else {}
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.typed() == self._offered
+
+    def offer(self, fields: Sequence[Field], typed: Mapping[str, str]) -> None:
+        self.set_fields(fields, typed)
+        self._offered = self.typed()
+
+    def set_fields(self, fields: Sequence[Field], typed: Mapping[str, str]) -> None:
+        self.give_up()
+        if self._form:
+            self._form.hide()
+            self._form.deleteLater()
+        self.fields, self._form = fields, Form(fields, typed, compact=True) if fields else None
+        if self._form:
+            self._body.insertWidget(0, self._form, 1)
+
+    def enter(self) -> None:
+        if self._form:
+            self._form.enter()
+
+    def give_up(self) -> None:
+        """Whatever is being read is no longer wanted."""
+        self._reading = None
+        say(self._notice, "")
+
+    def submit(self, verb: str, start: Callable[[Json], object], show: Callable[[], object]) -> None:
+        """`show` brings the form into view, when it has something to say."""
+        if self._form is None or self._reading:
             return
-        fields, typed = self._fields, self.form.typed()
-        reads_files = any(field.type in ("file", "folder") for field in fields)
-        self._say("Reading the files…" * reads_files, "note", busy=True)
-        in_background(self, lambda: take_in(fields, typed), self._taken_in, self._failed)
+        say(self._notice, "")
+        fields, typed, reading = self.fields, self.typed(), object()
+        if not self._form.is_sound():
+            show()
+            # Only an entry that is in view can take the focus.
+            self._form.is_sound()
+            return
+        if not any(field.type in ("file", "folder") and typed[field.name].strip() for field in fields):
+            start(take_in(fields, typed)[0])
+            return
 
-    def _taken_in(self, taken: tuple[Json, list[str]]) -> None:
-        record, warnings = taken
-        if warnings and self._warned != (self.form.typed(), warnings):
-            self._warned = (self.form.typed(), warnings)
+        def is_wanted() -> bool:
+            is_current = self._reading is reading
+            if is_current:
+                self.give_up()
+            return is_current and typed == self.typed()
+
+        def done(taken: tuple[Json, list[str]]) -> None:
+            record, warnings = taken
             lines = [shortened(warning, 200) for warning in warnings[:_WARNINGS_SHOWN]]
             lines += [f"And {more:,} more."] if (more := len(warnings) - len(lines)) else []
-            self._say("\n".join(lines), "warning")
-            self._confirm.setText(f"{self._verb} without them")
-        elif self.isVisible():
-            self.accept()
-            self._start(record)
+            if not is_wanted():
+                return
+            if lines:
+                choices = (("Cancel", None), (f"{verb} without them", lambda: start(record)))
+                ask(self, "Not all of it could be read", "\n\n".join(lines), *choices)
+            else:
+                start(record)
 
-    def _failed(self, error: StudioError | StepError) -> None:
-        self._say(error.message)
+        def failed(error: StudioError | StepError) -> None:
+            if is_wanted():
+                say(self._notice, error.message)
 
-    def _say(self, text: str, role: str = "error", *, busy: bool = False) -> None:
-        self._confirm.setText(self._verb)
-        self._confirm.setEnabled(not busy)
-        self.form.setEnabled(not busy)
-        say(self._notice, text, role)
-        self.fit()
+        self._reading = reading
+        show()
+        say(self._notice, "Reading the files… Esc gives it up.", "note")
+        self.enter()
+        in_background(self, lambda: take_in(fields, typed), done, failed)

@@ -6,7 +6,6 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.errors import StepError, StudioError
-from studio.nodes.input import input_fields
 from studio.project.chips import users_of
 from studio.project.edits import rehearsed
 from studio.project.format import MAIN
@@ -15,10 +14,10 @@ from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.ui.chat.start_form import StartDialog
 from studio.ui.dialogs import in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
+from studio.ui.running.turns import Turns
 from studio.ui.running.watch import Watch
 from studio.ui.trust import with_trust
 from studio.values import Json
@@ -32,46 +31,40 @@ class Control(QObject):
 
     def __init__(self, window: QWidget, document: Document, runtime: Runtime) -> None:
         super().__init__(window)
-        self._window, self._document, self._runtime = window, document, runtime
-        self.watch = Watch(self)
-        self._typed: dict[str, str] = {}
-        """What the form for the team's input held last."""
-        document.opened.connect(self._typed.clear)
+        self._window, self._document, self.runtime = window, document, runtime
+        self.watch = Watch(self, runtime.owned)
+        self.turns = Turns(self.watch, runtime)
         document.breakpoints_changed.connect(self._pass_breakpoints)
-        self.watch.troubled.connect(lambda message: tell(window, "The run cannot go on", message))
+        for signal in (self.watch.troubled, self.turns.troubled):
+            signal.connect(lambda message: tell(window, "The run cannot go on", message))
 
-    def start(self, question: str, *, rehearse: bool = False) -> None:
-        """If the team's Input has fields, a form takes the place of the question."""
+    def start(self, value: Json, *, rehearse: bool = False) -> None:
+        """With Memory, it waits for the answers before it, which it may refer to."""
         document = self._document
         if (job := self._job(rehearse)) is None:
             return
 
-        def with_input(value: Json) -> None:
-            def begin() -> Run:
-                turn = self.last_turn()
-                run = self._runtime.start(
-                    job,
-                    value,
-                    file=document.file,
-                    grants=document.allowed,
-                    breakpoints=document.breakpoints,
-                    pinned=document.pins.all(),
-                    after=Run(self._runtime, turn) if turn else None,
-                )
-                if self._remembers() and not job.rehearsal:
-                    self.turn_begun.emit()
-                return run
-
-            self._launch(job, begin)
-
-        if fields := input_fields(job.project.teams[job.team]):
-            dialog = StartDialog(
-                self._window, "Rehearse" if rehearse else "Run", fields, self._typed, with_input
+        def begin() -> None:
+            last = self.turns.last()
+            earlier = self.turns.unfinished() if self.remembers() and not job.rehearsal else []
+            nodes = job.project.teams[job.team].nodes
+            entry = [(job.team, node_id) for node_id, node in nodes.items() if node.kind == "input"]
+            run = self.runtime.start(
+                job,
+                value,
+                file=document.file,
+                grants=document.allowed,
+                breakpoints=entry if earlier else document.breakpoints,
+                pinned=document.pins.all(),
+                after=Run(self.runtime, last) if last else None,
             )
-            dialog.finished.connect(lambda: self._typed.update(dialog.form.typed()))
-            dialog.open()
-        else:
-            with_input(question)
+            if earlier:
+                self.turns.queue(run, earlier, document.breakpoints)
+            else:
+                self.turns.add(run)
+            self.turn_begun.emit()
+
+        self.when_ready(job, begin)
 
     def fork(self, again: Collection[str] = ()) -> None:
         """Runs the project as it is now, reusing what the run on show did, except in the steps named."""
@@ -87,7 +80,7 @@ class Control(QObject):
             return
 
         def begin() -> Run:
-            return self._runtime.fork(
+            return self.runtime.fork(
                 parent,
                 job,
                 again=again,
@@ -97,7 +90,7 @@ class Control(QObject):
                 pinned=document.pins.all(),
             )
 
-        self._launch(job, begin)
+        self.when_ready(job, lambda: self.turns.add(begin()))
 
     def _job(self, rehearse: bool, team: str = MAIN) -> Job | None:
         self._document.check_now()
@@ -109,28 +102,21 @@ class Control(QObject):
             self.refused.emit(error.problems[0])
             return None
 
-    def _launch(self, job: Job, make: Callable[[], Run]) -> None:
-        self.when_ready(job, lambda: self.watch.show(make()))
-
     def when_ready(self, job: Job, then: Callable[[], None]) -> None:
         """Once the user has allowed what it wants, and its built-in models are here."""
         with_trust(
             self._window,
             self._document,
-            self._runtime.home,
+            self.runtime.home,
             job,
             lambda: self._trying(lambda: self._with_models(job, then)),
         )
 
     def last_turn(self) -> str | None:
-        """The id of the run that a question would follow: the one on show, if an agent has Memory."""
-        run, summary = self.watch.run, self.watch.summary
-        if not (run and summary and summary["about"] and self.watch.is_ours and self._remembers()):
-            return None
-        # A stand-in's answers have no place in a conversation.
-        return summary["about"].get("follows") if summary["about"]["rehearsal"] else run.id
+        """The id of the run whose answer a question would know of: the latest, if an agent has Memory."""
+        return self.turns.last() if self.remembers() else None
 
-    def _remembers(self) -> bool:
+    def remembers(self) -> bool:
         project = self._document.project
         return any(
             extension.kind == "memory" and extension.settings.get("turns") != 0 and users_of(project, name)
@@ -158,19 +144,20 @@ class Control(QObject):
             self._go_on(run, run.single_step)
 
     def _pass_breakpoints(self) -> None:
-        """A message would wake a run that nobody owns, so that one gets them when it goes on."""
-        if (run := self.watch.run) and self.watch.is_ours and run.has_owner:
-            self._trying(lambda: run.set_breakpoints(self._document.breakpoints))
+        if self.watch.is_ours:
+            self._trying(lambda: self.turns.pass_breakpoints(self._document.breakpoints))
             self.watch.pull()
 
-    def stop(self) -> None:
-        if run := self.watch.run:
+    def stop(self, run: Run | None = None) -> None:
+        """The run on show, unless another is named."""
+        if run := run or self.watch.run:
+            self.turns.unqueue(run.id)
             self._trying(run.cancel)
             self.watch.pull()
 
     def show_stored(self, run_id: str, *, is_ours: bool) -> None:
         def show() -> None:
-            run = self._runtime.open(run_id)
+            run = self.runtime.open(run_id)
             # The trial of an extension has the project's file, but a team of its own.
             self.watch.show(run, is_ours=is_ours and run.poll()["team"] in self._document.project.teams)
 
@@ -182,6 +169,7 @@ class Control(QObject):
             is_paused = self.watch.summary and self.watch.summary["status"] == "paused"
             if run is self.watch.run and self.watch.is_ours and (is_paused or self._document.breakpoints):
                 run.set_breakpoints(self._document.breakpoints)
+            self.turns.unqueue(run.id)
             action()
             self.watch.pull()
 
@@ -190,18 +178,18 @@ class Control(QObject):
             return
         in_background(
             self,
-            lambda: require_keys(run.job, self._runtime.secrets),
+            lambda: require_keys(run.job, self.runtime.secrets),
             lambda _: self._trying(lambda: self._with_models(run.job, act)),
             self._failed,
         )
 
     def _with_models(self, job: Job, then: Callable[[], None]) -> None:
-        missing = missing_offers(job, self._runtime.library)
+        missing = missing_offers(job, self.runtime.library)
         if not missing:
             then()
             return
         name, offer = missing[0]
-        dialog = FetchDialog(self._window, self._runtime.library, offer if name else None)
+        dialog = FetchDialog(self._window, self.runtime.library, offer if name else None)
         dialog.accepted.connect(lambda: self._trying(lambda: self._with_models(job, then)))
         dialog.open()
 

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QRadioButton, QScrollArea, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QRadioButton,
+    QScrollArea,
+    QWidget,
+)
 
 from studio.errors import StudioError
 from studio.project.fields import Field
@@ -22,14 +31,17 @@ from studio.ui.widgets import (
     labelled,
     literal,
     restyle,
+    row,
     say,
     scroll_to,
     shortened,
     tip,
 )
+from studio.writing.records import label_of
 
 _MOST_BUTTONS = 7
 _TALLEST = 330
+_MOST_LINES = 4
 _PLACEHOLDERS = {
     "number": "A number",
     "date": "A date, such as 2030-01-31",
@@ -45,30 +57,80 @@ class _Entry(NamedTuple):
     beside: tuple[QWidget, ...] = ()
 
 
-class Form(QScrollArea):
-    """`typed` is what it begins with."""
+class GrowingBox(QPlainTextEdit):
+    """One line at first. Unless it holds a list, Return is for its owner and Shift+Return breaks a line."""
 
-    def __init__(self, fields: Sequence[Field], typed: Mapping[str, str]) -> None:
+    def __init__(self, placeholder: str, *, is_list: bool = False) -> None:
+        super().__init__(placeholderText=placeholder, tabChangesFocus=True)
+        self._is_list = is_list
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        lines = max(1, min(_MOST_LINES, round(self.document().size().height())))
+        self.setFixedHeight(32 + (lines - 1) * self.fontMetrics().lineSpacing())
+        policies = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(
+            policies.ScrollBarAsNeeded if lines == _MOST_LINES else policies.ScrollBarAlwaysOff
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not is_return(event):
+            super().keyPressEvent(event)
+        elif self._is_list or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+        else:
+            event.ignore()
+
+
+def is_return(event: QKeyEvent) -> bool:
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class Form(QScrollArea):
+    """`typed` is what it begins with. A `compact` one has each title beside its entry."""
+
+    def __init__(self, fields: Sequence[Field], typed: Mapping[str, str], *, compact: bool = False) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._fields = fields
-        self._entries: dict[str, _Entry] = {}
+        self._entries = {
+            field.name: _entry(field, typed.get(field.name, ""), len(fields) == 1, compact)
+            for field in fields
+        }
         self._complaints = {field.name: label(wrap=True) for field in fields}
-        body = column(gap=12)
+        self._body = frame(column(self._side_by_side() if compact else self._stacked(), None, gap=0))
         for field in fields:
-            entry = self._entries[field.name] = _entry(field, typed.get(field.name, ""), len(fields) == 1)
-            title = field.name[:1].upper() + field.name[1:].replace("_", " ")
-            layout = labelled(
-                title + " (optional)" * (not field.required), entry.widget, field.description, *entry.beside
-            )
-            entry.widget.setAccessibleName(title)
-            layout.insertWidget(2, self._complaints[field.name])
+            self._entries[field.name].widget.setAccessibleName(label_of(field.name))
             self._complaints[field.name].hide()
-            body.addLayout(layout)
-        body.addStretch()
-        self._body = frame(body)
         self.setWidget(self._body)
+
+    def _stacked(self) -> QLayout:
+        body = column(gap=12)
+        for field in self._fields:
+            entry = self._entries[field.name]
+            title = label_of(field.name) + " (optional)" * (not field.required)
+            layout = labelled(title, entry.widget, field.description, *entry.beside)
+            layout.insertWidget(2, self._complaints[field.name])
+            body.addLayout(layout)
+        return body
+
+    def _side_by_side(self) -> QLayout:
+        grid = QGridLayout(horizontalSpacing=10, verticalSpacing=5)
+        grid.setColumnStretch(1, 1)
+        for at, field in enumerate(self._fields):
+            entry, title = self._entries[field.name], label(shortened(label_of(field.name), 22), "strong")
+            title.setFixedHeight(32)
+            title.setToolTip(tip(label_of(field.name)))
+            line = row(entry.widget, *entry.beside, gap=4)
+            line.setStretch(0, 1)
+            cell = column(line, self._complaints[field.name], gap=3)
+            if field.description:
+                cell.addWidget(label(field.description, "hint", wrap=True))
+            grid.addWidget(title, at, 0, Qt.AlignmentFlag.AlignTop)
+            grid.addLayout(cell, at, 1)
+        return grid
 
     def sizeHint(self) -> QSize:
         return QSize(0, min(_TALLEST, self._body.heightForWidth(480) + 2))
@@ -100,8 +162,10 @@ class Form(QScrollArea):
         return not wrong
 
 
-def _entry(field: Field, text: str, is_alone: bool) -> _Entry:
-    placeholder = _PLACEHOLDERS.get(field.type, "")
+def _entry(field: Field, text: str, is_alone: bool, compact: bool) -> _Entry:
+    # Beside its entry, a title has no room to say so.
+    optional = "Optional" * (compact and not field.required)
+    placeholder = ". ".join(filter(None, (optional, _PLACEHOLDERS.get(field.type))))
     if field.type in ("choice", "yes_no"):
         options = (
             list(dict.fromkeys(filter(None, field.choices))) if field.type == "choice" else ["Yes", "No"]
@@ -109,14 +173,17 @@ def _entry(field: Field, text: str, is_alone: bool) -> _Entry:
         if is_alone and field.required and len(options) <= _MOST_BUTTONS:
             return _buttons(options, text)
         box = combo_box()
-        box.setPlaceholderText("Choose…")
+        box.setPlaceholderText(optional or "Choose…")
         box.addItems([""] * (not field.required) + options)
         box.setCurrentIndex(box.findText(text) if text else -1)
         return _Entry(box, box.currentText)
     if field.type in ("text", "list"):
-        area = QPlainTextEdit(placeholderText=placeholder, tabChangesFocus=True)
+        if compact:
+            area: QPlainTextEdit = GrowingBox(placeholder, is_list=field.type == "list")
+        else:
+            area = QPlainTextEdit(placeholderText=placeholder, tabChangesFocus=True)
+            area.setFixedHeight(110 if is_alone else 68 if field.type == "list" else 50)
         area.setPlainText(text)
-        area.setFixedHeight(110 if is_alone else 68 if field.type == "list" else 50)
         return _Entry(area, partial(exact_text, area))
     line = QLineEdit(text, placeholderText=placeholder)
     if field.type not in ("file", "folder"):

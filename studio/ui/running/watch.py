@@ -1,5 +1,7 @@
 """Pulls what is new from the run on show, about thirty times a second."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from studio.errors import StudioError
@@ -16,8 +18,10 @@ class Watch(QObject):
     updated = Signal()
     troubled = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, owned: Mapping[str, Run] | None = None) -> None:
+        """`owned` is the runtime's. If another part takes the run over, only its copy sees replies stream."""
         super().__init__(parent)
+        self._owned = {} if owned is None else owned
         self.run: Run | None = None
         self.summary: Summary | None = None
         self.changed_steps: list[StepView] = []
@@ -41,6 +45,7 @@ class Watch(QObject):
     def pull(self) -> None:
         if self.run is None:
             return
+        self.run = self._owned.get(self.run.id, self.run)
         run, before, trace = self.run, self.summary, self.run.trace
         try:
             summary = run.poll()

@@ -1,0 +1,79 @@
+"""A scroll area that keeps the reader's place while what it holds grows and shrinks."""
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+
+from studio.ui.widgets import frame
+
+
+class Scroller(QScrollArea):
+    """At the end, it stays at the end. Anywhere else, it stays with the child that is in view."""
+
+    def __init__(self, content: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.body = frame(content)
+        self.setWidget(self.body)
+        self._place: tuple[QWidget, int] | None = None
+        self._is_returning = False
+        self.verticalScrollBar().rangeChanged.connect(self._return)
+        self.verticalScrollBar().valueChanged.connect(self._note_scrolling)
+
+    @property
+    def is_following(self) -> bool:
+        return self._place is None
+
+    def follow(self) -> None:
+        self._stay(None)
+
+    def show_top_of(self, child: QWidget) -> None:
+        self._stay((child, 0))
+
+    def hold(self) -> None:
+        """Stays where it is, even at the end."""
+        top = self.verticalScrollBar().value()
+        children = self.body.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        below = [child for child in children if not child.isHidden() and child.geometry().bottom() >= top]
+        if child := min(below, key=QWidget.y, default=None):
+            self._stay((child, top - child.y()))
+
+    def forget(self, child: QWidget) -> None:
+        if self._place and self._place[0] is child:
+            self.follow()
+
+    def reach(self, point: QPoint) -> None:
+        """A point of the screen, to which a selection is drawn."""
+        self.ensureVisible(0, self.body.mapFromGlobal(point).y(), 0, 0)
+
+    def _stay(self, place: tuple[QWidget, int] | None) -> None:
+        self._place = place
+        if place:
+            place[0].installEventFilter(self)
+        self._return()
+
+    def _note_scrolling(self, value: int) -> None:
+        if not self._is_returning:
+            self.follow() if value >= self.verticalScrollBar().maximum() else self.hold()
+
+    def _return(self) -> None:
+        bar, self._is_returning = self.verticalScrollBar(), True
+        bar.setValue(self._place[0].y() + self._place[1] if self._place else bar.maximum())
+        self._is_returning = False
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.Move
+            and (place := getattr(self, "_place", None))
+            and watched is place[0]
+        ):
+            self._return()
+        return super().eventFilter(watched, event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_End:
+            self.follow()
+        elif event.key() == Qt.Key.Key_Home:
+            self.verticalScrollBar().setValue(0)
+        else:
+            super().keyPressEvent(event)
