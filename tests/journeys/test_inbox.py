@@ -110,7 +110,12 @@ def test_an_approval_is_edited_after_a_restart_with_another_project_open(launch,
     assert (rows(me, "Decisions"), "Nothing matches" in me.sees()) == ([], True)
     me.fill("Search the decisions", "")
     me.click("Show the run")
-    assert (me.front(), me.window.control.watch.run.id) == (me.window, run_id)
+    assert me.wait_for(lambda: me.window.control.watch.run).id == run_id
+    assert (me.front(), me.window.document.name, me.states()["Sender"]) == (
+        me.window,
+        "Customer support",
+        "done",
+    )
 
 
 def test_parallel_and_nested_requests_go_on_unwatched(launch, home, runtime, elsewhere):
@@ -135,7 +140,7 @@ def test_parallel_and_nested_requests_go_on_unwatched(launch, home, runtime, els
     asked(me)
     me.fill("Content", "half an edit")
     decided(runtime.open(other), {"approved": True})
-    me.wait_for(lambda: "This waits no more. It was decided somewhere else first" in me.sees())
+    me.wait_for(lambda: "no longer open. It was decided somewhere else first" in me.sees())
     me.wait_for(lambda: [one.text() for one in me.buttons()] == ["Close"])
     assert me.find("Content").toPlainText() == "half an edit"
     look(me, "approvals-settled")
@@ -195,6 +200,7 @@ def test_a_default_is_taken_unless_it_is_stale_and_a_late_answer_is_told(
     me.fill("Search the requests", "")
     me.wait_for(lambda: len(rows(me)) == 1)
     me.click("Show the run")
+    me.wait_for(lambda: "Manager is waiting for your decision." in me.sees())
     me.click("Review")
     assert "Was due" in me.sees()
     me.click("Approve")

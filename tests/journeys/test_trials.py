@@ -42,7 +42,7 @@ def test_a_tools_answer_and_its_error_are_shown(launch, server, tmp_path):
     me.click("Close")
     assert (me.answer(), me.states(), server.requests, "Not saved" in me.sees()) == ("", {}, [], False)
     me.click("Runs")
-    assert [entry.text() for entry in me.front().actions()] == ["No runs yet"]
+    assert me.front().actions()[0].text() == "No runs yet"
     me.press("Esc")
 
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.errors import StudioError
+from studio.ui.approvals.changes import compared
 from studio.ui.approvals.slots import ABSENT, slots_of, with_values
 from studio.ui.approvals.unseen import restored, revealed
 
@@ -63,3 +64,26 @@ def test_a_wrong_entry_says_why(schema, typed, said):
     [slot] = slots_of({"properties": {"x": schema}}, None)
     with pytest.raises(StudioError, match=said):
         slot.read(typed)
+
+
+def test_items_are_left_out_of_the_places_where_they_were():
+    given = {"a": [{"n": 1}, {"n": 2}, {"n": 3}], "b": [[1], "two\nlines"]}
+    slots = slots_of({}, given)
+    assert [slot.item for slot in slots] == [("a", 0), ("a", 1), ("a", 2), ("b", 0), ("b", 1)]
+    edited = with_values(given, {slots[1]: 9}, {("a", 0), ("a", 2), ("b", 0)})
+    assert edited == {"a": [{"n": 9}], "b": ["two\nlines"]}
+
+
+@given(TEXTS, TEXTS)
+def test_a_comparison_keeps_both_texts_and_what_they_share(before, after):
+    old, new = compared(before, after)
+    assert ["".join(text for text, _ in pieces) for pieces in (old, new)] == [before, after]
+    assert [one for one in old if not one[1]] == [one for one in new if not one[1]]
+
+
+def test_a_comparison_marks_only_the_changed_words():
+    pieces = compared("Send 10 mugs to Leeds now", "Send 12 mugs to York now")
+    assert [[text for text, is_changed in one if is_changed] for one in pieces] == [
+        ["10", "Leeds"],
+        ["12", "York"],
+    ]

@@ -24,6 +24,8 @@ class Answers(QObject):
     """A message reaches a run whose owner was just letting go only if its sender keeps polling."""
 
     moved = Signal()
+    heard = Signal(str, object)
+    """The id and the summary of a run in which our answer has counted."""
     unheard = Signal(object, str)
     """A request, and why our answer to it did not count."""
     ended = Signal(str, object)
@@ -74,6 +76,8 @@ class Answers(QObject):
             self.moved.emit()
             if why:
                 self.unheard.emit(ask, why)
+            else:
+                self.heard.emit(run.id, summary)
         if followed.answered or self._is_watched(run):
             return not followed.answered
         if summary["status"] in ENDED or (summary["status"] == "interrupted" and summary["error"]):

@@ -2,10 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QPlainTextEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QMainWindow,
+    QPlainTextEdit,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from studio.errors import StudioError
 from studio.ui import theme
@@ -28,12 +41,14 @@ from studio.ui.widgets import (
     say,
     scroll_to,
     shortened,
+    tip,
 )
 from studio.values import Json, as_text
 
 _MOST_LINES = 10
 _LONG = 200
 _PAGE = 50
+_NAMES_WIDTH = 110
 _LEFT_OUT = "without "
 _PLACEHOLDERS = {
     "number": "A number",
@@ -62,12 +77,13 @@ class ArgumentsForm(QScrollArea):
         *,
         room_for_others: int = 400,
     ) -> None:
-        """`room_for_others` is the height of the screen that it leaves to the rest of its dialog."""
+        """`room_for_others` is the height of the window that it leaves to the rest of its dialog."""
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._given = given
-        height = min(self.screen().availableSize().height(), 700)
+        windows = [one.height() for one in QApplication.topLevelWidgets() if isinstance(one, QMainWindow)]
+        height = min(self.screen().availableSize().height(), max([700, *windows]))
         self._tallest = max(160, height - room_for_others)
         # A long text comes last, or it would push a short one, such as where it goes, out of sight.
         slots = self._slots = sorted(
@@ -83,21 +99,31 @@ class ArgumentsForm(QScrollArea):
 
     def _show_page(self, first: int) -> None:
         self._typed, self._entries = self._edited(), {}
-        slots, item = self._slots[first : first + _PAGE], None
+        slots = self._slots[first : first + _PAGE]
         body, unused = column(gap=12), column(gap=12)
         if len(self._slots) > _PAGE:
             body.addLayout(self._pager(first, first + len(slots)))
-        for slot in slots:
-            if slot.item and slot.item != item:
-                body.addWidget(self._item_heading(item := slot.item))
-            is_unused = self._given is not None and slot.value is ABSENT and not slot.required
-            (unused if is_unused else body).addLayout(self._field(slot, self._typed.get(slot, slot.text)))
+        for item, its_slots in groupby(slots, lambda slot: slot.item):
+            parts, group = list(its_slots), column(gap=4) if item else body
+            if item and parts[0].path != item:
+                group.addLayout(heading := row(Elided(title_of(item), "strong"), self._leaving_out(item)))
+                heading.setStretch(0, 1)
+            for slot in parts:
+                is_unused = self._given is not None and slot.value is ABSENT and not (slot.required or item)
+                (unused if is_unused else group).addLayout(
+                    self._field(slot, self._typed.get(slot, slot.text))
+                )
+            if item:
+                body.addLayout(group)
         if not body.count():
             body.addWidget(label("It is given nothing." if slots else "It takes no arguments.", "hint"))
         if unused.count():
             body.addWidget(fold := Fold("Arguments that it left out", unused))
             fold.set_open(any(slot.value is ABSENT for slot in self._typed))
             fold.switch.clicked.connect(self._grown)
+        if (rest := len(self._slots) - first - _PAGE) > 0:
+            words = f"Go on to the other {counted(rest, 'value')}"
+            body.addWidget(button(words, partial(self._turn, first + _PAGE), "link"))
         body.addStretch()
         # The button that turned the page is still in its click.
         if before := self.takeWidget():
@@ -106,19 +132,19 @@ class ArgumentsForm(QScrollArea):
         self.setWidget(self._body)
         self._dim()
 
-    def _pager(self, first: int, end: int) -> QVBoxLayout:
-        def turn(to: int) -> None:
-            self._show_page(to)
-            self.enter()
+    def _turn(self, first: int) -> None:
+        self._show_page(first)
+        self.enter()
 
-        back = button("Previous", partial(turn, first - _PAGE), "link")
-        on = button("Next", partial(turn, end), "link")
+    def _pager(self, first: int, end: int) -> QHBoxLayout:
+        back = button("Previous", partial(self._turn, first - _PAGE), "link")
+        on = button("Next", partial(self._turn, end), "link")
         back.setEnabled(first > 0)
         on.setEnabled(end < len(self._slots))
         words = label(f"Values {first + 1:,} to {end:,} of {len(self._slots):,}", "strong")
-        return column(row(words, None, back, on))
+        return row(words, None, back, on)
 
-    def _item_heading(self, item: Way) -> QWidget:
+    def _leaving_out(self, item: Way) -> QCheckBox:
         def leave_out(is_wanted: bool) -> None:
             (self._left_out.add if is_wanted else self._left_out.discard)(item)
             self._dim()
@@ -127,9 +153,7 @@ class ArgumentsForm(QScrollArea):
         box.setAccessibleName(f"Leave out {title_of(item)}")
         box.setChecked(item in self._left_out)
         box.toggled.connect(leave_out)
-        line = row(Elided(title_of(item), "section"), box, margins=(0, 0, 2, 4))
-        line.setStretch(0, 1)
-        return frame(line, "item")
+        return box
 
     def _dim(self) -> None:
         for slot, entry in self._entries.items():
@@ -138,17 +162,23 @@ class ArgumentsForm(QScrollArea):
     def _field(self, slot: Slot, text: str) -> QVBoxLayout:
         widget, typed = self._editor(slot, text)
         entry = self._entries[slot] = _Entry(widget, typed, label(wrap=True))
-        size = f"{counted(text.count(chr(10)) + 1, 'line')}, {counted(len(text), 'character')}"
-        # An item's heading has said the start of the way.
-        way = slot.path[len(slot.item or ()) :]
-        layout = labelled(
-            (title_of(way) if way else "Value") + " (optional)" * (self._given is None and not slot.required),
-            widget,
-            shortened(revealed(as_text(slot.schema.get("description", ""))[:400]), 160),
-            *([label(size, "hint")] if _is_long(text) else []),
-        )
+        hint = shortened(revealed(as_text(slot.schema.get("description", ""))[:400]), 160)
+        if slot.item:
+            # The parts of an item take one line each, so that several items are in view.
+            is_whole = slot.path == slot.item
+            name = Elided(title_of(slot.path if is_whole else slot.path[len(slot.item) :]))
+            name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+            name.setFixedWidth(_NAMES_WIDTH)
+            line = row(name, widget, *([self._leaving_out(slot.item)] if is_whole else []))
+            line.setStretch(1, 1)
+            widget.setToolTip(tip(hint))
+            layout = column(line, entry.complaint, gap=5)
+        else:
+            size = f"{counted(text.count(chr(10)) + 1, 'line')}, {counted(len(text), 'character')}"
+            title = slot.title + " (optional)" * (self._given is None and not slot.required)
+            layout = labelled(title, widget, hint, *([label(size, "hint")] if _is_long(text) else []))
+            layout.insertWidget(2, entry.complaint)
         widget.setAccessibleName(slot.title)
-        layout.insertWidget(2, entry.complaint)
         entry.complaint.hide()
         return layout
 
@@ -186,7 +216,9 @@ class ArgumentsForm(QScrollArea):
         self.resized.emit()
 
     def sizeHint(self) -> QSize:
-        return QSize(0, min(self._tallest, max(self._body.heightForWidth(500), 20) + 2))
+        body = self._body
+        wanted = body.heightForWidth(500) if body.hasHeightForWidth() else body.sizeHint().height()
+        return QSize(0, min(self._tallest, max(wanted, 20) + 2))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -28,7 +28,7 @@ Draft = Mapping[str, str]
 _LONGEST_HEADING = 200
 _REASON = "\0reason"
 _EXACT = "You can edit it. What stands here is exactly what goes on."
-_ROOM_FOR_OTHERS = 440
+_ROOM_FOR_OTHERS = 430
 
 
 def dialog_for(parent: QWidget, run: Run, ask: Ask, origin: Origin, draft: Draft) -> "AskDialog":
@@ -89,7 +89,7 @@ class AskDialog(GuardedDialog):
         self.guard()
         self._later.setText("Close")
         self._later.setToolTip("")
-        say(self._notice, f"This waits no more. {why}", "warning")
+        say(self._notice, f"This request is no longer open. {why}", "warning")
         self.fit()
 
     def _typed(self) -> Draft:

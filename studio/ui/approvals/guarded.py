@@ -58,8 +58,9 @@ class GuardedDialog(Dialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         focus, is_command = self.focusWidget(), bool(event.modifiers() & _COMMAND_KEYS)
         if event.key() in attention.RETURN_KEYS:
-            pressed = self._deciding[-1] if is_command and self._deciding else focus
-            if isinstance(pressed, QPushButton) and focus is not self and not event.isAutoRepeat():
+            is_in_box = focus is not self and not isinstance(focus, QPushButton)
+            pressed = self._deciding[-1] if is_command and is_in_box and self._deciding else focus
+            if isinstance(pressed, QPushButton) and not event.isAutoRepeat():
                 pressed.click()
         elif focus is self and _is_typing(event):
             self._pass_back(event)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.errors import StudioError
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 
 class Inbox(QObject):
     """Opens each new request once, one at a time, when the user is free. It closes one that is settled."""
-
-    answered = Signal(object)
-    """Carries the `Origin` of the request."""
 
     def __init__(self, window: QWidget, watch: Watch, decide: Callable[[Run, str, Json], None]) -> None:
         super().__init__(window)
@@ -100,7 +97,6 @@ class Inbox(QObject):
 
         def decide(answer: Json) -> None:
             self.answers.follow(run, ask)
-            self.answered.emit(origin)
             self._decide(run, ask["id"], answer)
 
         def closed() -> None:

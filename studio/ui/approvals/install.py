@@ -1,5 +1,6 @@
 """Adds the inbox to the window: its button, its commands and its notifications."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
@@ -17,6 +18,7 @@ from studio.ui.widgets import button, restyle
 
 if TYPE_CHECKING:
     from studio.ui.approvals.overview import Overview
+    from studio.ui.history.opening import Opener
     from studio.ui.window import Window
 
 
@@ -29,6 +31,7 @@ class _Entrance(QObject):
         super().__init__(window)
         self._window, add = window, window.commands.add
         self._overview: Overview | None = None
+        self._opener: Opener | None = None
         self._asks: list[str] = []
         self._lookout = Lookout(self, window.runtime, window.inbox.answers)
         self._desktop = Desktop(window)
@@ -97,8 +100,11 @@ class _Entrance(QObject):
         front.activateWindow()
 
     def _show_run(self, origin: Origin) -> None:
+        from studio.ui.history.opening import Opener
+
         window = self._window
-        path = window.document.path
-        if not window.inbox.shows(origin.run_id):
-            window.control.show_stored(origin.run_id, is_ours=path is not None and str(path) == origin.file)
-        window.show_page("Canvas")
+        to_canvas = partial(window.show_page, "Canvas")
+        self._opener = self._opener or Opener(
+            window, window.runtime.home, window.document, window.files, window.control, to_canvas
+        )
+        self._opener.open(origin.run_id)

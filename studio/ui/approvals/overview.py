@@ -12,7 +12,7 @@ from studio.runtime.decisions import decisions_made
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.runtime.trace import Summary
-from studio.runtime.waiting import Origin
+from studio.runtime.waiting import Key, Origin
 from studio.ui.approvals.attention import RETURN_KEYS
 from studio.ui.approvals.inbox import Inbox
 from studio.ui.approvals.listing import Listing
@@ -43,6 +43,7 @@ class Overview(Dialog):
         super().__init__(parent, "Inbox", 940)
         self._runtime, self._lookout, self._inbox, self._show_run = runtime, lookout, inbox, show_run
         self._most_runs = _RUNS_AT_FIRST
+        self._rows: dict[Key, Row] = {}
         self._is_reading, self._is_stale = False, True
         self._decide = button("Review", self._review, "primary")
         self._older = button("Look in older runs", self._read_further, "link")
@@ -67,7 +68,7 @@ class Overview(Dialog):
         self._waiting.moved.connect(self._name_button)
         self._decided.activated.connect(self._show_chosen)
         lookout.changed.connect(self._follow)
-        inbox.answered.connect(self._answered)
+        inbox.answers.heard.connect(self._heard)
         inbox.answers.ended.connect(self._ended)
         self._follow()
         self._waiting.search.setFocus()
@@ -85,7 +86,13 @@ class Overview(Dialog):
 
     def _follow(self) -> None:
         lookout, now = self._lookout, time.time() * 1000
-        rows = [waiting_row(one, now, lookout.held.get(one.key, "")) for one in lookout.requests]
+        # A map can ask thousands of times, and only an overdue row ever changes.
+        kept = {key: made for key, made in self._rows.items() if key not in lookout.held}
+        self._rows = {
+            one.key: kept.get(one.key) or waiting_row(one, now, lookout.held.get(one.key, ""))
+            for one in lookout.requests
+        }
+        rows = list(self._rows.values())
         self._waiting.show_rows(rows, *(_NONE_WAIT if lookout.has_looked else _READING))
         self._tabs.setTabText(0, f"Waiting ({len(rows):,})" if rows else "Waiting")
         self._is_stale = True
@@ -124,8 +131,9 @@ class Overview(Dialog):
             self.accept()
             self._show_run(origin)
 
-    def _answered(self, origin: Origin) -> None:
-        self._say(f"Your answer is on its way to “{name_of(origin.project)}”.", origin)
+    def _heard(self, run_id: str, summary: Summary) -> None:
+        origin = Origin.of(run_id, summary)
+        self._say(f"The run of “{name_of(origin.project)}” has your answer.", origin)
 
     def _ended(self, run_id: str, summary: Summary) -> None:
         self._say(ending(summary), Origin.of(run_id, summary))

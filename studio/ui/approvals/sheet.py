@@ -5,8 +5,9 @@ from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor,
 from PySide6.QtWidgets import QTextEdit
 
 from studio.ui import theme
+from studio.ui.approvals.changes import compared
 from studio.ui.approvals.marks import Marks
-from studio.ui.approvals.words import Row
+from studio.ui.approvals.words import AFTER, BEFORE, Row
 from studio.ui.widgets import button
 
 _AT_FIRST = 20_000
@@ -51,9 +52,16 @@ class Sheet(QTextEdit):
         for at, (name, text) in enumerate(row.facts):
             _begin(cursor, 2 if at else 10, _NAMES_WIDTH).insertText(f"{name}\t", _ink("muted", 12))
             cursor.insertText(text, _ink("text", 12))
+        texts = {name: text if whole else text[:_AT_FIRST] for name, text in row.passages}
+        pieces = {name: [(text, False)] for name, text in texts.items()}
+        # What is cut short would seem to differ at its end.
+        if BEFORE in texts and (whole or not is_long):
+            pieces[BEFORE], pieces[AFTER] = compared(texts[BEFORE], texts[AFTER])
         for name, text in row.passages:
             _begin(cursor, 14).insertText(name, _ink("muted", 12, QFont.Weight.DemiBold))
-            _begin(cursor, 0).insertText(text if whole else text[:_AT_FIRST], _ink("text", 13))
+            _begin(cursor, 0)
+            for piece, is_changed in pieces[name]:
+                cursor.insertText(piece, _changed(name == AFTER) if is_changed else _ink("text", 13))
             if len(text) > _AT_FIRST and not whole:
                 rest = f"… and {len(text) - _AT_FIRST:,} more characters"
                 _begin(cursor, 2).insertText(rest, _ink("warning", 12))
@@ -70,6 +78,14 @@ def _begin(cursor: QTextCursor, above: int, hanging: int = 0) -> QTextCursor:
         block.setTabPositions([QTextOption.Tab(hanging, QTextOption.TabType.LeftTab)])
     cursor.insertBlock(block)
     return cursor
+
+
+def _changed(is_added: bool) -> QTextCharFormat:
+    style = _ink("text", 13)
+    style.setBackground(theme.colour("good_soft" if is_added else "danger_soft"))
+    style.setFontUnderline(is_added)
+    style.setFontStrikeOut(not is_added)
+    return style
 
 
 def _ink(token: str, pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QTextCharFormat:

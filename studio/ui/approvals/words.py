@@ -8,11 +8,12 @@ from typing import NamedTuple
 from studio.project.format import MAIN
 from studio.runtime.decisions import Decided
 from studio.runtime.trace import Place, Question, Summary
-from studio.runtime.waiting import Origin, Request
+from studio.runtime.waiting import Key, Origin, Request
 from studio.ui.approvals.unseen import revealed, unturned
 from studio.ui.widgets import shortened
 from studio.values import Json, as_text, one_line
 
+BEFORE, AFTER = "Before the edit", "After the edit"
 _VERDICTS = {
     "approved": ("Approved", "done", "good"),
     "edited": ("Edited and approved", "edit", "good"),
@@ -26,7 +27,7 @@ _MOST_NAMED = 3
 class Row(NamedTuple):
     """A request or a decision, as a list shows it."""
 
-    key: tuple[str, str]
+    key: Key
     origin: Origin
     icon: str
     token: str
@@ -108,9 +109,9 @@ def decided_row(decided: Decided) -> Row:
     state, icon, token = _VERDICTS[verdict]
     if decided.by_time_limit:
         state, icon, token = f"{state} by the time limit", "clock", "warning"
-    passages = _shown(question, "Before the edit" if verdict == "edited" else "Content")
+    passages = _shown(question, BEFORE if verdict == "edited" else "Content")
     if verdict in ("edited", "answered"):
-        title = "After the edit" if verdict == "edited" else "Answer"
+        title = AFTER if verdict == "edited" else "Answer"
         passages.append((title, revealed(outline(answer.get("value")))))
     elif verdict != "approved" and answer.get("reason"):
         passages.insert(0, ("Reason", revealed(as_text(answer["reason"]))))
