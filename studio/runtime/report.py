@@ -5,10 +5,9 @@ import hashlib
 import json
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from html import escape
 from itertools import groupby
-from typing import NamedTuple, TypeVar
 
 from studio import bundled
 from studio.runtime import amounts
@@ -16,30 +15,32 @@ from studio.runtime.amounts import counted, duration, tokens_in
 from studio.runtime.run import Run
 from studio.runtime.telling.axis import Axis, lulls_in
 from studio.runtime.telling.calls import calls_of, sentence
-from studio.runtime.telling.parts import Chapter, Part, Repeat, labelled
+from studio.runtime.telling.markup import (
+    LEAST_TEXT,
+    MOST_OF_A_KIND,
+    Gap,
+    box_of,
+    cut,
+    ends_of,
+    left_out,
+    section_of,
+)
+from studio.runtime.telling.parts import Chapter
 from studio.runtime.telling.story import asked, decided, story_of
 from studio.runtime.telling.tree import STATE_WORDS, Row, Tree, project_of
 from studio.runtime.trace import Decision, Summary
-from studio.values import Json, well_formed
+from studio.values import well_formed
 from studio.writing.html import as_html
 
 MOST_STEPS = 300
-MOST_OF_A_KIND = 40
-"""Of the rows under one row, and of the things that one step did."""
 MOST_LINES = 1000
 """Of the log, and of the decisions."""
 LONGEST_TEXT = 20_000
 LONGEST_ANSWER = 500_000
 ROOM = 4_000_000
 """In characters, for the texts of all steps together."""
-_LEAST_TEXT = 200
 _LONGEST_LINE = 1000
 _SIGNS = {"done": "✓", "failed": "✕", "skipped": "–", "cancelled": "■", "running": "▸"}
-_One = TypeVar("_One")
-
-
-class _Gap(NamedTuple):
-    size: int
 
 
 def as_report(run: Run) -> str:
@@ -98,56 +99,17 @@ def _overview(run: Run, summary: Summary, axis: Axis) -> Iterator[str]:
     yield f'<dl class="totals">{"".join(cells)}</dl>'
     rehearsal = ["This is a rehearsal: stand-in answers took the place of a model's."]
     for text in rehearsal * bool(summary["about"] and summary["about"]["rehearsal"]) + summary["warnings"]:
-        yield _box(text, LONGEST_TEXT, "warning")
-    yield f"<h2>Question</h2>{_box(run.input, LONGEST_ANSWER)}"
+        yield box_of(text, LONGEST_TEXT, "warning")
+    yield f"<h2>Question</h2>{box_of(run.input, LONGEST_ANSWER)}"
     answer = summary["output"]
     if summary["error"]:
-        yield f"<h2>Error</h2>{_box(summary['error']['message'], LONGEST_TEXT, 'danger')}"
+        yield f"<h2>Error</h2>{box_of(summary['error']['message'], LONGEST_TEXT, 'danger')}"
     elif summary["status"] != "completed" or summary["note"]:
-        yield f"<h2>Answer</h2>{_box(summary['note'] or 'There is none.', LONGEST_TEXT, 'quiet')}"
+        yield f"<h2>Answer</h2>{box_of(summary['note'] or 'There is none.', LONGEST_TEXT, 'quiet')}"
     elif isinstance(answer, str) and len(answer) <= LONGEST_ANSWER:
         yield f'<h2>Answer</h2><div class="answer">{as_html(answer)}</div>'
     else:
-        yield f"<h2>Answer</h2>{_box(answer, LONGEST_ANSWER)}"
-
-
-def _left_out(count: int, thing: str) -> str:
-    return f'<span class="gap">Left out here: {counted(count, thing)}.</span>'
-
-
-def _cut(text: str, longest: int) -> str:
-    return escape(text[:longest]) + _left_out(len(text) - longest, "more character") * (len(text) > longest)
-
-
-def _ends_of(items: Sequence[_One], most: int, urgent: Sequence[int] = ()) -> Iterator[_One | _Gap]:
-    """The first, the last and the `urgent`, with the gaps between them."""
-    kept = {*urgent[: most // 2]}
-    room = most - len(kept)
-    kept.update(range(room - room // 4), range(len(items) - room // 4, len(items)))
-    for is_kept, places in groupby(range(len(items)), lambda at: at in kept or len(items) <= most):
-        stretch = [*places]
-        yield from (items[at] for at in stretch) if is_kept else [_Gap(len(stretch))]
-
-
-def _box(value: Json, longest: int, tone: str = "plain") -> str:
-    lines, room, rest = [], longest, 0
-    for label, text in labelled(value):
-        if room <= 0:
-            rest += 1
-            continue
-        name = f"<b>{escape(label[:_LEAST_TEXT])}</b> " if label else ""
-        lines.append(f"<div>{name}{_cut(text, room) or '<i>(empty)</i>'}</div>")
-        room -= len(label) + len(text) + 20
-    return f'<div class="box {tone}">{"".join(lines)}{_left_out(rest, "more value") * bool(rest)}</div>'
-
-
-def _part(part: Part | Repeat, longest: int) -> str:
-    if isinstance(part, Repeat):
-        return f'<h5 class="repeat">{escape(part.label)}</h5>'
-    box = _box(part.value, longest, part.tone)
-    if part.folded:
-        return f"<details><summary>{escape(part.label)}</summary>{box}</details>"
-    return f"<h5>{escape(part.label)}</h5>{box}" if part.label else box
+        yield f"<h2>Answer</h2>{box_of(answer, LONGEST_ANSWER)}"
 
 
 class _Steps:
@@ -174,7 +136,7 @@ class _Steps:
         while waiting and room > 0:
             row = waiting.popleft()
             urgent = [at for at, one in enumerate(row.children) if one.failures]
-            for one in _ends_of(row.children, MOST_OF_A_KIND if row.parent else MOST_STEPS, urgent):
+            for one in ends_of(row.children, MOST_OF_A_KIND if row.parent else MOST_STEPS, urgent):
                 if isinstance(one, Row):
                     kept.add(one)
                     room -= one.kind == "step"
@@ -209,7 +171,7 @@ class _Steps:
         for is_kept, stretch in groupby(parent.children, self._kept.__contains__):
             rows = [*stretch]
             if not is_kept:
-                gap = _left_out(len(rows), "row")
+                gap = left_out(len(rows), "row")
                 yield f'<tr><td colspan="5">{"&emsp;" * (parent.depth + 1)}{gap}</td></tr>'
                 continue
             for row in rows:
@@ -230,7 +192,7 @@ class _Steps:
                 span for span in row.delays if self.axis.share(span.end) - self.axis.share(span.start) > 0.005
             ]
             bars += [bar(span.start, span.end, f"bar {span.why}") for span in delays[:MOST_OF_A_KIND]]
-        title = escape(row.title[:_LEAST_TEXT])
+        title = escape(row.title[:LEAST_TEXT])
         marks = ["reused"] * row.is_reused + ["pinned"] * row.is_pinned
         marks += [counted(row.retries, "retry", "retries")] * bool(row.retries)
         marks += [STATE_WORDS[row.state].lower()] * (row.state != "done")
@@ -252,51 +214,42 @@ class _Steps:
         self._tree.set_calls(row.key, calls_of(row.step, detail, project) if detail else [])
         story = story_of(row.step, detail, project, self._decisions.get(row.key, ()))
         urgent = [at for at, chapter in enumerate(story) if chapter.tone == "danger"]
-        chapters = list(_ends_of(story, MOST_OF_A_KIND, urgent))
+        chapters = list(ends_of(story, MOST_OF_A_KIND, urgent))
         told = {one.key for one in chapters if isinstance(one, Chapter)}
         self._kept.update(one for one in row.children if one.kind == "call" and str(one.position) in told)
         # What a short step leaves of its share goes to those after it.
         parts = sum(len(one.parts) for one in chapters if isinstance(one, Chapter))
-        longest = max(_LEAST_TEXT, min(LONGEST_TEXT, self._room // self._untold // max(1, parts)))
+        longest = max(LEAST_TEXT, min(LONGEST_TEXT, self._room // self._untold // max(1, parts)))
         written = "".join(
-            _chapter(one, longest) if isinstance(one, Chapter) else f"<p>{_left_out(one.size, 'event')}</p>"
+            section_of(one, longest) if isinstance(one, Chapter) else f"<p>{left_out(one.size, 'event')}</p>"
             for one in chapters
         )
         self._room, self._untold = self._room - len(written), self._untold - 1
         return written
 
 
-def _chapter(chapter: Chapter, longest: int) -> str:
-    facts = f' <span class="facts">{escape(chapter.facts)}</span>' * bool(chapter.facts)
-    parts = (
-        f"<p>{_left_out(part.size, 'part')}</p>" if isinstance(part, _Gap) else _part(part, longest)
-        for part in _ends_of(chapter.parts, MOST_OF_A_KIND)
-    )
-    return f"<section><h4>{escape(chapter.title[:_LEAST_TEXT])}{facts}</h4>{''.join(parts)}</section>"
-
-
 def _decisions(decisions: list[Decision]) -> Iterator[str]:
     yield "<h2>Decisions</h2>" * bool(decisions)
-    longest = max(_LEAST_TEXT, min(LONGEST_TEXT, ROOM // 16 // max(1, len(decisions))))
-    for one in _ends_of(decisions, MOST_LINES):
-        if isinstance(one, _Gap):
-            yield f"<p>{_left_out(one.size, 'decision')}</p>"
+    longest = max(LEAST_TEXT, min(LONGEST_TEXT, ROOM // 16 // max(1, len(decisions))))
+    for one in ends_of(decisions, MOST_LINES):
+        if isinstance(one, Gap):
+            yield f"<p>{left_out(one.size, 'decision')}</p>"
             continue
         parts = [*asked(one["question"]), *decided(one["answer"], one["question"])]
         facts = f"{_moment(one['at'])}, after {duration(one['at'] - one['asked'])}"
-        yield _chapter(Chapter(one["id"], one["title"], "", parts, facts), longest)
+        yield section_of(Chapter(one["id"], one["title"], "", parts, facts), longest)
 
 
 def _log(run: Run, summary: Summary) -> Iterator[str]:
     count = summary["log_lines"]
     yield f'<h2>Log</h2><details><summary>{counted(count, "line")}</summary><table class="log">'
-    for number in _ends_of(range(count), MOST_LINES, run.find(level="warning")):
-        if isinstance(number, _Gap):
-            yield f'<tr><td colspan="2">{_left_out(number.size, "line")}</td></tr>'
+    for number in ends_of(range(count), MOST_LINES, run.find(level="warning")):
+        if isinstance(number, Gap):
+            yield f'<tr><td colspan="2">{left_out(number.size, "line")}</td></tr>'
             continue
         for line in run.log(number, 1):
             level = f"{sentence(line['level'])}: " * (line["level"] != "info")
-            text = f"{level}<b>{escape(line['title'] or '')}</b> {_cut(line['text'], _LONGEST_LINE)}"
+            text = f"{level}<b>{escape(line['title'] or '')}</b> {cut(line['text'], _LONGEST_LINE)}"
             when = _moment(line["at"], "%H:%M:%S")
             yield f'<tr class="{line["level"]}"><td>{when}</td><td>{text}</td></tr>'
     yield "</table></details>"

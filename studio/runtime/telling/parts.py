@@ -20,11 +20,13 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Repeat:
-    """The start of a prompt, which the step's earlier calls have told already."""
+class Bundle:
+    """Parts that are folded together."""
 
     label: str
     parts: Sequence[Part]
+    is_repeat: bool = False
+    """The step's earlier calls have told them already."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Chapter:
     """Stays the same while the step goes on. That of an effect is its position."""
     title: str
     icon: str
-    parts: Sequence[Part | Repeat] = ()
+    parts: Sequence[Part | Bundle] = ()
     facts: str = ""
     tone: Tone = "plain"
     folded: bool = False

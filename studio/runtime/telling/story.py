@@ -8,7 +8,7 @@ from studio.project.format import Project, Team
 from studio.runtime import amounts
 from studio.runtime.amounts import duration
 from studio.runtime.telling.calls import DELAYS, Call, calls_of, error_of, model_called, sentence, time_lost
-from studio.runtime.telling.parts import Chapter, Part, Repeat, Tone
+from studio.runtime.telling.parts import Bundle, Chapter, Part, Tone
 from studio.runtime.telling.talk import Talk
 from studio.runtime.trace import Decision, EffectDetail, Question, StepDetail, StepView
 from studio.values import Json
@@ -125,7 +125,7 @@ class _Teller:
         if warning := one["receipt"].get("warning"):
             yield Part("Warning", warning, "warning")
 
-    def _work(self, one: EffectDetail) -> Iterator[Part | Repeat]:
+    def _work(self, one: EffectDetail) -> Iterator[Part | Bundle]:
         effect, value = one["effect"], _value(one)
         request, has_result = effect.get("request"), bool(one["outcome"]) and error_of(one) is None
         if effect["type"] == "ask":

@@ -2,12 +2,21 @@
 
 from collections.abc import Iterator
 
-from studio.providers.chat import ChatRequest, Message, Reply
+from studio.providers.chat import ChatRequest, Message, Reply, ToolSpec
 from studio.runtime.amounts import counted
-from studio.runtime.telling.parts import Part, Repeat
+from studio.runtime.telling.parts import Bundle, Part
 
-_SPEAKERS = {"system": "Instructions", "user": "Message", "assistant": "Earlier reply", "tool": "Tool result"}
+_SPEAKERS = {
+    "system": "Instructions",
+    "user": "Message",
+    "assistant": "Earlier or example reply",
+    "tool": "Tool result",
+}
 _OPTIONS = {"temperature": "temperature", "max_tokens": "longest reply, in tokens", "reasoning": "reasoning"}
+
+
+def _described(tool: ToolSpec) -> list[Part]:
+    return [Part(tool["name"], tool["description"]), Part("What it takes", tool["parameters"], folded=True)]
 
 
 class Talk:
@@ -19,24 +28,20 @@ class Talk:
         self._tools: dict[str, str] = {}
         """The name of the tool, by the id of its call."""
 
-    def prompt(self, request: ChatRequest) -> Iterator[Part | Repeat]:
+    def prompt(self, request: ChatRequest) -> Iterator[Part | Bundle]:
         messages = request["messages"]
         pairs = zip(self._told, messages, strict=False)
         same = next((at for at, (told, one) in enumerate(pairs) if told[0] != one), len(self._told))
         del self._told[min(same, len(messages)) :]
         if self._told:
             label = f"{counted(len(self._told), 'message')} from before"
-            yield Repeat(label, [part for _, parts in self._told for part in parts])
+            yield Bundle(label, [part for _, parts in self._told for part in parts], is_repeat=True)
         for message in messages[len(self._told) :]:
             yield from self._hear(message)
         if tools := request.get("tools"):
-            label = f"{counted(len(tools), 'tool')} offered"
-            described = {
-                tool["name"]: {"description": tool["description"], "parameters": tool["parameters"]}
-                for tool in tools
-            }
-            part = Part(label, described, folded=True)
-            yield Repeat(f"{label}, as before", [part]) if tools == self._before.get("tools") else part
+            is_repeat = tools == self._before.get("tools")
+            label = f"{counted(len(tools), 'tool')} offered" + ", as before" * is_repeat
+            yield Bundle(label, [part for tool in tools for part in _described(tool)], is_repeat)
         if "schema" in request:
             yield Part("Shape that the reply must have", request["schema"], folded=True)
         if options := {words: value for name, words in _OPTIONS.items() if (value := request.get(name))}:

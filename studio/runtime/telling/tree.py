@@ -151,6 +151,8 @@ class Tree:
         self.rows: dict[str, Row] = {}
         """By key. That of a step's row is the step's."""
         self.by_node: dict[tuple[str, str], list[Row]] = {}
+        self.has_costs = False
+        """Some step is known to have cost something."""
         self._loops: dict[str, dict[str, list[str]]] = {}
 
     def add(self, steps: Iterable[StepView]) -> None:
@@ -163,6 +165,7 @@ class Tree:
             failures = (row.state == "failed") - (before == "failed")
             if own != row.own or failures:
                 _add_up(row, own, failures)
+                self.has_costs |= bool(step["cost"])
             if row.state != before:
                 _regroup(row, before)
 
