@@ -7,9 +7,14 @@ from pathlib import Path
 from studio.bundled import EXAMPLES
 from studio.errors import StudioError
 from studio.project.file import load
+from studio.project.format import Project
+from studio.project.plan import extension_settings, settings_of
 from studio.project.wants import Want
 from studio.runtime.home import Home
 from studio.runtime.job import Job
+from studio.runtime.kinds import CATALOGUE
+from studio.runtime.model_wants import wants_of
+from studio.values import Json
 
 
 def is_shipped(project_file: Path) -> bool:
@@ -26,12 +31,31 @@ def granted(home: Home, project_file: Path) -> set[Want]:
     return allowed
 
 
+def wanted_by(project: Project) -> set[Want]:
+    """By any part of it, in use or not, and however unfinished the rest is."""
+    nodes = (node for team in project.teams.values() for node in team.nodes.values())
+    settings = [settings_of(node, CATALOGUE) for node in nodes]
+    settings += [extension_settings(one, CATALOGUE) for one in project.extensions.values()]
+    return {*wants_of(project.models.values()), *(want for one in settings for want in one.wants())}
+
+
+def wants_in(stored: Json) -> set[Want]:
+    """Whatever is damaged is simply not allowed."""
+    rows = (row for row in (stored if isinstance(stored, list) else ()) if isinstance(row, list))
+    return {Want(*row) for row in rows if [type(part) for part in row] == [str] * len(Want._fields)}
+
+
 def _remembered(home: Home, project_file: Path) -> set[Want]:
-    stored = home.read_table("grants").get(str(project_file.resolve()), [])
-    return {Want(*want) for want in stored if isinstance(want, list) and len(want) == len(Want._fields)}
+    return wants_in(home.read_table("grants").get(str(project_file.resolve())))
 
 
 def remember(home: Home, project_file: Path, wants: Iterable[Want]) -> None:
     known = _remembered(home, project_file)
     if new := set(wants) - known:
         home.update_table("grants", {str(project_file.resolve()): sorted(known | new)})
+
+
+def forget(home: Home, project_file: Path) -> None:
+    """For a stranger's project that comes to lie where a trusted one once did."""
+    if _remembered(home, project_file):
+        home.update_table("grants", {str(project_file.resolve()): []})

@@ -50,6 +50,14 @@ class Home:
     def models(self) -> Path:
         return self.folder / "models"
 
+    @property
+    def drafts(self) -> Path:
+        return self.folder / "drafts"
+
+    @property
+    def versions(self) -> Path:
+        return self.folder / "versions"
+
     def write(self, path: Path, data: bytes) -> None:
         try:
             self.make(path.parent)

@@ -40,6 +40,17 @@ def launch(file: Path | None) -> int:
 
         sys.excepthook = report
         signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+
+        def leave() -> None:
+            window.files.leave()
+            application.exit()
+
+        for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, leave))
+        # A desktop that logs out asks this first, and may then end the app without another word.
+        application.commitDataRequest.connect(lambda _: window.files.autosave.flush())
+        application.aboutToQuit.connect(window.files.autosave.flush)
         # Python handles a signal only when it next runs some code of its own.
         heartbeat = QTimer(application, interval=300)
         heartbeat.timeout.connect(lambda: None)

@@ -1,16 +1,16 @@
 """Writes the paths in a project: relative to its file where they lie beneath it, and else in full."""
 
 import os
+import shutil
 from pathlib import Path
-from typing import Any
 
+from studio.errors import StudioError
 from studio.extensions.desk import path_in
-from studio.project import edits
-from studio.project.catalogue import Settings, hints_of, rows_of
+from studio.files import reason
 from studio.project.format import Project
-from studio.runtime.kinds import EXTENSIONS
-
-PATH_EDITORS = ("folder", "paths", "program")
+from studio.runtime.grants import is_shipped
+from studio.runtime.project_paths import ARGUMENT, Mention, mentions, names_something_near, with_paths
+from studio.runtime.project_paths import PATH_EDITORS as PATH_EDITORS
 
 
 def written(path: Path, project_file: Path | None, editor: str = "paths") -> str:
@@ -25,44 +25,46 @@ def written(path: Path, project_file: Path | None, editor: str = "paths") -> str
 
 
 def moved(project: Project, old: Path | None, new: Path | None) -> Project:
-    """The project as it must be written in its `new` file, to mean the same files as in the `old`."""
+    """The project as it must be written in its `new` file, to mean the same files as in the `old`.
+
+    An example's samples are meant wherever `copy_samples` has put them beside it.
+    """
     if old and new and old.parent == new.parent:
         return project
 
-    def in_text(text: Any, editor: str) -> Any:
-        if not isinstance(text, str) or not text.strip() or text.strip().startswith("~"):
+    def rewritten(mention: Mention) -> str:
+        _, editor, text = mention
+        if text.strip().startswith("~") or (editor == ARGUMENT and not names_something_near(old, text)):
             return text
-        if editor == "program" and not {"/", "\\"} & set(text):
+        if new and (sample := _sample(mention, old)) and (new.parent / sample).exists():
             return text
         return written(path_in(old, text), new, editor)
 
-    def in_argument(text: Any) -> Any:
-        """A program runs in the project's folder, so an argument that names something there is a path."""
-        is_relative = isinstance(text, str) and text.strip() and not text.startswith(("-", "~"))
-        if is_relative and old and not Path(text).is_absolute() and os.path.lexists(path_in(old, text)):
-            return written(path_in(old, text), new)
-        return text
+    return with_paths(project, rewritten)
 
-    def in_settings(values: Any, declared: type[Settings]) -> Any:
-        if not isinstance(values, dict):
-            return values
-        values = dict(values)
-        editors = {key: hints_of(field).get("editor", "") for key, field in declared.model_fields.items()}
-        for key in declared.model_fields.keys() & values.keys():
-            field, value = declared.model_fields[key], values[key]
-            is_list = isinstance(value, list | tuple)
-            if (editor := editors[key]) in PATH_EDITORS:
-                values[key] = [in_text(one, editor) for one in value] if is_list else in_text(value, editor)
-            elif is_list and key == "args" and "program" in editors.values():
-                values[key] = list(map(in_argument, value))
-            elif is_list and (row := rows_of(field)):
-                values[key] = [in_settings(one, row) for one in value]
-        return values
 
-    extensions = {
-        name: edits.changed(one, settings=in_settings(one.settings, kind.settings))
-        if (kind := EXTENSIONS.get(one.kind))
-        else one
-        for name, one in project.extensions.items()
-    }
-    return project if extensions == project.extensions else edits.changed(project, extensions=extensions)
+def _sample(mention: Mention, example: Path | None) -> Path | None:
+    """What it names beside a shipped example, relative to that."""
+    if example and is_shipped(example) and names_something_near(example, mention.text):
+        path = path_in(example, mention.text).resolve()
+        if example.parent in path.parents:
+            return path.relative_to(example.parent)
+    return None
+
+
+def copy_samples(project: Project, example: Path | None, new: Path) -> list[Path]:
+    """Returns what was copied, relative to the project. A file that is already there stays as it is."""
+    samples = list(dict.fromkeys(filter(None, (_sample(one, example) for one in mentions(project)))))
+    if example is None or example.parent == new.parent:
+        return []
+    try:
+        for source in (example.parent / sample for sample in samples):
+            for file in filter(Path.is_file, (source, *source.rglob("*"))):
+                if not os.path.lexists(target := new.parent / file.relative_to(example.parent)):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    # Not its permissions, since an installed file may be read-only.
+                    shutil.copyfile(file, target)
+    except OSError as error:
+        message = f"Its samples could not be copied to {new.parent}: {reason(error)}. Save it somewhere else."
+        raise StudioError("save_failed", message) from None
+    return samples

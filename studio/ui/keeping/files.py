@@ -1,93 +1,160 @@
-"""Opens and saves projects, and remembers where the user was in each."""
+"""Opens and saves projects."""
 
 import contextlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QStandardPaths
+from PySide6.QtCore import QStandardPaths
 
-from studio.errors import StudioError
+from studio.errors import StepError, StudioError
 from studio.project import edits
 from studio.project.file import load, save
 from studio.project.format import Project
 from studio.runtime import grants
-from studio.runtime.history import list_runs
-from studio.runtime.trace import ENDED
+from studio.runtime.bundle.unpacking import Unpacked, is_bundle, unpack
+from studio.runtime.versions import Versions
 from studio.ui import paths
-from studio.ui.dialogs import ask, pick_file, tell
-from studio.ui.document import Selection
+from studio.ui.dialogs import ask, in_background, pick_file, tell
+from studio.ui.keeping.autosave import Autosave
+from studio.ui.keeping.disk import Disk, Stamp, read, stamp_of
+from studio.ui.keeping.notices import Notices
+from studio.ui.keeping.places import Places
+from studio.ui.keeping.recovery import Recovery
+from studio.ui.keeping.scribe import Scribe
+from studio.ui.widgets import counted
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
 
-_PATTERN = "Projects (*.json)"
-_PLACES_KEPT = 50
+_UNPACKING, _VERSIONS = "unpacking", "versions"
 
 
 class Files:
     def __init__(self, window: "Window") -> None:
         self._window = window
-        self._document = window.document
-        self._home = window.runtime.home
-        self._stamp: tuple[int, int] | None = None
-        """The file as it was when last read or written here."""
+        self._document = document = window.document
+        self._home = home = window.runtime.home
+        self.notices = Notices(document)
+        self.scribe = Scribe()
+        self.places = Places(window)
+        self.disk = Disk(document, self.notices)
+        self.autosave = Autosave(document, home, self.scribe, self.notices, self.disk.origin)
+        self._recovery = Recovery(self, document, home)
+        self.disk.save_wanted.connect(self.save)
+        self.disk.reloaded.connect(lambda earlier: self._keep_versions([earlier]))
+        window.closing.connect(self._closed)
+
+    def _closed(self) -> None:
+        self.disk.stop()
+        self.autosave.end(keep=False)
+
+    def leave(self) -> None:
+        """When the system ends the app, nobody is there to be asked. The next start has the edits."""
+        self.autosave.end(keep=True)
+        self._document.history.setClean()
+        self._window.close()
 
     def open_at_start(self, path: Path | None) -> None:
-        """Without a file, the one that was open last."""
-        last = self._home.read_table("window").get("project")
-        if path is None and isinstance(last, str) and Path(last).is_file():
-            path = Path(last)
-        if not (path and self.open(path)):
-            self.show(edits.new_project(), None)
+        """Without a file: the edits that a crash left unsaved, or else the file that was open last."""
+        if path or not self._recovery.bring_back(None):
+            path = path or self.places.last()
+            if path is None or is_bundle(path):
+                self.show(edits.new_project(), None)
+            if path and not self.open(path):
+                self.show(edits.new_project(), None)
+        self._recovery.offer_the_rest()
         if self._window.control.watch.run is None:
-            self._show_unfinished_run()
-        if self._document.path is None and self._window.control.watch.run is None:
+            self.places.show_unfinished_run()
+        has_something = self._document.path or not self._document.history.isClean()
+        if not has_something and self._window.control.watch.run is None:
             self._window.show_page("Home")
 
     def recent(self) -> list[Path]:
         """The projects that were open last and are still there, the latest first."""
-        places = self._home.read_table("window").get("places")
-        return [
-            path for path in map(Path, reversed(places if isinstance(places, dict) else {})) if path.is_file()
-        ]
+        return self.places.recent()
+
+    def remember_place(self) -> None:
+        self.places.remember()
 
     def new(self) -> None:
         self.when_saved(lambda: self.show(edits.new_project(), None))
 
     def choose(self) -> None:
-        self.when_saved(
-            lambda: pick_file(self._window, "Open a project", self._folder(), _PATTERN, self.open)
-        )
+        pattern = "Projects and bundles (*.json *.zip)"
+        self.when_saved(lambda: pick_file(self._window, "Open a project", self.folder(), pattern, self.open))
 
     def open(self, path: Path, *, as_copy: bool = False) -> bool:
-        """A copy has no file yet, so saving it asks where."""
+        """A copy has no file yet, so saving it asks where. A bundle opens a moment later, once unpacked."""
+        if is_bundle(path):
+            self._unpack(path)
+            return True
+        if not as_copy and self._recovery.bring_back(path.resolve()):
+            self._recovery.offer_the_rest()
+            return True
+        stamp = stamp_of(path)
         try:
             project = load(path)
         except StudioError as error:
             tell(self._window, "This project cannot be opened", error.message)
             return False
-        self.show(project, path.resolve(), as_copy=as_copy)
+        self.show(project, path.resolve(), as_copy=as_copy, stamp=stamp)
         return True
+
+    def show(
+        self, project: Project, file: Path | None, *, as_copy: bool = False, stamp: Stamp = None
+    ) -> None:
+        """`stamp` is the file's from before it was read, so that no change slips in unnoticed."""
+        path = None if as_copy else file
+        if self._document.path:
+            self.remember_place()
+        self._window.control.watch.show(None)
+        self.notices.dismiss(Notices.PASSING, _VERSIONS)
+        self._document.open(project, path, grants.granted(self._home, file) if file else set(), file)
+        self.disk.follow(stamp or (stamp_of(path) if path else None))
+        self.places.go_back()
+
+    def _unpack(self, bundle: Path) -> None:
+        document, left = self._document, self._document.project
+
+        def show(unpacked: Unpacked) -> None:
+            if self.open(unpacked.project):
+                text = f"{bundle.name} was unpacked into {unpacked.project.parent}."
+                if links := unpacked.links:
+                    text += f" It had {counted(len(links), 'link')}, such as {links[0]}. Links are left out."
+                self.notices.tell(Notices.PASSING, text)
+
+        def done(unpacked: Unpacked) -> None:
+            self.notices.dismiss(_UNPACKING)
+            # The user has already been asked about all edits but those made meanwhile.
+            if document.project == left:
+                show(unpacked)
+            else:
+                self.when_saved(partial(show, unpacked))
+
+        def failed(error: StudioError | StepError) -> None:
+            self.notices.dismiss(_UNPACKING)
+            tell(self._window, "This bundle cannot be opened", error.message)
+
+        self.notices.tell(_UNPACKING, f"Unpacking {bundle.name}…")
+        work = partial(unpack, bundle, self._home, bundle.absolute().parent, _documents())
+        in_background(self.notices, work, done, failed)
 
     def when_saved(self, then: Callable[[], object]) -> None:
         if self._document.history.isClean():
             then()
             return
         choices = (("Do not save", then), ("Cancel", None), ("Save", lambda: self.save(then)))
-        ask(
-            self._window,
-            "Save your changes?",
-            f"The changes to “{self._document.name}” are lost otherwise.",
-            *choices,
-        )
+        text = f"The changes to “{self._document.name}” are lost otherwise."
+        ask(self._window, "Save your changes?", text, *choices)
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         path = self._document.path
         if path is None:
             self.save_as(then)
-        elif _stamp_of(path) not in (None, self._stamp):
-            text = f"{path.name} was changed elsewhere meanwhile. Replacing it loses those changes."
+        elif self.disk.would_lose_changes(path):
+            text = f"{path.name} was changed elsewhere meanwhile. Replacing it takes those changes out of it."
             choices = (
                 ("Replace it", lambda: self._write(path, then)),
                 ("Cancel", None),
@@ -96,92 +163,64 @@ class Files:
             ask(self._window, "The file has changed", text, *choices)
         elif self._document.history.isClean() and path.exists():
             # A file written by hand keeps its own formatting until it is edited here.
+            self._keep_versions([self._document.project])
             then()
         else:
             self._write(path, then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        start = self._folder() / f"{edits.fresh_id(self._document.name, (), 'team').replace('_', '-')}.json"
+        write = partial(self._write, then=then)
         pick_file(
-            self._window, "Save the project", start, _PATTERN, lambda path: self._write(path, then), save=True
+            self._window, "Save the project", self.proposed(".json"), "Projects (*.json)", write, save=True
         )
 
     def _write(self, path: Path, then: Callable[[], object]) -> None:
-        document = self._document
+        document, path, old = self._document, path.resolve(), self._document.path
+        replaced = [self.disk.saved] if path == old and self.disk.saved else []
+        if path != old or self.disk.would_lose_changes(path):
+            with contextlib.suppress(StudioError):
+                replaced.append(read(path))
+        written_at = stamp[0] / 1e9 if (stamp := stamp_of(path)) else None
         try:
-            save(paths.moved(document.project, document.file, path.resolve()), path)
+            samples = paths.copy_samples(document.project, document.file, path)
+            save(paths.moved(document.project, document.file, path), path)
         except StudioError as error:
             tell(self._window, "The project was not saved", f"{error.message} Your changes are still here.")
             return
-        self._stamp = _stamp_of(path)
-        document.saved_as(path.resolve())
+        before = self.disk.saved
+        document.saved_as(path)
+        self.disk.follow(stamp_of(path))
+        self.notices.dismiss(Notices.PASSING)
+        if samples:
+            names = ", ".join(sample.as_posix() for sample in samples)
+            self.notices.tell(Notices.PASSING, f"It now uses the sample files beside it, in {names}.")
+        if old and before and old != path:
+            self._in_versions(partial(Versions(self._home, path).inherit, old, before))
+        self._keep_versions(replaced, document.project, written_at)
         self.remember_place()
         then()
 
-    def _folder(self) -> Path:
-        if self._document.path:
-            return self._document.path.parent
-        documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-        return documents if documents.is_dir() else Path.home()
+    def _keep_versions(
+        self, found: list[Project], saved: Project | None = None, found_at: float | None = None
+    ) -> None:
+        """`found` is what the file held before, which may never have been saved by this app."""
+        if path := self._document.path:
+            self._in_versions(partial(Versions(self._home, path).record, found, saved, found_at))
 
-    def show(self, project: Project, file: Path | None, *, as_copy: bool = False) -> None:
-        window, path = self._window, None if as_copy else file
-        if self._document.path:
-            self.remember_place()
-        window.control.watch.show(None)
-        self._stamp = _stamp_of(path) if path else None
-        self._document.open(project, path, grants.granted(self._home, file) if file else set(), file)
-        window.canvas.fit()
-        # Only a convenience: if the note is damaged or its run is gone, the project still opens.
-        with contextlib.suppress(KeyError, TypeError, ValueError, StudioError):
-            self._return_to(self._home.read_table("window")["places"][str(path)])
+    def _in_versions(self, work: Callable[[], object]) -> None:
+        def failed(error: StudioError | StepError) -> None:
+            text = f"The project's file is fine, but no version of it could be kept. {error.message}"
+            self.notices.tell(_VERSIONS, text, role="warning")
 
-    def _return_to(self, place: dict[str, Any]) -> None:
-        window = self._window
-        if place["team"] in self._document.project.teams:
-            self._document.select(Selection(), place["team"])
-            window.canvas.look_at(QPointF(*place["centre"]), place["zoom"])
-        window.chat.question.setPlainText(place["question"])
-        if place["run"]:
-            window.control.watch.show(window.runtime.open(place["run"]))
+        self.scribe.do(self.notices, work, lambda _: self.notices.dismiss(_VERSIONS), failed)
 
-    def _show_unfinished_run(self) -> None:
-        """After a crash nothing was remembered, but the journals know."""
-        file = str(self._document.path) if self._document.path else None
-        if run := next(
-            (
-                run
-                for run in list_runs(self._home)
-                if run.file == file and run.started and run.status not in ENDED
-            ),
-            None,
-        ):
-            self._window.control.show_stored(run.run_id, is_ours=file is not None)
+    def folder(self) -> Path:
+        return self._document.path.parent if self._document.path else _documents()
 
-    def remember_place(self) -> None:
-        window, document, watch = self._window, self._document, self._window.control.watch
-        places = self._home.read_table("window").get("places")
-        places = places if isinstance(places, dict) else {}
-        with contextlib.suppress(StudioError):
-            if document.path:
-                grants.remember(self._home, document.path, document.lasting_grants())
-                places.pop(str(document.path), None)
-                places[str(document.path)] = {
-                    "team": document.team_name,
-                    "centre": window.canvas.centre().toTuple(),
-                    "zoom": window.canvas.zoom,
-                    "question": window.chat.question.toPlainText(),
-                    "run": watch.run.id if watch.run and watch.is_ours else None,
-                }
-            project = str(document.path) if document.path else None
-            self._home.update_table(
-                "window", {"project": project, "places": dict(list(places.items())[-_PLACES_KEPT:])}
-            )
+    def proposed(self, ending: str) -> Path:
+        return self.folder() / f"{edits.fresh_id(self._document.name, (), 'team').replace('_', '-')}{ending}"
 
 
-def _stamp_of(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+def _documents() -> Path:
+    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+    return documents if documents.is_dir() else Path.home()

@@ -1,8 +1,12 @@
 """Adds this part's commands and widgets to the window."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QBoxLayout
+
 from studio.ui.commands import Key
+from studio.ui.dialogs import ask
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
@@ -14,3 +18,33 @@ def install(window: "Window") -> None:
     add("File/open", "Open…", files.choose, Key.Open, icon="files", anywhere=True)
     add("File/save", "Save", files.save, Key.Save)
     add("File/save", "Save as…", files.save_as, "Ctrl+Shift+S")
+    hint = "Compare and restore earlier versions"
+    add("File/versions", "Versions…", partial(_versions, window), "Ctrl+Shift+H", icon="history", hint=hint)
+    add("File/versions", "Name this version…", partial(_name_version, window), icon="pin")
+    hint = "One zip with the documents and skills, and without keys"
+    add("File/share", "Share as a bundle…", partial(_share, window), icon="download", hint=hint)
+    body = window.centralWidget().layout()
+    assert isinstance(body, QBoxLayout)
+    body.insertWidget(body.indexOf(window.bar) + 1, files.notices)
+
+
+def _versions(window: "Window") -> None:
+    from studio.ui.keeping.versions import VersionsDialog
+
+    if path := window.document.path:
+        VersionsDialog(window.files, window.document, window.runtime.home, path).open()
+    else:
+        text = "Every save keeps a version, and this project has not been saved yet."
+        ask(window, "There are no versions yet", text, ("Cancel", None), ("Save it…", window.files.save))
+
+
+def _name_version(window: "Window") -> None:
+    from studio.ui.keeping.versions import name_the_present
+
+    name_the_present(window.files, window.document, window.runtime.home)
+
+
+def _share(window: "Window") -> None:
+    from studio.ui.keeping.sharing import SharingDialog
+
+    SharingDialog(window.files, window.document, window.runtime).open()
