@@ -13,8 +13,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
 from studio import _core
 from studio.errors import StudioError
 from studio.files import reason
@@ -73,6 +71,8 @@ def delete_runs(
     holding = home.folder / "deleting"
     if not run_ids and not holding.exists():
         return Deleted([], [], 0)
+    import filelock
+
     try:
         with filelock.FileLock(home.folder / "deleting.lock"):
             home.make(holding)

@@ -38,7 +38,7 @@ def retime(run, clock):
 
 
 def timed(run, at, **lasting):
-    """It starts `at`, and no time passes but this much before each record of a type, or each reply to a node."""
+    """It starts `at`. Time passes only before the types of record named, and the replies to the nodes."""
     now = [int(at)]
 
     def clock(_, records):
