@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from studio.project.catalogue import Catalogue, Settings, hints_of, rows_of
+from studio.project import row_names
+from studio.project.catalogue import Catalogue
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.format import (
     DEFAULT_MODEL,
@@ -20,6 +21,7 @@ from studio.project.format import (
     Team,
 )
 from studio.project.plan import settings_of, upstream_of
+from studio.project.uses import rewritten_team
 
 _Part = TypeVar("_Part", bound=BaseModel)
 LOOP_ROUNDS = 3
@@ -69,7 +71,8 @@ def add_team(project: Project, name: str) -> Project:
 def remove_team(project: Project, name: str) -> Project:
     extensions = [one for node in project.teams.get(name, Team()).nodes.values() for one in node.extensions]
     teams, layout = _without(project.teams, [name]), _without(project.layout, [name])
-    return _forget_unused(changed(project, teams=teams, layout=layout), extensions)
+    notes = _without(project.sticky_notes, [name])
+    return _forget_unused(changed(project, teams=teams, layout=layout, sticky_notes=notes), extensions)
 
 
 def add_node(project: Project, team: str, node_id: str, node: Node, position: Position) -> Project:
@@ -85,9 +88,11 @@ def change_node(project: Project, team: str, node_id: str, **changes: Any) -> Pr
 def change_settings(
     project: Project, team: str, node_id: str, settings: dict[str, Any], catalogue: Catalogue
 ) -> Project:
-    """The edges of a port that the settings rename follow it, and those of one that they remove go too."""
-    old = settings_of(project.teams[team].nodes[node_id], catalogue)
+    """Edges and mentions follow a route or field that is renamed. A removed route takes its edges along."""
+    before = project.teams[team].nodes[node_id]
+    old = settings_of(before, catalogue)
     project = change_node(project, team, node_id, settings=settings)
+    project = row_names.followed(project, team, node_id, before.settings, catalogue)
     new = settings_of(project.teams[team].nodes[node_id], catalogue)
     gone, come = (set(one.own_ports()) - set(other.own_ports()) for one, other in ((old, new), (new, old)))
     # Settings that are wrong say nothing about their ports.
@@ -108,47 +113,48 @@ def move(project: Project, team: str, positions: Mapping[str, Position]) -> Proj
 
 def rename_node(project: Project, team: str, old: str, new: str, catalogue: Catalogue) -> Project:
     """Changes a node's id in its team's edges, attachments, conditions and templates too."""
-    name = re.escape(old)
-    mention = re.compile(rf"""(?<![\w.])((?:results|details)\s*(?:\.\s*|\[\s*['"])){name}(?!\w)""")
+    layout = {new if at == old else at: position for at, position in project.layout.get(team, {}).items()}
+    teams = project.teams | {team: with_ids(project.teams[team], {old: new}, catalogue)}
+    return changed(project, teams=teams, layout=project.layout | {team: layout})
+
+
+def with_ids(team: Team, ids: Mapping[str, str], catalogue: Catalogue) -> Team:
+    """All at once, so that one node may take the id that another gives up."""
 
     def swap(node_id: str) -> str:
-        return new if node_id == old else node_id
-
-    def in_expression(text: str) -> str:
-        return mention.sub(lambda found: found[1] + new, text)
-
-    def in_settings(values: Any, declared: type[Settings]) -> Any:
-        if not isinstance(values, dict):
-            return values
-        values = dict(values)
-        for key, field in declared.model_fields.items():
-            value, editor = values.get(key), hints_of(field).get("editor")
-            if isinstance(value, str) and editor == "template":
-                values[key] = re.sub(r"(?s)\{\{.*?\}\}|\{%.*?%\}", lambda tag: in_expression(tag[0]), value)
-            elif isinstance(value, str) and editor == "condition":
-                values[key] = in_expression(value)
-            elif isinstance(value, list | tuple) and (row := rows_of(field)):
-                values[key] = [in_settings(one, row) for one in value]
-        return values
+        return ids.get(node_id, node_id)
 
     def in_node(node: Node) -> Node:
-        kind = catalogue.nodes.get(node.kind)
-        return changed(
-            node,
-            settings=in_settings(node.settings, kind.settings) if kind else node.settings,
-            members=tuple(map(swap, node.members)),
-            policy=changed(node.policy, undo=swap(node.policy.undo)),
-        )
+        if not node.attached:
+            return node
+        policy = changed(node.policy, undo=swap(node.policy.undo))
+        return changed(with_examples(node, ids), members=tuple(map(swap, node.members)), policy=policy)
 
-    def in_edge(edge: Edge) -> Edge:
-        origin = swap(edge.source) + edge.origin[len(edge.source) :]
-        return changed(edge, origin=origin, to=swap(edge.to), when=in_expression(edge.when))
+    team = rewritten_team(
+        team, catalogue, lambda use: use.renamed(1, ids[use.node]) if use.node in ids else None
+    )
+    return changed(
+        team,
+        nodes={swap(node_id): in_node(node) for node_id, node in team.nodes.items()},
+        edges=tuple(
+            changed(edge, origin=swap(edge.source) + edge.origin[len(edge.source) :], to=swap(edge.to))
+            for edge in team.edges
+        ),
+    )
 
-    before = project.teams[team]
-    nodes = {swap(node_id): in_node(node) for node_id, node in before.nodes.items()}
-    layout = {swap(node_id): position for node_id, position in project.layout.get(team, {}).items()}
-    project = with_team(project, team, nodes=nodes, edges=tuple(map(in_edge, before.edges)))
-    return changed(project, layout=project.layout | {team: layout})
+
+def with_examples(node: Node, names: Mapping[str, str]) -> Node:
+    """A supervisor's examples name its members, by id or by title and in any case."""
+    if node.kind != "supervisor" or not isinstance(examples := node.settings.get("examples"), list):
+        return node
+    folded = {old.casefold(): new for old, new in names.items()}
+    renamed = [
+        one | {"members": [folded.get(str(name).strip(" @").casefold(), name) for name in one["members"]]}
+        if isinstance(one, dict) and isinstance(one.get("members"), list)
+        else one
+        for one in examples
+    ]
+    return changed(node, settings=node.settings | {"examples": renamed})
 
 
 def remove(
