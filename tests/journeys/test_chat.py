@@ -80,8 +80,8 @@ def test_a_team_works_its_answer_streams_and_is_taken_elsewhere(launch, server, 
     data["models"]["default"] |= {"input_price": 1, "output_price": 5, "context_tokens": 100_000}
     me = launch(written(tmp_path, data))
     chat, bar = me.window.chat, me.window.chat.transcript.verticalScrollBar()
-    me.wait_for(lambda: "Up to 2 calls, $0.25" in me.sees())
-    assert "A run makes at most 2 model calls" in me.find("Worst case").toolTip()
+    me.wait_for(lambda: "Up to 4 calls, $0.49" in me.sees())
+    assert "A run makes at most 4 model calls" in me.find("Worst case").toolTip()
     look(me, "chat-empty")
     me.click("Run")
     me.wait_for(lambda: me.answer().startswith("Researcher\nThe survey"))
@@ -112,6 +112,10 @@ def test_a_team_works_its_answer_streams_and_is_taken_elsewhere(launch, server, 
         place,
     )
 
+    top = bar.value()
+    me.press("Up")
+    assert bar.value() == top - bar.singleStep()
+
     usual = chat.size()
     me.press("Ctrl+Shift+J")
     assert chat.height() > 1.5 * usual.height()
@@ -141,11 +145,12 @@ def test_an_answer_loads_nothing_and_a_link_shows_where_it_leads(launch, server,
     red = tmp_path / "red.png"
     Image.new("RGB", (80, 80), "#ff0000").save(red)
     (sheet := tmp_path / "red.css").write_text("p { background: #ff0000 }")
+    css = sheet.as_uri()
     with WebServer() as web:
         raw = [
             f'<img src="{web.origin}/a.png"> <img src="{red}">',
-            f'<link rel="stylesheet" href="{web.origin}/a.css"><link rel="stylesheet" href="{sheet.as_uri()}">',
-            f'<style>@import "{sheet.as_uri()}";</style><p style="background-image: url({red})">x</p>',
+            f'<link rel="stylesheet" href="{web.origin}/a.css"><link rel="stylesheet" href="{css}">',
+            f'<style>@import "{css}";</style><p style="background-image: url({red})">x</p>',
         ]
         marked = (
             f"[my bank]({web.origin}/else) [open]({red.as_uri()}) ![far]({web.origin}/b.png) ![near]({red})"
@@ -180,6 +185,7 @@ def test_turns_show_their_runs_and_come_back_after_a_restart(launch, server, tmp
     me.press("Return")
     assert len(me.turns()) == 1
     me.right_click(me.at("Researcher"), "Pin result")
+    me.click("Pin")
     assert "Pinned, and will not run: Researcher" in me.sees()
     me.ask("coffee")
     assert (me.outcome(), "Pinned, so not run: Researcher" in me.sees()) == ("Write(Notes(tea))", True)
@@ -212,7 +218,7 @@ def test_turns_show_their_runs_and_come_back_after_a_restart(launch, server, tmp
     assert (me.outcome(), questions(), me.window.chat.height()) == ("Write(Notes(milk))", ["milk"], height)
     me.click("Runs")
     look(me, "chat-runs")
-    me.pick(me.front().actions()[-3].text())
+    me.press("Down", "Down", "Return")
     me.wait_for(lambda: len(questions()) == 4)
     me.choose("Runs", "All runs in History")
     assert me.window.page == "History"

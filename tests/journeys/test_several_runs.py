@@ -1,25 +1,23 @@
 """Runs that are at work side by side, and questions that wait for the answer before them."""
 
 import threading
-from collections import defaultdict
 
 from PySide6.QtTest import QTest
 
 from tests.journeys.equipped import equipped
-from tests.support.model_server import Say
+from tests.support.model_server import DONE, Raw, delta
 from tests.support.screens import look
 from tests.support.teams import project, team, user, written
 
 
 def held(server):
     """Each question is answered with all that were sent, once its event is set."""
-    gates = defaultdict(
-        threading.Event, {word: threading.Event() for word in ("one", "two", "three", "four")}
-    )
+    gates = {word: threading.Event() for word in ("one", "two", "three", "four")}
 
     def script(body):
         heard = [one["content"] for one in body["messages"] if one["role"] == "user"]
-        return Say(f"You said {'+'.join(heard)}", hold=gates[user(body)])
+        rest = delta("stop", content=f"aid {'+'.join(heard)}")
+        return Raw([delta(content="You s"), gates[user(body)], rest, DONE])
 
     server.script = script
     return gates

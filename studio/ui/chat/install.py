@@ -71,11 +71,17 @@ def _taking_away(window: "Window") -> None:
 def _room(window: "Window") -> None:
     chat, across = window.chat, window.chat.parentWidget()
     assert isinstance(across, QSplitter)
-    room = Room(window.middle, across, window.canvas, window.runtime.home)
+    room = Room(window.middle, across, window.runtime.home)
+
+    def toggle() -> None:
+        # This also brings the chat back if the trace has taken its place.
+        (chat.transcript if chat.form.isHidden() else chat.form).setFocus()
+        room.toggle()
+
     enlarge = window.commands.add(
         "View/panels",
         "Enlarge the chat",
-        room.toggle,
+        toggle,
         "Ctrl+Shift+J",
         icon="chat_larger",
         hint="Enlarge the chat for reading, or bring it back.",

@@ -27,7 +27,7 @@ from studio.ui.running.control import Control
 from studio.ui.running.form import is_return
 from studio.ui.running.steering import Steering
 from studio.ui.text_boxes import exact_text
-from studio.ui.widgets import Elided, action_button, button, column, frame, label, menu_button, row
+from studio.ui.widgets import Elided, button, column, frame, label, menu_button, row, tip
 from studio.values import Json
 
 
@@ -62,8 +62,9 @@ class Chat(QFrame):
             button("Run", None, "primary", "run"),
             button("Rehearse", None, "quiet"),
         )
-        self.stop_button, self._pause = button("Stop", None, "quiet", "stop"), action_button(commands.pause)
-        self._pause.setAccessibleName("Pause")
+        self.stop_button = button("Stop", None, "quiet", "stop")
+        self._pause = button("Pause", commands.pause.trigger, "quiet", "waiting")
+        self._pause.setToolTip(tip("Let the steps at work finish, and start no more."))
         self.new_button, self.enlarge_button = QToolButton(), QToolButton()
         fill = partial(offer_runs, document, control, self.history_wanted.emit)
         runs = menu_button("Runs", fill, icon="history")
@@ -182,8 +183,9 @@ class Chat(QFrame):
         self.question.setVisible(not has_form)
         self._attachments.picker.setVisible(not has_form)
         self._form_line.setVisible(has_form)
-        entries = " · ".join(filter(None, self.form.typed().values()))
-        self._entered.setText("This team starts from a form." if shows_form else f"Next run: {entries}")
+        self._entered.setText(
+            "This team starts from a form." if shows_form else f"Next run: {self.form.in_brief()}"
+        )
         self._to_form.setText("Back to the answers" if shows_form else "Change the form")
         self._to_form.setVisible(has_turns)
         if self._control.last_turn():

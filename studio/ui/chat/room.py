@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QSplitter
 
 from studio.errors import StudioError
 from studio.runtime.home import Home
-from studio.ui.canvas.view import Canvas
 
 _SHARE = 0.45
 _READING_SHARE = 0.85
@@ -15,10 +14,10 @@ _READING_WIDTH = 860
 
 
 class Room(QObject):
-    def __init__(self, down: QSplitter, across: QSplitter, canvas: Canvas, home: Home) -> None:
+    def __init__(self, down: QSplitter, across: QSplitter, home: Home) -> None:
         """`down` divides the canvas from what is below it, and `across` the chat from the tabs."""
         super().__init__(down)
-        self._down, self._across, self._canvas, self._home = down, across, canvas, home
+        self._down, self._across, self._home = down, across, home
         self._is_sized = home.read_table("window").get("chat_sized") is True
         self._before: list[list[int]] = []
         down.splitterMoved.connect(self._note_sizing)
@@ -34,22 +33,10 @@ class Room(QObject):
                 self._home.update_table("window", {"chat_sized": True})
 
     def grow(self) -> None:
-        """A team that was wholly in view stays so."""
         above, below = self._down.sizes()
         wanted = round((above + below) * _SHARE)
         if not self._is_sized and not self.is_enlarged and below < wanted:
-            showed_all = self._shows_all()
             self._down.setSizes([above + below - wanted, wanted])
-            if showed_all and not self._shows_all():
-                self._canvas.fit()
-
-    def _shows_all(self) -> bool:
-        canvas = self._canvas
-        return (
-            canvas.viewport()
-            .rect()
-            .contains(canvas.mapFromScene(canvas.board.itemsBoundingRect()).boundingRect())
-        )
 
     def toggle(self) -> None:
         if self.is_enlarged:

@@ -88,8 +88,10 @@ class Saver:
             )
             return data if data.startswith(b"\x89PNG") else None
 
-        sources = [turn.source_name(one) for one in turn.citations]
-        data, flaws = as_file(turn.summary["output"], suffix, sources, chart)
+        # Knowledge lists them at the end of a text by itself.
+        answer = turn.summary["output"]
+        sources = [] if isinstance(answer, str) else [turn.source_name(one) for one in turn.citations]
+        data, flaws = as_file(answer, suffix, sources, chart)
         try:
             write_atomically(path, data)
         except OSError as error:

@@ -8,7 +8,7 @@ from studio.ui.widgets import frame
 
 
 class Scroller(QScrollArea):
-    """At the end, it stays at the end. Anywhere else, it stays with the child that is in view."""
+    """At the end, it stays at the end. Anywhere else, it stays with the part that is in view."""
 
     def __init__(self, content: QLayout) -> None:
         super().__init__(widgetResizable=True)
@@ -30,16 +30,24 @@ class Scroller(QScrollArea):
     def show_top_of(self, child: QWidget) -> None:
         self._stay((child, 0))
 
-    def hold(self) -> None:
-        """Stays where it is, even at the end."""
+    def hold(self, part: QWidget | None = None) -> None:
+        """Stays where it is, even at the end: with this part, or with the one at the top."""
         top = self.verticalScrollBar().value()
-        children = self.body.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        below = [child for child in children if not child.isHidden() and child.geometry().bottom() >= top]
-        if child := min(below, key=QWidget.y, default=None):
-            self._stay((child, top - child.y()))
+        if part is None and (child := self._first_below(self.body, top)):
+            part = self._first_below(child, top) or child
+        if part:
+            self._stay((part, top - self._top_of(part)))
+
+    def _first_below(self, parent: QWidget, top: int) -> QWidget | None:
+        children = parent.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        below = [one for one in children if not one.isHidden() and self._top_of(one) + one.height() > top]
+        return min(below, key=QWidget.y, default=None)
+
+    def _top_of(self, part: QWidget) -> int:
+        return part.mapTo(self.body, QPoint()).y()
 
     def forget(self, child: QWidget) -> None:
-        if self._place and self._place[0] is child:
+        if self._place and child.isAncestorOf(self._place[0]):
             self.follow()
 
     def reach(self, point: QPoint) -> None:
@@ -48,8 +56,10 @@ class Scroller(QScrollArea):
 
     def _stay(self, place: tuple[QWidget, int] | None) -> None:
         self._place = place
-        if place:
-            place[0].installEventFilter(self)
+        part = place[0] if place else None
+        while part and part is not self.body:
+            part.installEventFilter(self)
+            part = part.parentWidget()
         self._return()
 
     def _note_scrolling(self, value: int) -> None:
@@ -58,15 +68,12 @@ class Scroller(QScrollArea):
 
     def _return(self) -> None:
         bar, self._is_returning = self.verticalScrollBar(), True
-        bar.setValue(self._place[0].y() + self._place[1] if self._place else bar.maximum())
+        bar.setValue(self._top_of(self._place[0]) + self._place[1] if self._place else bar.maximum())
         self._is_returning = False
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if (
-            event.type() == QEvent.Type.Move
-            and (place := getattr(self, "_place", None))
-            and watched is place[0]
-        ):
+        # The body moves with every scroll, and Qt has this filter on it too.
+        if event.type() == QEvent.Type.Move and watched is not self.widget():
             self._return()
         return super().eventFilter(watched, event)
 

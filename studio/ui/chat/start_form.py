@@ -1,6 +1,7 @@
 """The form from which a run starts if the team's Input has fields."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
@@ -29,6 +30,14 @@ class StartForm(QFrame):
 
     def typed(self) -> dict[str, str]:
         return self._form.typed() if self._form else {}
+
+    def in_brief(self) -> str:
+        typed = self.typed()
+        entries = (
+            Path(typed[field.name]).name if field.type in ("file", "folder") else typed[field.name]
+            for field in self.fields
+        )
+        return " · ".join(filter(None, entries))
 
     @property
     def is_untouched(self) -> bool:

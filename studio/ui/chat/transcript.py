@@ -39,7 +39,7 @@ class Transcript(Scroller):
         self._unfinished: dict[str, Run] = {}
         self._watches: dict[str, Watch] = {}
         """Of the unfinished turns that are not on show."""
-        self._shown_id: str | None = None
+        self._followed: str | None = None
         self._earlier = button("", partial(self._turn_page, -1), "link")
         self._later = button("", partial(self._turn_page, 1), "link")
         self._alone = label(_ALONE, "hint", wrap=True)
@@ -53,8 +53,12 @@ class Transcript(Scroller):
         self._sync()
 
     @property
+    def _shown_id(self) -> str | None:
+        return self._watch.run.id if self._watch.run else None
+
+    @property
     def shown(self) -> TurnView | None:
-        return self._views.get(self._watch.run.id) if self._watch.run else None
+        return self._views.get(self._shown_id or "")
 
     def views(self) -> list[TurnView]:
         """The page's."""
@@ -87,17 +91,20 @@ class Transcript(Scroller):
 
     def _set_page(self, page: list[str]) -> None:
         self._page, runtime = page, self._control.runtime
-        shown = self._watch.run.id if self._watch.run else None
+        shown = self._shown_id
         for run_id in [run_id for run_id in self._views if run_id not in page and run_id != shown]:
             self._drop(run_id)
         self._asked_for &= set(page)
+        self._unfinished = {one: run for one, run in self._unfinished.items() if one in (*page, shown)}
         missing = [
             one for one in page if one not in self._views and one not in self._asked_for and one != shown
         ]
         self._asked_for.update(missing)
-        self._take_in(_read(runtime, [run_id for run_id in missing if run_id in runtime.owned]))
-        if stored := [run_id for run_id in missing if run_id not in self._views]:
+        # One that has only just begun cannot be read yet, so its watch makes its view.
+        self._unfinished |= {run_id: run for run_id in missing if (run := runtime.owned.get(run_id))}
+        if stored := [run_id for run_id in missing if run_id not in self._unfinished]:
             in_background(self, partial(_read, runtime, stored), self._take_in, lambda _: None)
+        self.arrange()
 
     def _take_in(self, turns: Sequence[tuple[Run, TurnState]]) -> None:
         for run, turn in turns:
@@ -110,7 +117,7 @@ class Transcript(Scroller):
         view = self._views[turn.run_id] = TurnView(turn, self._saver)
         view.setParent(self.body)
         view.chosen.connect(partial(self._choose, turn.run_id))
-        view.stop_wanted.connect(lambda: self._control.stop(self._unfinished.get(turn.run_id)))
+        view.stop_wanted.connect(lambda: self._control.stop(self._unfinished[turn.run_id]))
         view.ask_now_wanted.connect(partial(self._turns.ask_now, turn.run_id))
         for text in (view.question, view.answer):
             text.dragged.connect(self.reach)
@@ -118,12 +125,11 @@ class Transcript(Scroller):
         return view
 
     def _keep_selection_in_view(self, text: Text) -> None:
-        if self.is_following and text.textCursor().hasSelection():
-            self.hold()
+        if text.textCursor().hasSelection():
+            self.hold(text)
 
     def _drop(self, run_id: str) -> None:
         view = self._views.pop(run_id)
-        self._unfinished.pop(run_id, None)
         self.forget(view)
         view.hide()
         view.deleteLater()
@@ -139,36 +145,39 @@ class Transcript(Scroller):
             self._control.show_stored(run_id, is_ours=self._watch.is_ours)
 
     def _follow_shown(self) -> None:
-        run, summary = self._watch.run, self._watch.summary
-        if not (run and summary and summary["about"]):
+        if (run := self._watch.run) is None:
             return
         was_in_view = bool(self.shown and not self.shown.visibleRegion().isEmpty())
-        is_new = self.shown is None or run.id != self._shown_id
-        view = self.shown or self._add(TurnState(run, summary))
-        self._take(self._watch, view)
-        if is_new:
+        is_new, self._followed = self.shown is None or run.id != self._followed, run.id
+        view = self._take(self._watch)
+        if view and is_new:
             at = self._ids.index(run.id) if run.id in self._ids else 0
             self._set_page(self._page if run.id in self._page else self._ids[max(0, at - PAGE // 2) :][:PAGE])
             if not was_in_view and (view.turn.has_ended or self._ids[-1:] != [run.id]):
                 self.show_top_of(view)
 
-    def _take(self, watch: Watch, view: TurnView) -> None:
-        if watch.run and watch.summary:
-            was_streaming = bool(view.answer.markdown)
-            view.turn.take(watch.run, watch.summary, watch.changed_steps)
-            self._note(watch.run, view.turn)
-            view.refresh()
-            # An answer that arrives in one piece is read from its start.
-            if (
-                view.turn.has_answer
-                and not was_streaming
-                and self.is_following
-                and self._ids[-1:] == [watch.run.id]
-            ):
-                self.show_top_of(view)
+    def _follow_other(self, watch: Watch) -> None:
+        count = len(self._views)
+        self._take(watch)
+        if len(self._views) > count:
+            self.arrange()
+
+    def _take(self, watch: Watch) -> TurnView | None:
+        run, summary = watch.run, watch.summary
+        if not (run and summary and summary["about"]):
+            return None
+        view = self._views.get(run.id) or self._add(TurnState(run, summary))
+        was_streaming = view.turn.draft is not None
+        is_arriving = run.id in self._unfinished and self._ids[-1:] == [run.id]
+        view.turn.take(run, summary, watch.changed_steps)
+        self._note(run, view.turn)
+        view.refresh()
+        # An answer that arrives in one piece is read from its start.
+        if view.turn.has_answer and is_arriving and not was_streaming and self.is_following:
+            self.show_top_of(view)
+        return view
 
     def arrange(self) -> None:
-        self._shown_id = self._watch.run.id if self._watch.run and self.shown else None
         views, ids, page = self.views(), self._ids, self._page
         earlier, later = (ids.index(page[0]), len(ids) - 1 - ids.index(page[-1])) if page else (0, 0)
         self._earlier.setText(f"Show {counted(min(earlier, PAGE), 'earlier turn')}")
@@ -199,10 +208,11 @@ class Transcript(Scroller):
         for run_id in set(self._watches) - set(wanted):
             self._watches[run_id].stop()
             self._watches.pop(run_id).deleteLater()
-        for run_id in set(wanted) - set(self._watches):
-            watch = self._watches[run_id] = Watch(self, self._control.runtime.owned)
-            watch.updated.connect(partial(self._take, watch, self._views[run_id]))
-            watch.show(wanted[run_id])
+        for run_id, run in wanted.items():
+            if run_id not in self._watches:
+                watch = self._watches[run_id] = Watch(self, self._control.runtime.owned)
+                watch.updated.connect(partial(self._follow_other, watch))
+                watch.show(run)
 
 
 def _read(runtime: Runtime, run_ids: Sequence[str]) -> list[tuple[Run, TurnState]]:
@@ -211,8 +221,7 @@ def _read(runtime: Runtime, run_ids: Sequence[str]) -> list[tuple[Run, TurnState
     for run_id in run_ids:
         with contextlib.suppress(StudioError):
             run = runtime.open(run_id)
-            if (summary := run.poll())["about"]:
-                turn = TurnState(run, summary)
-                turn.take(run, summary, ())
-                turns.append((run, turn))
+            turn = TurnState(run, summary := run.poll())
+            turn.take(run, summary, ())
+            turns.append((run, turn))
     return turns

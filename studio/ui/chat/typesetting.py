@@ -23,10 +23,11 @@ KIND = QTextFormat.Property.UserProperty + 1
 """Of a block that the view decorates: code, quote or rule."""
 CITATION = "cite:"
 CODE_PADDING = 8
-INDENT = 22
+_INDENT = 22
 MOST_CELLS = 1500
 """Of one table. Qt lays all of a table out again at each change."""
 _GAP = 8
+_HANGING = 18
 _HEADINGS = {"h1": 19, "h2": 16, "h3": 15}
 _MARKS = re.compile(r"\[\d{1,4}(?:\s?[,;–-]\s?\d{1,4}){0,50}\]")
 _SIDES = {"text-align:right": Qt.AlignmentFlag.AlignRight, "text-align:center": Qt.AlignmentFlag.AlignHCenter}
@@ -89,7 +90,7 @@ class Typesetter:
 
     def _begin(self, kind: str, gap: int) -> None:
         cursor, block = self._cursor, QTextBlockFormat()
-        left = INDENT * min(len(self._lists), 8) + 14 * min(self._quotes, 4)
+        left = _INDENT * min(len(self._lists), 8) + 14 * min(self._quotes, 4)
         padding = CODE_PADDING * (kind == "code")
         block.setProperty(KIND, kind)
         block.setLeftMargin(left + padding)
@@ -97,8 +98,8 @@ class Typesetter:
         block.setBottomMargin(padding + _GAP * bool(padding))
         block.setTopMargin(gap)
         if self._marker:
-            block.setTextIndent(6 - INDENT - 2 * self._marker.endswith("."))
-            block.setTabPositions([QTextOption.Tab(left, QTextOption.TabType.LeftTab)])
+            block.setTextIndent(-_HANGING)
+            block.setTabPositions([QTextOption.Tab(_HANGING, QTextOption.TabType.LeftTab)])
         # An empty document has a block already, and so has the place after a table. Qt ignores the top
         # margin of the first, which code needs for its padding.
         if cursor.block().length() > 1 or (padding and cursor.atStart()):
@@ -153,7 +154,7 @@ class Typesetter:
         shape.setCellSpacing(0)
         shape.setTopMargin(_GAP * (not self._cursor.atStart()))
         shape.setBottomMargin(_GAP)
-        shape.setLeftMargin(INDENT * len(self._lists))
+        shape.setLeftMargin(_INDENT * len(self._lists))
         cell_shape.setBottomBorder(1)
         cell_shape.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
         cell_shape.setBottomBorderBrush(theme.colour("border"))

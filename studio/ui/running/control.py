@@ -47,14 +47,14 @@ class Control(QObject):
         def begin() -> None:
             last = self.turns.last()
             earlier = self.turns.unfinished() if self.remembers() and not job.rehearsal else []
-            nodes = job.project.teams[job.team].nodes
-            entry = [(job.team, node_id) for node_id, node in nodes.items() if node.kind == "input"]
+            team = job.project.teams[job.team]
+            first = [(job.team, edge.to) for edge in team.edges if team.nodes[edge.source].kind == "input"]
             run = self.runtime.start(
                 job,
                 value,
                 file=document.file,
                 grants=document.allowed,
-                breakpoints=entry if earlier else document.breakpoints,
+                breakpoints=first if earlier else document.breakpoints,
                 pinned=document.pins.all(),
                 after=Run(self.runtime, last) if last else None,
             )

@@ -173,7 +173,7 @@ def _entry(field: Field, text: str, is_alone: bool, compact: bool) -> _Entry:
         if is_alone and field.required and len(options) <= _MOST_BUTTONS:
             return _buttons(options, text)
         box = combo_box()
-        box.setPlaceholderText(optional or "Choose…")
+        box.setPlaceholderText("Optional. " * bool(optional) + "Choose…")
         box.addItems([""] * (not field.required) + options)
         box.setCurrentIndex(box.findText(text) if text else -1)
         return _Entry(box, box.currentText)

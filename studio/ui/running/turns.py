@@ -20,7 +20,7 @@ class _Queued:
 
 
 class Turns(QObject):
-    """A queued question is a run that is paused before its Input, so not even a crash loses it."""
+    """A queued question is a run that is paused before its first step, so not even a crash loses it."""
 
     changed = Signal()
     troubled = Signal(str)
