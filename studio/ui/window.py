@@ -59,7 +59,7 @@ class Window(QMainWindow):
             lambda: self.chat.question.toPlainText(),
         )
         on_node = (self.steering.breakpoint, self.steering.run_again, trying.alone, trying.pin)
-        self.inspector = Inspector(self.document, runtime, self.control, on_node[:2])
+        self.inspector = Inspector(self.document, runtime, self.control, on_node)
         self.chat = Chat(self.document, self.control, self.steering, runtime.home, self.inbox.review)
         self.tabs = QTabWidget(usesScrollButtons=False)
         """Beside the chat."""
