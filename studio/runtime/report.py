@@ -40,6 +40,9 @@ LONGEST_ANSWER = 500_000
 ROOM = 4_000_000
 """In characters, for the texts of all steps together."""
 _LONGEST_LINE = 1000
+_CHAPTER = 1000
+"""The least room in which an event is worth telling."""
+_MOST_BANDS = 8
 _SIGNS = {"done": "✓", "failed": "✕", "skipped": "–", "cancelled": "■", "running": "▸"}
 
 
@@ -121,6 +124,8 @@ class _Steps:
         for one in decisions:
             self._decisions.setdefault(one["step"], []).append(one)
         self.axis = Axis(summary, lulls_in(run, 0, summary["log_lines"]), round(time.time() * 1000))
+        longest = sorted(self.axis.lulls, key=lambda lull: lull.start - lull.end)
+        self._bands = sorted(longest[:_MOST_BANDS])
         steps = run.steps()
         for step in steps:
             if summary["status"] == "interrupted" and step["state"] == "running":
@@ -151,8 +156,8 @@ class _Steps:
         if len(steps) < self._count:
             yield f'<p class="quiet">This report has {len(steps):,} of the {self._count:,} steps.</p>'
         if self.axis.lulls:
-            more = ["and more"] * (len(self.axis.lulls) > 5)
-            lulls = ", ".join([*map(str, self.axis.lulls[:5]), *more])
+            more = ["and shorter ones, not shaded"] * (len(self.axis.lulls) > _MOST_BANDS)
+            lulls = ", ".join([*map(str, self._bands), *more])
             yield f'<p class="quiet">A shaded band stands for time in which the run stood still: {lulls}.</p>'
         ticks = "".join(f'<text x="{at:.2%}" y="12">{words}</text>' for at, words in self.axis.ticks(4))
         yield '<table class="trace"><thead><tr><th>Step</th><th>Time</th><th>Tokens</th><th>Cost</th>'
@@ -185,7 +190,7 @@ class _Steps:
             height = 'y="-3" height="22"' if look == "lull" else 'y="3" height="10"'
             return f'<rect class="{look}" x="{left:.2%}" width="{width:.2%}" {height}/>'
 
-        bars = [bar(lull.start, lull.end, "lull") for lull in self.axis.lulls[:MOST_OF_A_KIND]]
+        bars = [bar(lull.start, lull.end, "lull") for lull in self._bands]
         if row.state != "skipped":
             bars.append(bar(row.started, row.ended, f"bar {row.kind} {row.state}"))
             delays = [
@@ -214,12 +219,13 @@ class _Steps:
         self._tree.set_calls(row.key, calls_of(row.step, detail, project) if detail else [])
         story = story_of(row.step, detail, project, self._decisions.get(row.key, ()))
         urgent = [at for at, chapter in enumerate(story) if chapter.tone == "danger"]
-        chapters = list(ends_of(story, MOST_OF_A_KIND, urgent))
+        # What a short step leaves of its share goes to those after it.
+        share = self._room // self._untold
+        chapters = list(ends_of(story, min(MOST_OF_A_KIND, max(0, share) // _CHAPTER), urgent))
         told = {one.key for one in chapters if isinstance(one, Chapter)}
         self._kept.update(one for one in row.children if one.kind == "call" and str(one.position) in told)
-        # What a short step leaves of its share goes to those after it.
         parts = sum(len(one.parts) for one in chapters if isinstance(one, Chapter))
-        longest = max(LEAST_TEXT, min(LONGEST_TEXT, self._room // self._untold // max(1, parts)))
+        longest = max(LEAST_TEXT, min(LONGEST_TEXT, share // max(1, parts)))
         written = "".join(
             section_of(one, longest) if isinstance(one, Chapter) else f"<p>{left_out(one.size, 'event')}</p>"
             for one in chapters

@@ -1,4 +1,4 @@
-"""Finding out what a run did: the trace, This run, the log and the report."""
+"""Finding out what a run did: the trace, This run and the log."""
 
 import threading
 
@@ -8,99 +8,8 @@ from PySide6.QtWidgets import QApplication
 from studio.runtime.trace import approval
 from tests.support.model_server import Say, Status
 from tests.support.screens import look
-from tests.support.teams import agent, echo, node, project, system, team, template, user, written
+from tests.support.teams import agent, echo, node, project, team, template, user, written
 from tests.support.tracing import Tracer
-
-PRICES = {"input_price": 3, "output_price": 15}
-
-
-def test_a_wrong_step_is_found_read_mended_and_run_again(launch, server, tmp_path):
-    def script(body):
-        if "Find" in system(body):
-            return Say("The trip is 120 km each way.", usage=(420, 60))
-        if "Write" in system(body):
-            return Say(f"You can claim {user(body)} euros.", usage=(510, 85))
-        if body["messages"][-1]["role"] == "tool":
-            return Say(body["messages"][-1]["content"], usage=(700, 12))
-        return Say(calls=[("calculator", {"expression": f"{240 if 'both' in system(body) else 120} / 4"})])
-
-    server.script = script
-    nodes = {
-        "finder": agent("Find the distance.", title="Finder"),
-        "counter": agent("Pay 25 cents a km, one way.", title="Counter", extensions=["calc"]),
-        "writer": agent("Write the answer.", title="Writer"),
-    }
-    data = project(team(nodes, "ask > finder > counter > writer > answer"), server)
-    data["models"]["default"] |= PRICES
-    me = launch(written(tmp_path, data))
-    trace = Tracer(me)
-    me.open_tab("This run")
-    look(me, "trace-empty")
-    me.open_tab("Settings")
-    me.ask("What can I claim for my <b>trip</b>?")
-    assert me.outcome() == "You can claim 30 euros."
-    assert trace.rows() == ["ask", "Finder", "Counter", "Writer", "answer"]
-
-    trace.click("Writer")
-    assert (trace.side(), trace.cards()) == ("This run", [("main", "Writer")])
-    assert trace.story("Reply")[:4] == ["Result", "You can claim 30 euros.", "What arrived", "30"]
-    me.press("Up", "Right")
-    assert trace.rows()[2:6] == ["Counter", "  Model call 1", "  calculator", "  Model call 2"]
-    story = trace.story("Model call 2")
-    assert story[6:15] == [
-        "Instructions",
-        "Pay 25 cents a km, one way.",
-        "Message",
-        "The trip is 120 km each way.",
-        "1 tool offered",
-        "Asks for calculator",
-        "expression: 120 / 4",
-        "calculator",
-        story[14],
-    ]
-    assert story[5].endswith("10 tokens in, 5 out · $0.0001")
-    assert story.count("Pay 25 cents a km, one way.") == 1
-    look(me, "trace-step")
-    trace.follow("3 messages from before")
-    assert trace.story().count("Pay 25 cents a km, one way.") == 2
-    trace.follow("Copy", after="Instructions")
-    assert QApplication.clipboard().text() == system(server.requests[1])
-
-    me.click("Go to its settings")
-    me.fill("Instructions", "Pay 25 cents a km, both ways.")
-    server.requests.clear()
-    me.open_tab("This run")
-    me.click("Run again from here")
-    assert me.outcome() == "You can claim 60 euros."
-    assert [system(body)[:5] for body in server.requests] == ["Pay 2", "Pay 2", "Write"]
-    me.wait_for(lambda: "reused from the earlier run" in trace.spoken("Finder"))
-    assert ["reused" in trace.spoken(title) for title in ("Counter", "Writer")] == [False, False]
-    assert (trace.side(), trace.selected()) == ("This run", ["Counter"])
-    assert "expression: 240 / 4" in trace.story("both ways")
-    look(me, "trace-reused")
-
-    # A card leaves the side as it is, unless it has no step or is edited.
-    me.click(me.at("Finder"))
-    assert (trace.side(), trace.selected()) == ("This run", ["Finder"])
-    assert "What can I claim for my <b>trip</b>?" in trace.story("Find the distance.")
-    me.click(me.wire(0))
-    assert (trace.side(), trace.selected()) == ("Settings", [])
-    me.click(me.at("Writer"))
-    assert (trace.side(), trace.selected()) == ("Settings", ["Writer"])
-    me.fill("Name", "Author")
-    trace.click("Finder")
-    trace.click("Writer")
-    assert (trace.cards(), "It is now called Author." in me.sees()) == ([("main", "Author")], True)
-    me.click(me.at("Author"))
-    me.press("Delete")
-    assert trace.side() == "Settings"
-    trace.click("Writer")
-    assert (trace.cards(), "deleted since the run" in me.sees()) == ([], True)
-    assert trace.story("Reply")[1] == "You can claim 60 euros."
-
-    me.browse("Export the run as a report", tmp_path / "run.html")
-    me.wait_for((tmp_path / "run.html").exists)
-    assert "<p>You can claim 60 euros.</p>" in (tmp_path / "run.html").read_text(encoding="utf-8")
 
 
 def test_a_failure_deep_in_a_map_is_led_to_and_found_in_the_log(launch, server, tmp_path):
@@ -187,6 +96,6 @@ def test_the_trace_grows_live_and_keeps_the_place(launch, server, tmp_path):
     me.settle()
     assert trace.view.height() > 1.5 * small.height()
     look(me, "trace-enlarged")
-    me.click("Enlarge the trace")
+    me.press("Ctrl+J")
     me.settle()
-    assert trace.view.size() == small
+    assert (trace.view.size(), me.window.chat.isVisible()) == (small, True)

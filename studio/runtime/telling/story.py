@@ -16,6 +16,7 @@ from studio.values import Json
 _OPEN_CHAPTERS = 6
 """With more than these, only the first and last model calls and the failures stand open."""
 _REASONS = {"routing": "Choice", "review": "Verdict", "blocked": "Blocked"}
+_REASON_ICON = "router"
 _TOLD_BY_THE_CALL = ("delegation", "completion", "synthesis")
 _CHANGES = {"set": "Sets", "append": "Appends to", "add": "Adds to"}
 _WITHOUT_RESULT = {
@@ -39,7 +40,7 @@ def story_of(
         for one in decisions
         if one["question"]["kind"] == "outcome_unknown"
     ]
-    reasons = [one for one in told if one.title in _REASONS.values() and one.icon == "router"]
+    reasons = [one for one in told if one.icon == _REASON_ICON]
     first = reasons if len(reasons) == 1 else []
     told = [one for one in told if not first or one is not first[0]]
     if len(told) > _OPEN_CHAPTERS:
@@ -79,6 +80,8 @@ def asked(question: Question) -> list[Part]:
 
 
 def decided(answer: Json, question: Question | None = None) -> list[Part]:
+    if not isinstance(answer, dict):
+        return [Part("Answer", answer)]
     has_fields = bool(question and question.get("fields"))
     words = ("Declined", "Answered") if has_fields else ("Rejected", "Approved")
     is_yes = answer.get("approved") is True
@@ -163,7 +166,7 @@ class _Teller:
         effect, outcome = one["effect"], one["outcome"] or {}
         node = self._team.nodes.get(self._step["node"])
         if effect["type"] == "call_member":
-            title, icon = f"Turns to {self._title(effect['node'])}", "agent"
+            title, icon = f"Turns to {self._team.title_of(effect['node'])}", "agent"
         else:
             title = f"Item {at + 1:,}" if node and node.kind == "map" else f"Runs the team '{effect['team']}'"
             icon = "team"
@@ -175,28 +178,27 @@ class _Teller:
         tone: Tone = "danger" if outcome.get("type") == "failed" else "plain"
         return Chapter(str(at), title, icon, parts, facts, tone, leads_to=f"{self._step['step']}#{at}/")
 
-    def _title(self, node: str) -> str:
-        return self._team.title_of(node) if node in self._team.nodes else node
-
     def _noted(self, key: str, note: Json) -> Chapter:
         event, text, data = note["event"], sentence(note["text"]), note["data"]
         if note["warning"]:
             return Chapter(key, "Warning", "warning", [Part("", note["text"], "warning")], tone="warning")
-        if event in _REASONS:
-            return Chapter(key, _REASONS[event], "router", list(self._reasons(text, data)))
-        if event in ("retrieval", "citations"):
-            passages = [Part(source_of(one), one["text"], folded=event == "citations") for one in data]
-            return Chapter(
-                key, "Passages" if event == "retrieval" else "Sources", "knowledge", passages, text
-            )
-        if event == "message":
-            to = self._title(data["to"]) if data.get("to") else "everybody"
-            more = [Part("Further fields", data["metadata"])] if data.get("metadata") else []
-            title = f"{self._title(data['sender'])} to {to}"
-            return Chapter(key, title, "a2a", [Part("", data["text"]), *more])
-        if event == "file":
-            return Chapter(key, "Made a file", "file", [Part("", data)])
-        return Chapter(key, text, "list", [Part("Details", data, folded=True)] if data else [])
+        # Other packages' kinds may use the same events for other data.
+        match event, data:
+            case _, dict() if event in _REASONS:
+                return Chapter(key, _REASONS[event], _REASON_ICON, list(self._reasons(text, data)))
+            case "retrieval" | "citations", [{"number": _, "name": _, "place": _, "text": _}, *_]:
+                passages = [Part(source_of(one), one["text"], folded=event == "citations") for one in data]
+                title = "Passages" if event == "retrieval" else "Sources"
+                return Chapter(key, title, "knowledge", passages, text)
+            case "message", {"sender": str(sender), "text": said}:
+                to = self._team.title_of(data["to"]) if data.get("to") else "everybody"
+                more = [Part("Further fields", data["metadata"])] if data.get("metadata") else []
+                return Chapter(key, f"{self._team.title_of(sender)} to {to}", "a2a", [Part("", said), *more])
+            case "file", str(path):
+                return Chapter(key, "Made a file", "file", [Part("", path)])
+        return Chapter(
+            key, "Note", "list", [Part("", text), *[Part("Details", data, folded=True)] * bool(data)]
+        )
 
     def _reasons(self, text: str, data: Json) -> Iterator[Part]:
         why = data.get("reasoning") or data.get("feedback") or ""
@@ -204,7 +206,7 @@ class _Teller:
         if why:
             yield Part("Reasoning" if "reasoning" in data else "Feedback", why)
         for one in data.get("delegations", ()):
-            yield Part(f"Task for {self._title(one['member'])}", one["task"])
+            yield Part(f"Task for {self._team.title_of(one['member'])}", one["task"])
 
 
 def _value(one: EffectDetail) -> Json:

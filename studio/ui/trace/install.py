@@ -32,14 +32,14 @@ def install(window: "Window") -> None:
     window.side.addTab(this_run, "This run")
     views = (waterfall, log, this_run)
     link = Link(window.document, watch, window.side, views, run_again, window.canvas.reveal_selection)
-    room = Room(tabs, window.middle)
+    room = Room(window.middle, window.chat)
 
     def bring(tab: QWidget, focus: QWidget) -> None:
         tabs.setCurrentWidget(tab)
         focus.setFocus()
 
-    def enlarge() -> None:
-        room.toggle()
+    def follow_room() -> None:
+        larger.setChecked(room.is_taken)
         larger.setIcon(theme.icon("shrink" if room.is_taken else "enlarge"))
         window.canvas.reveal_selection()
 
@@ -58,13 +58,15 @@ def install(window: "Window") -> None:
 
     add("View/panels", "Show the trace", lambda: bring(waterfall, waterfall), "Ctrl+T")
     add("View/panels", "Search the log", lambda: bring(log, log.search), "Ctrl+Shift+F")
-    larger = add("View/panels", "Enlarge the trace", enlarge, icon="enlarge", checked=lambda: room.is_taken)
+    larger = add(
+        "View/panels", "Enlarge the trace", room.toggle, icon="enlarge", checked=lambda: room.is_taken
+    )
     add(
         "Run/steer",
         "Go to the failed step",
         go_to_failure,
         icon="error",
-        when=lambda: watch.summary and watch.summary["status"] == "failed" and outline.has_failures,
+        when=lambda: outline.status == "failed" and outline.has_failures,
     )
     report = add(
         "Run/answer",
@@ -83,6 +85,7 @@ def install(window: "Window") -> None:
         one.setIconSize(QSize(15, 15))
         one.setProperty("role", "small")
     tabs.setCornerWidget(frame(row(*buttons, gap=2, margins=(0, 0, 4, 4))))
-    outline.replaced.connect(lambda: tabs.currentWidget() is log or tabs.setCurrentWidget(waterfall))
+    room.changed.connect(follow_room)
+    outline.replaced.connect(lambda: tabs.setCurrentWidget(log if tabs.currentWidget() is log else waterfall))
     for stop in (room.give_back, waterfall.clock.stop, outline.reading.stop, this_run.reading.stop):
         window.closing.connect(stop)

@@ -96,7 +96,7 @@ class Link(QObject):
         return self._cards if self._watch.is_ours else {}
 
     def _card(self) -> Place | None:
-        step = self._step and self._step.step
+        step = self._step.step if self._step else None
         return self._counterparts().get((step["team"], step["node"])) if step else None
 
     def _selected_card(self) -> Place | None:
@@ -170,7 +170,7 @@ class Link(QObject):
             self._side.setCurrentWidget(self._this_run)
 
     def _tell_standing(self) -> None:
-        summary, card, step = self._watch.summary, self._card(), self._step and self._step.step
+        summary, card, step = self._watch.summary, self._card(), self._step.step if self._step else None
         selected, note = self._selected_card(), ""
         if step is None:
             if summary and selected and self._watch.is_ours:

@@ -167,7 +167,8 @@ class LogTab(QFrame):
         for level, words in _LEVELS.items():
             self._level.addItem(words, level)
         self._level.setMinimumWidth(104)
-        self._only = QCheckBox("Selected step", enabled=False)
+        self._only = QCheckBox("Selected step")
+        self._only.setEnabled(False)
         self._only.setToolTip(tip("Only the lines of the selected step, and of what it called."))
         self._step: str | None = None
         filters = row(self.search, self._level, self._only, gap=6, margins=(0, 0, 6, 0))

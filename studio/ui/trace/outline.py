@@ -11,6 +11,7 @@ from studio.runtime.run import Run
 from studio.runtime.telling.axis import Axis, Lull, lulls_in
 from studio.runtime.telling.calls import Call, calls_of
 from studio.runtime.telling.tree import Row, Tree, project_of
+from studio.runtime.trace import Status
 from studio.ui.running.watch import Watch
 from studio.ui.trace.reading import Errand, Reading, stamp_of
 from studio.ui.trace.row_list import Index
@@ -22,7 +23,11 @@ _WITHOUT_CALLS = ("map", "team", "input", "output")
 
 def gist_of(row: Row) -> str:
     """The start of what came of it."""
-    return shortened(row.step["text"] if row.step else row.calls[0].note if row.calls else "", 200)
+    if row.kind == "call":
+        return shortened(row.calls[0].note, 200) if row.calls else ""
+    if row.step:
+        return shortened(row.step["text"], 200)
+    return next((gist_of(one) for one in reversed(row.children) if one.state == row.state), "")
 
 
 class Outline(QAbstractListModel):
@@ -80,8 +85,8 @@ class Outline(QAbstractListModel):
             self.axis = Axis(summary, self._lulls, round(time.time() * 1000))
 
     @property
-    def is_live(self) -> bool:
-        return bool(self._watch.summary and self._watch.summary["status"] in ("running", "waiting", "paused"))
+    def status(self) -> Status | None:
+        return self._watch.summary["status"] if self._watch.summary else None
 
     @property
     def has_costs(self) -> bool:

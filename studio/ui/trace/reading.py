@@ -51,7 +51,7 @@ class Reading(QObject):
         def done(result: object) -> None:
             now, self._is_busy = time.monotonic(), False
             if self._rested_at:
-                self._rested_at = now + min(2, _REST * (now - began))
+                self._rested_at = now + _REST * (now - began)
             take(result)
             self.prompt()
 

@@ -1,15 +1,22 @@
-"""Gives one panel most of the window, and gives the room back."""
+"""Gives the trace the chat's room and most of the canvas's, and gives it back."""
 
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 _SHARE = 0.68
 
 
-class Room:
-    def __init__(self, panel: QWidget, within: QSplitter) -> None:
-        """`within` is the outermost splitter that gives way."""
-        self._panel, self._within = panel, within
-        self._before: list[tuple[QSplitter, list[int]]] = []
+class Room(QObject):
+    changed = Signal()
+
+    def __init__(self, down: QSplitter, chat: QWidget) -> None:
+        """`down` has the canvas above, and the chat beside the trace below."""
+        super().__init__(down)
+        self._down, self._chat = down, chat
+        self._before: list[int] = []
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._follow_focus)
 
     @property
     def is_taken(self) -> bool:
@@ -19,21 +26,21 @@ class Room:
         if self.is_taken:
             self.give_back()
             return
-        inner = self._panel
-        while inner is not self._within and (outer := inner.parentWidget()):
-            if isinstance(outer, QSplitter):
-                sizes = outer.sizes()
-                self._before.append((outer, sizes))
-                # The panel's neighbours go out of sight, but the canvas keeps a strip.
-                own = round(sum(sizes) * _SHARE) if outer is self._within else sum(sizes)
-                outer.setChildrenCollapsible(outer is not self._within)
-                outer.setSizes(
-                    [own if outer.widget(at) is inner else sum(sizes) - own for at in range(len(sizes))]
-                )
-            inner = outer
+        self._before = self._down.sizes()
+        height = sum(self._before)
+        below = max(self._before[1], round(height * _SHARE))
+        self._chat.hide()
+        self._down.setSizes([height - below, below])
+        self.changed.emit()
 
     def give_back(self) -> None:
-        while self._before:
-            splitter, sizes = self._before.pop()
-            splitter.setSizes(sizes)
-            splitter.setChildrenCollapsible(False)
+        if self.is_taken:
+            sizes, self._before = self._before, []
+            self._chat.show()
+            self._down.setSizes(sizes)
+            self.changed.emit()
+
+    def _follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
+        """A command has gone to the chat."""
+        if self.is_taken and self._chat.isHidden() and new and self._chat.isAncestorOf(new):
+            self.give_back()

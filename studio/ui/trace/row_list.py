@@ -23,7 +23,9 @@ class RowList(QTableView):
     """Qt's lists and trees ask their model about every row whenever one is added. Its table does not."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False, mouseTracking=True)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self.setMouseTracking(True)
         self.setAccessibleName(name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)

@@ -19,7 +19,8 @@ class StoryView(QTextBrowser):
 
     def __init__(self) -> None:
         self._page: Page | None = None
-        super().__init__(openLinks=False, undoRedoEnabled=False)
+        super().__init__(openLinks=False)
+        self.setUndoRedoEnabled(False)
         self.setAccessibleName("What the step did")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         # A bar that came and went would change the width, for which the text is laid out.

@@ -94,7 +94,7 @@ class ThisRun(QFrame):
 
     def _others(self) -> list[Row]:
         """All steps of the same node."""
-        step = self._step and self._step.step
+        step = self._step.step if self._step else None
         return self._outline.tree.by_node.get((step["team"], step["node"]), []) if step else []
 
     def _refresh(self) -> None:

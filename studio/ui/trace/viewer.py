@@ -22,7 +22,8 @@ class Viewer(Dialog):
         self._value = value
         self._box = QPlainTextEdit(readOnly=True)
         self._box.setAccessibleName("Whole text")
-        self._search = QLineEdit(placeholderText="Find", maximumWidth=220)
+        self._search = QLineEdit(placeholderText="Find")
+        self._search.setMaximumWidth(220)
         self._search.setAccessibleName("Find")
         self._search.textChanged.connect(lambda: self._find(again=False))
         self._search.returnPressed.connect(lambda: self._find(again=True))

@@ -10,7 +10,7 @@ from studio.ui.trace.outline import Outline
 from studio.ui.trace.row_list import ROW, RowList
 from studio.ui.widgets import tip
 
-_TICK = 100
+_TICKS = {"running": 100, "waiting": 1000, "paused": 1000}
 
 
 class Waterfall(RowList):
@@ -29,7 +29,7 @@ class Waterfall(RowList):
         self.setSelectionMode(RowList.SelectionMode.SingleSelection)
         self.setHorizontalHeader(Heading(self, outline))
         self.horizontalHeader().show()
-        self.clock = QTimer(self, singleShot=True, interval=_TICK)
+        self.clock = QTimer(self, singleShot=True)
         """Lets the bars grow between the run's news."""
         self.clock.timeout.connect(self._tick)
         outline.replaced.connect(lambda: self.mark(None))
@@ -92,8 +92,8 @@ class Waterfall(RowList):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         self.outline.look_at(self.rows_in_view())
-        if self.outline.is_live and not self.clock.isActive():
-            self.clock.start()
+        if (tick := _TICKS.get(self.outline.status or "")) and not self.clock.isActive():
+            self.clock.start(tick)
 
     def _fold(self, row: Row, wanted: bool) -> None:
         top = self.verticalScrollBar().value()
