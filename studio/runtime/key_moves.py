@@ -111,7 +111,10 @@ def _move(data: Json, key: LooseKey, entry: str, variables: dict[Place, list[dic
             return None
         del around[last]
         settings["key"] = entry
+    # Nothing reads any other unknown field, so it need only say where its key has gone.
+    elif isinstance(last, str) and is_last and not before:
+        del around[last]
+        around[f"{last}_in_keyring"] = entry
     else:
-        # Nothing reads this field, so it need only say where its key has gone.
         put(data, key, f"[in the keyring as {entry}]")
     return key.text

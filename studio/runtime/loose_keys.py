@@ -21,7 +21,7 @@ _SHORTEST = 4
 
 Place = tuple[str | int, ...]
 """The way to a value in the project's JSON."""
-Manner = Literal["prose", "setting", "unknown", "entry"]
+Manner = Literal["prose", "address", "setting", "unknown", "entry"]
 """In prose, a word after "password:" is seldom one. An entry should hold the name of a key."""
 
 
@@ -83,7 +83,9 @@ def _in_settings(values: dict[str, Json], place: Place, declared: type[Settings]
             yield here, value, "", "entry"
         elif name == "value" and "name" in declared.model_fields:
             yield from _in_value(value, here, as_text(values.get("name", "")))
-        elif name in ("address", "url", "command") or not isinstance(value, str | int):
+        elif name == "address":
+            yield from _in_value(value, here, "", "address")
+        elif name in ("url", "command") or not isinstance(value, str | int):
             yield from _in_value(value, here, "", "prose" if hints.get("editor") == "paths" else "setting")
         else:
             yield from _in_part(value, here)
@@ -112,8 +114,7 @@ def _spans(text: str, name: str, manner: Manner, to_share: bool) -> list[tuple[i
         # Only what is long and random: the rest of this search would take a sentence for a password.
         found += [one for one in keys_in("", text) if re.fullmatch(r"(?=.*\d)\S{20,}", text[slice(*one[:2])])]
     else:
-        is_address = text.lstrip().startswith(("http://", "https://"))
-        found += keys_in(name, text, wary=to_share or not is_address)
+        found += keys_in(name, text, wary=to_share or manner != "address")
     candidates = [*map(tuple, found), *((*login.span(1), "") for login in _LOGIN.finditer(text))]
     for detector in DETECTORS:
         for match in detector.pattern.finditer(text) if detector.field is None else ():

@@ -99,6 +99,7 @@ class ComparisonView(QStackedWidget):
         in_background(self, lambda: compare(*sides(), CATALOGUE), done, failed)
 
     def _show(self, comparison: Comparison) -> None:
+        self._list.clear()
         self._changes, teams = comparison.changes, comparison.overlay.teams
         self.setCurrentIndex(1)
         self.canvas.show_comparison(comparison)
@@ -110,7 +111,6 @@ class ComparisonView(QStackedWidget):
         self._teams.setCurrentIndex(max(0, self._teams.findData(MAIN)))
         self._teams.setVisible(len(teams) > 1)
         self._summary.setText(counted(len(self._changes), "change") if self._changes else "No differences")
-        self._list.clear()
         self._detail.clear()
         self._detail.setVisible(bool(self._changes))
         for change in self._changes:

@@ -101,13 +101,15 @@ class SharingDialog(Dialog):
         )
 
     def _show(self, contents: Contents, own_size: int, news: str) -> None:
+        ticks = {item.name: line.checkState(0) for line, item in self._items}
+        no_secrets = {key.text for line, key in self._keys if line.checkState(0) == _TICKED}
         self._contents, self._own_size, self._items, self._keys = contents, own_size, [], []
         tree = self._tree
         tree.blockSignals(True)
         tree.clear()
         _line(tree, "team", f"The project “{contents.project.name}”", "Always goes in", _size(own_size))
         for source in contents.sources.values():
-            self._add_source(source)
+            self._add_source(source, ticks)
         if refused := [item for one in contents.sources.values() for item in one.items if item.refusal]:
             group = _line(tree, "skipped", f"Stays out: {counted(len(refused), 'file')}")
             for item in dict.fromkeys(refused):
@@ -118,13 +120,13 @@ class SharingDialog(Dialog):
             for key in contents.keys:
                 hidden = f"{key.text[: len(key.text) // 6][:4]}…, {counted(len(key.text), 'character')}"
                 self._keys.append((_line(group, "guardrail", where(contents.project, key), hidden), key))
-                self._keys[-1][0].setCheckState(0, _UNTICKED)
+                self._keys[-1][0].setCheckState(0, _TICKED if key.text in no_secrets else _UNTICKED)
             group.setExpanded(True)
         tree.blockSignals(False)
         say(self._remarks, " ".join([news, *remarks(contents)]).strip(), "note")
         self._count()
 
-    def _add_source(self, source: Source) -> None:
+    def _add_source(self, source: Source, ticks: dict[str, Qt.CheckState]) -> None:
         if not (items := [item for item in source.items if not item.refusal]):
             return
         parent: QTreeWidget | QTreeWidgetItem = self._tree
@@ -139,7 +141,7 @@ class SharingDialog(Dialog):
             doubt = item.doubt or (source.doubt if parent is self._tree else "")
             line = _line(parent, "file", item.name.removeprefix(f"{source.place}/"), doubt, _size(item.size))
             line.setToolTip(0, tip(str(item.path)))
-            line.setCheckState(0, _UNTICKED if item.doubt or source.doubt else _TICKED)
+            line.setCheckState(0, ticks.get(item.name, _UNTICKED if item.doubt or source.doubt else _TICKED))
             self._items.append((line, item))
 
     def _chosen(self) -> list[Item]:
