@@ -33,6 +33,11 @@ def change_notes(project: Project, team: str, ids: Collection[str], **changes: A
     return with_notes(project, team, {one: changed(notes[one], **changes) for one in ids})
 
 
+def coloured(project: Project, team: str, ids: Collection[str], colour: str) -> Project:
+    """The first colour is the default, which the file leaves out."""
+    return change_notes(project, team, ids, colour="" if colour == COLOURS[0] else colour)
+
+
 def move_notes(project: Project, team: str, places: Mapping[str, Position]) -> Project:
     notes = notes_of(project, team)
     return with_notes(project, team, {one: changed(notes[one], at=at) for one, at in places.items()})

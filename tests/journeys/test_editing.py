@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from studio.project.file import dumps, load
+from tests.support.inspecting import write_expression
 from tests.support.teams import agent, project, team, two_views, written
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
@@ -82,13 +83,13 @@ def test_a_renamed_node_is_still_found_by_its_template(me):
     me.click(me.at("Agent"))
     me.fill("Name", "Fact Checker")
     face = me.card("both").face
-    assert (face.text, face.words) == ("{{ results.fact_checker }}", "‹Fact Checker›")
+    assert (face.text, face.words) == ("{{ results.fact_checker }}", "«Fact Checker»")
     assert edges(me)[-1] == {"from": "fact_checker", "to": "both"}
 
 
 def test_an_edge_drawn_backwards_becomes_a_capped_loop(me):
     me.drag(me.port("check", "rejected"), me.at("both"))
-    me.fill("Condition", "input.reason != ''")
+    write_expression(me, "Condition", "input.reason != ''")
     me.fill("Maximum rounds", "0")
     assert "It should be greater than or equal to 1." in me.sees()
     me.fill("Maximum rounds", "5")

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.drawing import in_turn
+from tests.support.inspecting import add_check, insert
 from tests.support.teams import echo
 
 
@@ -22,11 +24,6 @@ def add_agent(me, name, column, row=0, kind="Agent"):
 def add_text(me, name, text, column, row=0):
     me.add("Template", column, row, name)
     me.fill("Text", text)
-
-
-def in_turn(server, *answers):
-    left = list(answers)
-    server.script = lambda _: answer if isinstance(answer := left.pop(0), str) else json.dumps(answer)
 
 
 def asked(server):
@@ -59,8 +56,7 @@ def test_a_router_with_routes(me):
     for number, (name, word) in enumerate((("billing", "invoice"), ("repairs", "broken")), 1):
         me.click("Add route")
         me.type(name)
-        me.fill(f"Route {number}, Rule", f"'{word}' in ")
-        me.choose(f"Insert into Route {number}, Rule", "What arrives here")
+        add_check(me, f"Route {number}, Rule", "What arrives here", "contains", word)
     me.join("Input", "Router.billing", "Pay", "Output")
     me.join("Router.repairs", "Mend", "Output")
     me.ask("broken lamp")
@@ -132,7 +128,7 @@ def test_a_guardrail(me, server):
     me.join("Guardrail.blocked", "Refusal", "Output")
     me.click(me.at("Refusal"))
     me.click("Text")
-    me.choose("Insert into Text", "More about Guardrail", "Passed")
+    insert(me, "Text", "Guardrail's passed")
     me.ask("the secret plan")
     assert (me.outcome(), server.requests) == ("Passed: false", [])
     me.ask("hello")
@@ -154,11 +150,10 @@ def test_an_agents_fields_decide_a_condition(me, server):
     me.join("Input", "Triage", "Queue", "Output")
     for at, level in ((0, "high"), (3, "low")):
         me.click(me.wire(at))
-        me.choose("Insert into Condition", "Triage › urgency")
-        me.type(f" == '{level}'")
+        add_check(me, "Condition", "Triage's urgency", value=level)
     me.click(me.at("Alarm"))
     me.click("Text")
-    me.choose("Insert into Text", "Triage › urgency")
+    insert(me, "Text", "Triage's urgency")
     assert me.team()["nodes"]["triage"]["settings"]["fields"] == [
         {"name": "urgency", "type": "choice", "choices": ["high", "low"]}
     ]
@@ -180,7 +175,7 @@ def test_a_fail_node_has_an_earlier_step_undone(me, server):
     assert (me.card("Fail").face.ports, me.card("Release").face.ports) == ((), ())
     me.click(me.at("Release"))
     me.fill("Instructions", "Free ")
-    me.choose("Insert into Instructions", "The result of Reserve")
+    insert(me, "Instructions", "Reserve's result")
     me.ask()
     assert me.outcome() == "No money. Undone: Reserve."
     assert [echo(body) for body in server.requests] == ["RESERVE(q)", "Free RESERVE(q)(RESERVE(q))"]
@@ -200,6 +195,7 @@ def test_code_is_asked_about_again_when_a_retry_changes_it(me):
     me.ask("abc")
     me.click("Allow and run")
     assert "division by zero" in me.outcome()
+    me.open_tab("Settings")
     write("input.upper()")
     me.click("Retry")
     assert "run Python code" in me.sees()

@@ -63,7 +63,9 @@ class Tally:
         time = self._time + sum(now - began for began in self._began.values())
         if self._began:
             time -= time % 1000
-        spent = [duration(time)] * (time >= 100) + [counted(self._tokens, "token")] * bool(self._tokens)
+        # A step that only passes something on takes no time worth telling.
+        spent = [duration(time)] if time >= 100 or (time and self._tokens) else []
+        spent += [counted(self._tokens, "token")] if self._tokens else []
         return replace(self._state(), spent=" · ".join(spent))
 
     def _state(self) -> Activity:

@@ -1,6 +1,6 @@
 """Adds nodes, wires, extensions and notes: from the palette, from a loose wire, or from a list."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -8,9 +8,11 @@ from PySide6.QtCore import QPoint, QPointF, QRectF
 
 from studio.project import adding, edits
 from studio.project.adding import Slot
+from studio.project.catalogue import ERROR_PORT
 from studio.project.format import Position, StickyNote
-from studio.project.joining import End, Targets, joined, ports_of
+from studio.project.joining import End, Targets, joined
 from studio.project.layout import COLUMN, HEADER, WIDTH
+from studio.project.plan import upstream_of
 from studio.project.sticky_notes import notes_of, with_notes
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui.canvas.gestures import snapped
@@ -145,26 +147,21 @@ class Adder:
     def _title(self, node: str) -> str:
         return shortened(self._document.team.title_of(node), 30)
 
-    def _kinds(self, slot: Slot, at: Position | None) -> list[Choice]:
+    def _kinds(self, slot_of: Callable[[str], Slot], at: Position | None = None) -> list[Choice]:
         return [
             Choice(kind.title, partial(self._add, name, slot, at), name, kind.summary, keywords=kind.shelf)
             for name, kind in NODES.items()
-            if not self._refusal(name, slot)
+            if not self._refusal(name, slot := slot_of(name))
         ]
 
     def offer_nodes(self, end: End, place: Position | None, at: QPointF | None) -> None:
         """For the loose end of a wire."""
         title = self._title(end.node) + (f" › {end.port}" if end.port not in ("", "out") else "")
-        self._pick(_PROMPTS[end.side].format(title), self._kinds(end, place), at)
+        self._pick(_PROMPTS[end.side].format(title), self._kinds(lambda _: end, place), at)
 
     def offer_next(self) -> None:
         """What a click on the palette would add."""
-        choices = [
-            Choice(kind.title, partial(self.receive, name, None), name, kind.summary, keywords=kind.shelf)
-            for name, kind in NODES.items()
-            if not self._refusal(name, self._expected(name))
-        ]
-        slot = self._expected("agent")
+        choices, slot = self._kinds(self._expected), self._expected("agent")
         if isinstance(slot, int):
             edge = self._document.team.edges[slot]
             prompt = f"Add a node between {self._title(edge.source)} and {self._title(edge.to)}"
@@ -175,36 +172,34 @@ class Adder:
         elif isinstance(slot, int):
             self._canvas.announce(self._refusal("agent", slot))
 
-    def _targets(self, end: End, form: str) -> Iterator[Choice]:
+    def _targets(self, end: End) -> Iterator[Choice]:
+        """The nodes that the wire may go to: from left to right, and those that would make a loop last."""
         team, cards = self._document.team, self._canvas.board.cards
-        targets, own = Targets(team, end, CATALOGUE), cards[end.node].pos()
-        # Those that come later first, since most edges lead on.
-        for node in sorted(cards, key=lambda one: (cards[one].x() <= own.x(), abs(cards[one].x() - own.x()))):
+        targets, is_edge = Targets(team, end, CATALOGUE), end.side == "outlet"
+        earlier = {end.node, *upstream_of(team, end.node, by_loops=False)}
+        port = "" if end.port in ("", "out") else f"{end.port} → "
+        for node in sorted(cards, key=lambda one: (one in earlier, one == end.node, cards[one].x())):
             if not targets.refusal(node):
-                face, join = cards[node].face, partial(self.join, end, node)
-                yield Choice(form + face.title, join, face.kind, "On the canvas" * (end.side != "outlet"))
+                detail = "Makes a loop" * (node in earlier) if is_edge else "On the canvas"
+                face = cards[node].face
+                yield Choice(port + face.title, partial(self.join, end, node), face.kind, detail)
+        if is_edge:
+            yield Choice(f"{port}A new node…", partial(self.offer_nodes, end, None, None), "plus")
 
     def offer_targets(self) -> None:
-        """Every port of the selected node with every node that it may lead to."""
+        """Every port of the selected node with every node that it may lead to, the free ports first."""
         assert self.node
-        ports = self._canvas.board.cards[self.node].face.ports
-        choices = []
-        for end in (End(self.node, "outlet", port) for port in ports):
-            form = "" if end.port == "out" else f"{end.port} → "
-            new = Choice(f"{form}A new node…", partial(self.offer_nodes, end, None, None), "plus")
-            choices += [*self._targets(end, form), new]
-        own = ports_of(self._document.team.nodes[self.node], CATALOGUE)
-        prompt = f"Connect {self._title(self.node)}" + (
-            ": type a port and a node" if len(own) > 1 else " to…"
-        )
-        self._pick(prompt, choices)
+        face = self._canvas.board.cards[self.node].face
+        ports = sorted(face.ports, key=lambda port: (port == ERROR_PORT, port in face.wired))
+        choices = [one for port in ports for one in self._targets(End(self.node, "outlet", port))]
+        self._pick(f"Connect {self._title(self.node)} to…", choices)
 
     def offer_attachments(self, side: Literal["members", "undo"]) -> None:
         """A new node, or one that is on the canvas."""
         assert self.node
         end = End(self.node, side)
         self._pick(
-            _PROMPTS[side].format(self._title(end.node)), [*self._kinds(end, None), *self._targets(end, "")]
+            _PROMPTS[side].format(self._title(end.node)), [*self._kinds(lambda _: end), *self._targets(end)]
         )
 
     def takers(self) -> list[str]:

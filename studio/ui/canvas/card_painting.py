@@ -9,7 +9,7 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen, QPolygonF, QText
 from studio.project.layout import HEADER, WIDTH
 from studio.ui import theme
 from studio.ui.canvas.activity import STATES, Activity
-from studio.ui.canvas.item import SEVERITY_COLOURS, two_lines, write
+from studio.ui.canvas.item import SEVERITY_COLOURS, in_lines, write
 from studio.ui.widgets import shortened
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _paint_from_afar(painter: QPainter, card: "Card") -> None:
     height, font = card.body().height(), theme.font(24, QFont.Weight.DemiBold)
     painter.fillRect(QRectF(7, 10, 6, height - 20), theme.colour(card.face.kind))
     room = WIDTH - 28 - 26 * bool(card.severity)
-    lines = two_lines(card.face.title, font, room) if height > 70 else [card.face.title]
+    lines = in_lines(card.face.title, font, room, 1 + (height > 70))
     for number, line in enumerate(lines):
         write(painter, QRectF(21, 11 + 30 * number, room, 30), line, font, "text")
     if card.severity:

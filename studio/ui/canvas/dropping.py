@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 from studio.nodes.input import input_fields
 from studio.project.format import MAIN, Team
 from studio.project.hearing import hears_request, told_the_request
+from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.ui.dialogs import ask, tell
 from studio.ui.document import Document
-from studio.ui.widgets import counted, shortened
+from studio.ui.widgets import shortened
 
 _READ, _KEEP = "Read all of it", "Keep it to search"
 

@@ -18,7 +18,12 @@ from studio.ui.commands import Key
 if TYPE_CHECKING:
     from studio.ui.window import Window
 
-_DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+_DIRECTIONS = {
+    "Left": ("to the left", (-1, 0)),
+    "Right": ("to the right", (1, 0)),
+    "Up": ("above", (0, -1)),
+    "Down": ("below", (0, 1)),
+}
 
 
 def install(window: "Window") -> None:
@@ -120,26 +125,24 @@ def _selecting(window: "Window") -> QAction:
     def switch_drags() -> None:
         canvas.drags_select = not canvas.drags_select
 
-    for key, way in _DIRECTIONS.items():
-        step = partial(stepping.step, *way)
+    for key, (where, way) in _DIRECTIONS.items():
         add(
-            "Edit/select/Select the next card",
-            key,
-            step,
+            "Edit/select/Move the selection",
+            f"Select the card {where}",
+            partial(stepping.step, *way),
             key,
             when=lambda: canvas.board.cards or canvas.board.notes,
         )
-    for key, way in _DIRECTIONS.items():
         add(
-            "Team/arrange/Move",
-            key,
+            "Team/arrange/Nudge",
+            f"Move {key.lower()}",
             partial(nudge, *way),
             f"Shift+{key}",
             when=lambda: document.selection.nodes or document.selection.notes,
         )
     for text, by, key in (("next", 1, "E"), ("previous", -1, "Shift+E")):
         add(
-            "Edit/select",
+            "Edit/select/Move the selection",
             f"Select the {text} wire",
             partial(stepping.go_round, by),
             key,

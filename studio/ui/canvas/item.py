@@ -40,10 +40,13 @@ def write(
     painter.drawText(area, align, line)
 
 
-def two_lines(text: str, font: QFont, width: float) -> list[str]:
-    """As many words as fit, then all the rest, if there is any."""
-    words, metrics = shortened(text, 200).split(), QFontMetricsF(font)
-    count = 1
-    while count < len(words) and metrics.horizontalAdvance(" ".join(words[: count + 1])) <= width:
-        count += 1
-    return [" ".join(part) for part in (words[:count], words[count:]) if part]
+def in_lines(text: str, font: QFont, width: float, most: int) -> list[str]:
+    """Broken at spaces. The last of `most` lines takes all the rest."""
+    metrics, lines = QFontMetricsF(font), [""]
+    for word in shortened(text, 200).split():
+        longer = f"{lines[-1]} {word}".lstrip()
+        if lines[-1] and len(lines) < most and metrics.horizontalAdvance(longer) > width:
+            lines.append(word)
+        else:
+            lines[-1] = longer
+    return lines if lines[0] else []

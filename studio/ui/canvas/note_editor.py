@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 class NoteEditor(TextEditor):
     def __init__(self, canvas: "Canvas", name: str) -> None:
-        super().__init__(canvas, placeholderText="Write a note…", tabChangesFocus=True, undoRedoEnabled=False)
+        super().__init__()
+        self.setParent(canvas)
+        self.setPlaceholderText("Write a note…")
         self._canvas, self._name = canvas, name
         self._team = canvas.document.team_name
         self.setAccessibleName("Text of the note")

@@ -41,6 +41,7 @@ class Scene(QGraphicsScene):
         self.routing = Routing(self.cards, self.wires, self.tethers)
         self._team: Team | None = None
         """The one that the wires were made from."""
+        self._team_name = ""
         self._titles: dict[str, str] = {}
         self._wiring: dict[str, Wiring] = {}
         self._sources: dict[str, tuple[object, ...]] = {}
@@ -116,7 +117,9 @@ class Scene(QGraphicsScene):
     def sync(self) -> None:
         document = self._document
         team, selection = document.team, document.selection
-        stale = set() if team is self._team else self._sync_wires(team)
+        is_new = team is not self._team or document.team_name != self._team_name
+        self._team, self._team_name = team, document.team_name
+        stale = self._sync_wires(team) if is_new else set()
         stale |= self._sync_cards(team)
         self._sync_notes()
         for at, wire in self.wires.items():
@@ -125,8 +128,7 @@ class Scene(QGraphicsScene):
         for attachment, tether in self.tethers.items():
             tether.show_as(chosen=attachment in selection.attachments)
         self.routing.follow(stale)
-        if team is not self._team:
-            self._team = team
+        if is_new:
             self._run.mark(self.cards)
         self.redraw()
 

@@ -6,13 +6,14 @@ from studio.project.chips import Chip, users_of
 from studio.project.joining import End
 from studio.project.plan import port_of
 from studio.project.problem import Problem
+from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui.canvas.activity import STATES
 from studio.ui.canvas.scene import Scene
 from studio.ui.canvas.wire import terms_of
 from studio.ui.document import Document, Selection
 from studio.ui.extensions.names import looks_of
-from studio.ui.widgets import counted, shortened
+from studio.ui.widgets import shortened
 
 _PORTS = {
     "out": "Its result goes on from here.",

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMenu, QToolTip
 
 from studio.project.plan import settings_of
-from studio.project.sticky_notes import change_notes
+from studio.project.sticky_notes import coloured
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas import telling
 from studio.ui.canvas.adder import Adder
@@ -127,8 +127,8 @@ class Canvas(Viewpoint):
 
     def colour_notes(self, colour: str) -> None:
         document = self.document
-        coloured = change_notes(document.project, document.team_name, document.selection.notes, colour=colour)
-        document.edit("colour note", coloured)
+        project = coloured(document.project, document.team_name, document.selection.notes, colour)
+        document.edit("colour note", project)
 
     def agent_at(self, point: QPoint | None) -> Card | None:
         card = None if point is None else self.board.card_at(self.mapToScene(point))

@@ -97,7 +97,10 @@ class Viewpoint(QGraphicsView):
         start = min(self.board.cards.values(), key=lambda card: (card.face.kind != "input", card.x())).area()
         half = self._room().size().toSizeF() / _OPENING / 2
         x = _within(start.center().x(), area.left(), area.right(), half.width())
-        y = _within(start.bottom(), area.top(), area.bottom(), half.height())
+        cards = (card.area() for card in self.board.cards.values())
+        seen = [one for one in cards if abs(one.center().x() - x) < half.width()] or [start]
+        top, bottom = min(one.top() for one in seen) - 24, max(one.bottom() for one in seen)
+        y = _within(start.bottom(), top, bottom, half.height())
         self._frame(QPointF(x, y), _OPENING)
         self._kept = "start"
 

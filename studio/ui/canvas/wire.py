@@ -1,6 +1,7 @@
 """An edge on the canvas."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise, product
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
@@ -9,11 +10,12 @@ from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from studio.project.format import Edge, Team
 from studio.project.in_words import condition_in_words
+from studio.runtime.amounts import counted
 from studio.ui import theme
-from studio.ui.canvas.item import FADED, SEVERITY_COLOURS, Item, two_lines, write
-from studio.ui.widgets import counted
+from studio.ui.canvas.item import FADED, SEVERITY_COLOURS, Item, in_lines, write
 
-_CAPTION_WIDTH = 112
+_CAPTION_WIDTH = 116
+_MOST_LINES = 4
 _LINE = 14
 _ALONG = (0.5, 0.58, 0.42, 0.66, 0.34, 0.74, 0.26, 0.82, 0.18)
 
@@ -53,12 +55,10 @@ class Wire(Item):
         self.setZValue(-0.5 if self.chosen or self.taken or self.is_target else -1)
         self.setOpacity(FADED if self.faded and not (self.chosen or self.is_target) else 1)
         (condition, rest), font = self.terms, theme.font(11)
-        self._lines = (
-            [*two_lines(condition, font, _CAPTION_WIDTH), *filter(None, [rest])] if any(self.terms) else []
-        )
+        self._lines = [*_balanced(condition), *filter(None, [rest])]
         self._icon = self.severity or ("retry" if self.edge and self.edge.max_rounds else "")
         widths = (QFontMetricsF(font).horizontalAdvance(line) + 1 for line in self._lines)
-        width = min(max(widths, default=-8), _CAPTION_WIDTH + 24) + 14 + 16 * bool(self._icon)
+        width = min(max(widths, default=-8), _CAPTION_WIDTH + 20) + 14 + 16 * bool(self._icon)
         self._size = (
             QSizeF(width, 6 + _LINE * max(1, len(self._lines))) if self._lines or self._icon else QSizeF()
         )
@@ -152,7 +152,9 @@ class Wire(Item):
         ink = theme.colour("accent" if self.chosen or self.is_target else token)
         if self.is_target:
             painter.strokePath(self.path, QPen(theme.colour("accent", 0.25), 14, c=Qt.PenCapStyle.RoundCap))
-        pen = QPen(ink, 2.8 if self.chosen or self.taken else 1.7, c=Qt.PenCapStyle.RoundCap)
+        # From afar it is drawn wider, so that it keeps a pixel.
+        width = max(1.7, 1 / option.levelOfDetailFromTransform(painter.worldTransform()))
+        pen = QPen(ink, width * (1.6 if self.chosen or self.taken else 1), c=Qt.PenCapStyle.RoundCap)
         if self.edge and self.edge.max_rounds:
             pen.setDashPattern([3, 3])
         painter.strokePath(self.path, pen)
@@ -173,7 +175,10 @@ class Wire(Item):
         area = self.caption_area
         if not area.contains(self._anchor):
             x = max(area.left() + 10, min(area.right() - 10, self._anchor.x()))
-            painter.drawLine(QPointF(x, area.center().y()), self._anchor)
+            # Dotted, or it would be taken for a wire.
+            leader = QPainterPath(self._anchor)
+            leader.lineTo(x, area.center().y())
+            painter.strokePath(leader, QPen(painter.pen().color(), 1, Qt.PenStyle.DotLine))
         painter.setBrush(theme.colour("card"))
         painter.drawRoundedRect(area, 10, 10)
         if self._icon:
@@ -184,6 +189,17 @@ class Wire(Item):
         for number, text in enumerate(self._lines):
             place = line.translated(0, _LINE * number)
             write(painter, place, text, theme.font(11), "text", Qt.AlignmentFlag.AlignCenter)
+
+
+@lru_cache(maxsize=2000)
+def _balanced(condition: str) -> list[str]:
+    """As narrow as it can be without a further line, since room between cards is scarce."""
+    font = theme.font(11)
+    best = in_lines(condition, font, _CAPTION_WIDTH, _MOST_LINES)
+    for width in range(_CAPTION_WIDTH - 8, 40, -8) if 1 < len(best) < _MOST_LINES else ():
+        if len(lines := in_lines(condition, font, width, _MOST_LINES)) == len(best):
+            best = lines
+    return best
 
 
 def _round_through(path: QPainterPath, points: list[QPointF]) -> None:
