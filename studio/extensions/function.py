@@ -65,6 +65,22 @@ class FunctionSettings(ExtensionSettings, _Code):
         return self.names[0] if len(self.names) == 1 else f"{len(self.names)} functions" * bool(self.names)
 
 
+def _foresee(settings: FunctionSettings) -> dict[str, Json] | None:
+    """A decorator may change what a function takes, so then any argument is let through."""
+    names, tools = settings.names, {}
+    for function in outline_of(settings.code).functions:
+        given = function.args
+        by_place = [*given.posonlyargs, *given.args]
+        needed = by_place[: len(by_place) - len(given.defaults)]
+        needed += [one for one, usual in zip(given.kwonlyargs, given.kw_defaults, strict=True) if not usual]
+        tools[function.name] = {
+            "properties": {one.arg: {} for one in (*by_place, *given.kwonlyargs)},
+            "required": [] if function.decorator_list else [one.arg for one in needed],
+            "additionalProperties": bool(given.kwarg or function.decorator_list),
+        }
+    return {name: tools[name] for name in names} or None
+
+
 async def _discover(desk: Desk[FunctionSettings]) -> list[Tool]:
     """Only the running code knows what its type hints mean."""
     settings = desk.settings
@@ -142,4 +158,5 @@ KIND = ExtensionKind(
     rank=50,
     settings=FunctionSettings,
     discover=_discover,
+    foresee=_foresee,
 )

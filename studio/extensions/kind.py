@@ -75,8 +75,15 @@ class ExtensionKind(ExtensionDeclaration):
     """Those that the settings alone tell."""
     discover: Callable[["Desk[Any]"], Sequence[Tool] | Awaitable[Sequence[Tool]]] | None = None
     """Finds the others. It is called when a step starts and before each use, so it should remember."""
+    foresee: Callable[[Any], Mapping[str, Json] | None] = lambda settings: None
+    """The parameters of the tools that `discover` will find, where the settings alone tell their names."""
     actions: Mapping[str, Action] = field(default_factory=dict)
     hooks: "type[Hooks[Any]] | None" = None
+
+    def known_tools(self, settings: Any) -> Mapping[str, Json] | None:
+        if (found := self.foresee(settings) if self.discover else {}) is None:
+            return None
+        return {**{tool.name: tool.parameters for tool in self.tools(settings)}, **found}
 
 
 class Attached(NamedTuple):

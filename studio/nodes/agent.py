@@ -7,8 +7,8 @@ from studio.nodes.abilities import abilities_of
 from studio.nodes.conversation import TalkSettings, converse
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.structured import decide, said
-from studio.project.catalogue import setting
-from studio.project.fields import AnswerField, field_flaws, in_words, names_of, schema_of
+from studio.project.catalogue import Known, setting
+from studio.project.fields import AnswerField, field_flaws, in_words, names_of, schema_of, types_of
 from studio.project.format import Node
 from studio.values import as_text
 
@@ -28,6 +28,9 @@ class AgentSettings(TalkSettings):
         if not self.fields:
             return self.turns(node)
         return self.max_turns * bool(node.extensions) + structured.MOST_CALLS
+
+    def field_types(self) -> list[Known]:
+        return types_of(self.fields)
 
 
 async def run(step: Step, settings: AgentSettings) -> Result:

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from studio.nodes.effects import ask
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Settings, setting
-from studio.project.format import MAX_SECONDS
+from studio.project.catalogue import Known, Settings, setting
+from studio.project.format import MAX_SECONDS, Node
 from studio.values import Json, as_text
 
 NO_ANSWER = "Nobody answered in time."
@@ -36,6 +36,12 @@ class ApprovalSettings(Settings):
     default: Literal["reject", "approve"] = setting(
         "reject", "When the time is up", labels={"reject": "Reject", "approve": "Approve"}
     )
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("timed_out", "yes_no"), Known("edited", "yes_no")]
+
+    def port_fields(self, port: str) -> list[Known]:
+        return [Known("value", "any"), Known("reason")] if port == "rejected" else []
 
 
 async def run(step: Step, settings: ApprovalSettings) -> Result:

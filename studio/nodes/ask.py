@@ -7,8 +7,8 @@ from studio.errors import StudioError
 from studio.nodes.approval import NO_ANSWER, answer_schema, time_limit_setting
 from studio.nodes.effects import ask
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Settings, setting
-from studio.project.fields import PlainField, field_flaws, names_of, schema_of
+from studio.project.catalogue import Known, Settings, setting
+from studio.project.fields import PlainField, field_flaws, names_of, schema_of, types_of
 from studio.project.format import Node
 from studio.project.forms import read
 from studio.values import Json, as_text
@@ -58,6 +58,15 @@ class AskSettings(Settings):
                 read(self.asked[0], self.default)
             except StudioError:
                 yield "has an answer for when the time is up that is none of its choices. Correct it."
+
+    def field_types(self) -> list[Known]:
+        return types_of(self.fields) if self.answer == "form" else []
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("timed_out", "yes_no")]
+
+    def port_fields(self, port: str) -> list[Known]:
+        return [Known("value", "any"), Known("reason")] if port == "declined" else []
 
 
 async def run(step: Step, settings: AskSettings) -> Result:

@@ -34,6 +34,7 @@ class TalkSettings(Settings):
     max_tokens: int | None = setting(
         None,
         "Longest reply, in tokens",
+        "A token is about three quarters of a word.",
         ge=1,
         le=10_000_000,
         advanced=True,

@@ -10,7 +10,7 @@ from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
 from studio.nodes.signals import NEXT, last_line, without_done
 from studio.nodes.structured import decide, said
-from studio.project.catalogue import Settings, setting
+from studio.project.catalogue import Known, Settings, setting
 from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
@@ -39,7 +39,7 @@ class GroupSettings(Settings):
     stop_when: str = setting(
         "",
         "Stop when",
-        "Is asked of each message, which has sender, to, text, round and metadata.",
+        "The talk ends at the first message for which this holds.",
         editor="condition",
         placeholder="'agreed' in input.text",
     )
@@ -55,6 +55,17 @@ class GroupSettings(Settings):
 
     def most_runs(self) -> int:
         return self.max_rounds
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [
+            Known("messages", "records"),
+            Known("rounds", "number"),
+            Known("ended", "choice", ("done", "condition", "max_rounds")),
+        ]
+
+    def condition_fields(self, node: Node) -> list[Known]:
+        people = [Known(name, "choice", node.members) for name in ("sender", "to")]
+        return [Known("text"), *people, Known("round", "number")]
 
 
 async def run(step: Step, settings: GroupSettings) -> Result:

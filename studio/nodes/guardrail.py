@@ -11,8 +11,8 @@ from pydantic import BeforeValidator
 from studio.nodes import structured
 from studio.nodes.effects import note, perform
 from studio.nodes.kind import Facilities, NodeKind, Receipt, Result, Step
-from studio.project.catalogue import Settings, setting
-from studio.project.fields import record
+from studio.project.catalogue import Known, Settings, setting
+from studio.project.fields import AnswerField, field_flaws, loose_schema_of, record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.values import Json, as_text
 
@@ -70,16 +70,25 @@ class GuardrailSettings(Settings):
         only_if=_WITH_A_RULE,
     )
     model: str = setting(DEFAULT_MODEL, "Model", editor="model", only_if=_WITH_A_RULE)
+    shape: tuple[AnswerField, ...] = setting(
+        (), "Required shape", "What arrives must have these fields, or it is blocked.", row="field"
+    )
     json_schema: Annotated[str, BeforeValidator(_as_written)] = setting(
         "",
         "Required shape (JSON Schema)",
-        "Whatever does not fit it is blocked.",
+        "For a shape that fields cannot describe. Whatever does not fit it is blocked.",
         editor="code",
         advanced=True,
         max_length=100_000,
     )
 
+    @property
+    def schemas(self) -> list[str]:
+        of_fields = [as_text(loose_schema_of(self.shape))] if self.shape else []
+        return [*of_fields, self.json_schema] if self.json_schema.strip() else of_fields
+
     def flaws(self, node: Node) -> Iterator[str]:
+        yield from field_flaws(self.shape)
         for number, pattern in enumerate(self.patterns, 1):
             from studio.nodes.guards.patterns import BadPattern
 
@@ -102,6 +111,12 @@ class GuardrailSettings(Settings):
 
     def most_calls(self, node: Node) -> int:
         return structured.MOST_CALLS if self.use_rule else 0
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("passed", "yes_no"), Known("findings", "any")]
+
+    def port_fields(self, port: str) -> list[Known]:
+        return [Known("reason"), Known("checks", "list")] if port == "blocked" else []
 
 
 async def run(step: Step, settings: GuardrailSettings) -> Result:

@@ -3,14 +3,34 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from studio.errors import StepError, StudioError
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.web import filling
-from studio.nodes.web.calling import Access, Pair, Target, call, handle
-from studio.project.catalogue import setting
+from studio.nodes.web.calling import Access, Pair, Target, call, handle, is_typed_key
+from studio.project.catalogue import Known, setting
+from studio.project.fields import PlainField
 from studio.project.format import Node
-from studio.values import as_text, encode
+from studio.project.forms import read
+from studio.values import Json, as_text, encode
 
 _WITH_A_BODY = ["POST", "PUT", "PATCH"]
+_FORM = "application/x-www-form-urlencoded"
+_BY_NAME = ["values", "form_values"]
+
+
+class NamedValue(Pair):
+    type: Literal["auto", "text", "number", "yes_no"] = setting(
+        "auto", "Type", labels={"auto": "As it is", "text": "Text", "number": "Number", "yes_no": "Yes or no"}
+    )
+
+    def filled(self, step: Step) -> Json:
+        value = step.render(self.value)
+        if self.type in ("auto", "text"):
+            return value if self.type == "auto" else filling.text_of(value)
+        try:
+            return read(PlainField(name=self.name, type=self.type), value)
+        except StudioError as error:
+            raise StepError("http_bad_value", f"cannot send its values. {error.message}") from None
 
 
 class _Message(Target):
@@ -27,18 +47,27 @@ class _Message(Target):
         },
     )
     query: tuple[Pair, ...] = setting((), "Query", "Added to the address, after a ?.", row="parameter")
+    body_as: Literal["auto", "text", "form", "values", "form_values"] = setting(
+        "auto",
+        "Send it as",
+        labels={
+            "auto": "JSON, unless it is plain text",
+            "text": "Plain text",
+            "form": "A web form",
+            "values": "Named values, as JSON",
+            "form_values": "Named values, as a web form",
+        },
+        only_if={"method": _WITH_A_BODY},
+    )
     body: str = setting(
         "{{ input }}",
         "What to send",
-        'Values are filled in safely, also within JSON such as {"text": "{{ input }}"}.',
+        "To send several values under names of their own, choose named values above.",
         editor="template",
-        only_if={"method": _WITH_A_BODY},
+        only_if={"method": _WITH_A_BODY, "body_as": ["auto", "text", "form"]},
     )
-    body_as: Literal["auto", "text", "form"] = setting(
-        "auto",
-        "Send it as",
-        labels={"auto": "JSON, unless it is plain text", "text": "Plain text", "form": "A web form"},
-        only_if={"method": _WITH_A_BODY},
+    values: tuple[NamedValue, ...] = setting(
+        (), "Values to send", row="value", only_if={"method": _WITH_A_BODY, "body_as": _BY_NAME}
     )
 
 
@@ -52,7 +81,7 @@ class HttpSettings(Access, _Message):
 
     @property
     def has_body(self) -> bool:
-        return self.method in _WITH_A_BODY and bool(self.body.strip())
+        return self.method in _WITH_A_BODY and (self.body_as in _BY_NAME or bool(self.body.strip()))
 
     @property
     def body_is_json(self) -> bool:
@@ -65,7 +94,11 @@ class HttpSettings(Access, _Message):
         yield from super().flaws(node)
         if not self.has_body:
             return
-        if (self.body_is_json or self.body_as == "form") and filling.has_statements(self.body):
+        if self.body_as in _BY_NAME:
+            names = [row.name.strip() for row in self.values]
+            if not all(names) or len(set(names)) < len(names):
+                yield "has a value to send without a name of its own. Enter one, or remove the row."
+        elif (self.body_is_json or self.body_as == "form") and filling.has_statements(self.body):
             yield "has {% %} in what it sends, where only {{ }} can stand. Work the value out in a Template."
         elif self.body_is_json and (place := filling.json_flaw(self.body)):
             yield f"would send JSON that is not valid at {place}. Correct it, or send it as plain text."
@@ -73,7 +106,11 @@ class HttpSettings(Access, _Message):
     def holds_key(self) -> bool:
         from studio.nodes.guards.secrets import has_key_shape
 
-        return super().holds_key() or has_key_shape(self.body)
+        typed = any(is_typed_key(row.name.strip(), row.value) for row in self.values)
+        return super().holds_key() or typed or has_key_shape(self.body, *(row.value for row in self.values))
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("status", "number")]
 
 
 async def run(step: Step, settings: HttpSettings) -> Result:
@@ -89,8 +126,13 @@ async def run(step: Step, settings: HttpSettings) -> Result:
 
 
 def _body(step: Step, settings: HttpSettings) -> tuple[str, str]:
+    if settings.body_as in _BY_NAME:
+        record = {row.name.strip(): row.filled(step) for row in settings.values}
+        if settings.body_as == "values":
+            return "application/json", encode(record).decode()
+        return _FORM, filling.as_form(record)
     if settings.body_as == "form":
-        return "application/x-www-form-urlencoded", filling.filled_form(settings.body, step.render)
+        return _FORM, filling.filled_form(settings.body, step.render)
     if settings.body_is_json:
         return "application/json", filling.filled_json(settings.body, step.render)
     value = step.render(settings.body)

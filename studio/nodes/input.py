@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pydantic import ValidationError
 
 from studio.nodes.kind import NodeKind
-from studio.project.catalogue import Settings, setting
-from studio.project.fields import Field, InputField, field_flaws, names_of
+from studio.project.catalogue import Known, Settings, setting
+from studio.project.fields import Field, InputField, field_flaws, names_of, types_of
 from studio.project.format import Node, Team
 
 
@@ -21,6 +21,9 @@ class InputSettings(Settings):
 
     def flaws(self, node: Node) -> Iterable[str]:
         return field_flaws(self.fields)
+
+    def field_types(self) -> list[Known]:
+        return types_of(self.fields)
 
 
 def input_fields(team: Team) -> Sequence[Field]:

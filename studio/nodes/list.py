@@ -7,7 +7,7 @@ from typing import Literal
 from studio.errors import StepError
 from studio.nodes.items import ReadAs, items_of, read_as_setting
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Settings, setting
+from studio.project.catalogue import Known, Settings, setting
 from studio.project.format import Node
 
 MAX_ITEMS = 100_000
@@ -46,7 +46,9 @@ class Filter(Settings):
     # A file may well say "value": 100.
     model_config = Settings.model_config | {"coerce_numbers_to_str": True}
 
-    field: str = setting("", "Field", "For items that are not records, write: item", placeholder="price")
+    field: str = setting(
+        "", "Field", "For plain items, choose 'item'.", placeholder="price", suggest="columns"
+    )
     comparison: Comparison = setting(
         "is", "Comparison", labels=_WITH_A_VALUE | {"empty": "is empty", "not_empty": "is not empty"}
     )
@@ -54,7 +56,7 @@ class Filter(Settings):
 
 
 class Sorting(Settings):
-    field: str = setting("", "Field", placeholder="price")
+    field: str = setting("", "Field", placeholder="price", suggest="columns")
     order: Literal["up", "down"] = setting(
         "up", "Order", labels={"up": "Smallest or earliest first", "down": "Largest or latest first"}
     )
@@ -69,7 +71,9 @@ class ListSettings(Settings):
     )
     sort: tuple[Sorting, ...] = setting((), "Sort by", "A later field settles ties.", row="field")
     limit: int | None = setting(None, "Most items", ge=1, le=MAX_ITEMS, placeholder="All")
-    keep: tuple[str, ...] = setting((), "Fields to keep", "With none, all are kept.", row="field")
+    keep: tuple[str, ...] = setting(
+        (), "Fields to keep", "With none, all are kept.", row="field", suggest="columns"
+    )
     decimal_mark: Literal["auto", "point", "comma"] = setting(
         "auto",
         "Numbers are written",
@@ -95,6 +99,9 @@ class ListSettings(Settings):
             yield "has a row under 'Sort by' that names no field. Enter one, or remove the row."
         if not all(field.strip() for field in self.keep):
             yield "has an empty row under 'Fields to keep'. Enter a field, or remove the row."
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("count", "number"), Known("total", "number")]
 
 
 async def run(step: Step, settings: ListSettings) -> Result:

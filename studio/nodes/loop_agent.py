@@ -6,7 +6,7 @@ from studio.nodes.effects import note
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.signals import without_done
 from studio.nodes.structured import said
-from studio.project.catalogue import setting
+from studio.project.catalogue import Known, setting
 from studio.project.format import Node
 from studio.providers import rehearsal
 from studio.values import as_text
@@ -29,6 +29,9 @@ class LoopAgentSettings(TalkSettings):
 
     def most_calls(self, node: Node) -> int:
         return self.max_iterations * self.turns(node)
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("done", "yes_no"), Known("iterations", "number")]
 
 
 async def run(step: Step, settings: LoopAgentSettings) -> Result:

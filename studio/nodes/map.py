@@ -6,7 +6,8 @@ from studio.errors import StepError
 from studio.nodes.effects import call, note
 from studio.nodes.items import ReadAs, items_of, read_as_setting
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Settings, setting
+from studio.project.catalogue import Known, Settings, setting
+from studio.project.format import Node
 from studio.values import encode
 
 MAX_SHARED_MEGABYTES = 64
@@ -16,7 +17,9 @@ class MapSettings(Settings):
     team: str = setting(
         "", "Team to run", "It gets one item, and its answer is that item's result.", editor="team"
     )
-    items: str = setting("{{ input }}", "Items", editor="template", short=True)
+    items: str = setting(
+        "{{ input }}", "Items", "The list, table or text to go through.", editor="template", short=True
+    )
     read_as: ReadAs = read_as_setting()
     shared: str = setting(
         "",
@@ -27,7 +30,14 @@ class MapSettings(Settings):
         advanced=True,
     )
     max_items: int = setting(100, "Maximum items", "With more, it fails before any is run.", ge=1, le=100_000)
-    concurrency: int = setting(8, "Items at once", ge=1, le=10_000)
+    concurrency: int = setting(
+        8,
+        "Items at once",
+        "More is quicker, but asks more of the model's server.",
+        advanced=True,
+        ge=1,
+        le=10_000,
+    )
     on_error: Literal["keep", "fail"] = setting(
         "keep",
         "If an item fails",
@@ -36,6 +46,9 @@ class MapSettings(Settings):
 
     def most_runs(self) -> int:
         return self.max_items
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("count", "number"), Known("failed", "records")]
 
 
 async def run(step: Step, settings: MapSettings) -> Result:

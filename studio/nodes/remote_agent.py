@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from studio.errors import StepError
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.web.calling import Access, Target, address_setting, call, changes_world_setting, handle
-from studio.project.catalogue import Editor, setting
+from studio.project.catalogue import Editor, Known, setting
+from studio.project.format import Node
 from studio.values import Json, as_text, encode, it_said
 
 
@@ -28,6 +29,9 @@ class RemoteAgentSettings(Access, _Task):
         if editor == "template":
             # The engine hands a step the request only if one of its templates names it.
             yield "Request", "{{ request }}"
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("status", "number")]
 
 
 async def run(step: Step, settings: RemoteAgentSettings) -> Result:

@@ -4,7 +4,7 @@ from studio.nodes import structured
 from studio.nodes.effects import note
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.structured import decide, said
-from studio.project.catalogue import EXHAUSTED_PORT, Settings, setting
+from studio.project.catalogue import EXHAUSTED_PORT, Known, Settings, setting
 from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
@@ -31,6 +31,9 @@ class ReviewerSettings(Settings):
 
     def most_calls(self, node: Node) -> int:
         return structured.MOST_CALLS
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [Known("approved", "yes_no")]
 
 
 async def run(step: Step, settings: ReviewerSettings) -> Result:

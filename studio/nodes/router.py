@@ -7,7 +7,7 @@ from studio.nodes import structured
 from studio.nodes.effects import note
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.structured import decide, said
-from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, setting
+from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Known, Settings, setting
 from studio.project.fields import name_flaws, record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
@@ -18,11 +18,11 @@ _RESERVED = (DEFAULT, ERROR_PORT, EXHAUSTED_PORT, "out", "members", "undo")
 
 
 class Route(Settings):
-    name: str = setting("", "Name", placeholder="billing")
+    name: str = setting("", "Name", placeholder="billing", is_name=True)
     when: str = setting(
         "", "Rule", editor="condition", placeholder="'invoice' in input", only_if={"by": ["rules"]}
     )
-    description: str = setting("", "What belongs here", only_if={"by": ["model"]})
+    description: str = setting("", "What belongs here", lines=True, only_if={"by": ["model"]})
     examples: tuple[str, ...] = setting((), "Examples", row="example", only_if={"by": ["model"]})
 
 
@@ -32,7 +32,13 @@ class RouterSettings(Settings):
     )
     routes: tuple[Route, ...] = setting((), "Routes", "What fits none of them takes 'default'.", row="route")
     several: bool = setting(False, "Take every route that fits", "Otherwise only the first, or the best.")
-    instructions: str = setting("", "Instructions", editor="template", only_if={"by": ["model"]})
+    instructions: str = setting(
+        "",
+        "Instructions",
+        "What the model should weigh, beyond what the routes say.",
+        editor="template",
+        only_if={"by": ["model"]},
+    )
     model: str = setting(DEFAULT_MODEL, "Model", editor="model", only_if={"by": ["model"]})
 
     def own_ports(self) -> tuple[str, ...]:
@@ -50,6 +56,10 @@ class RouterSettings(Settings):
 
     def most_calls(self, node: Node) -> int:
         return structured.MOST_CALLS * (self.by == "model")
+
+    def detail_types(self, node: Node) -> list[Known]:
+        routes = (*self.own_ports(), DEFAULT)
+        return [Known("route", "choice", routes), Known("routes", "list", routes)]
 
 
 async def run(step: Step, settings: RouterSettings) -> Result:

@@ -14,7 +14,13 @@ from studio.values import as_text
 
 
 class StateSettings(Settings):
-    name: str = setting("", "Name of the value", placeholder="total")
+    name: str = setting(
+        "",
+        "Name of the value",
+        "Set state and Read state find a value by it.",
+        placeholder="total",
+        suggest="state",
+    )
 
     def flaws(self, node: Node) -> Iterator[str]:
         if not self.name.strip():

@@ -10,7 +10,7 @@ from studio.nodes.headings import WIDER_REQUEST
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
 from studio.nodes.structured import decide, said
-from studio.project.catalogue import Settings, setting
+from studio.project.catalogue import Known, Settings, setting
 from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
 from studio.providers import rehearsal
@@ -28,8 +28,10 @@ _SYNTHESIS = "Write the final answer to the request, using the results of your t
 
 
 class Example(Settings):
-    request: str = setting("", "Request")
-    members: tuple[str, ...] = setting((), "Goes to", "The members' names.", row="member")
+    request: str = setting("", "Request", lines=True)
+    members: tuple[str, ...] = setting(
+        (), "Goes to", "In the order of their work.", row="member", suggest="members"
+    )
 
 
 class SupervisorSettings(Settings):
@@ -52,7 +54,9 @@ class SupervisorSettings(Settings):
         },
     )
     synthesise: bool = setting(True, "Write the answer itself", "Otherwise the members' results go on.")
-    max_delegations: int = setting(10, "Maximum delegations", ge=1, le=1000, advanced=True)
+    max_delegations: int = setting(
+        10, "Maximum delegations", "How many tasks it may hand to its members.", ge=1, le=1000, advanced=True
+    )
     examples: tuple[Example, ...] = setting(
         (), "Examples", "A small model decides far better with a few of these.", row="example", advanced=True
     )
@@ -66,6 +70,13 @@ class SupervisorSettings(Settings):
 
     def most_runs(self) -> int:
         return self.max_delegations
+
+    def detail_types(self, node: Node) -> list[Known]:
+        return [
+            Known("members", "list", node.members),
+            Known("delegations", "records"),
+            Known("together", "yes_no"),
+        ]
 
 
 async def run(step: Step, settings: SupervisorSettings) -> Result:

@@ -8,7 +8,7 @@ class TemplateSettings(Settings):
     text: str = setting(
         "{{ input }}",
         "Text",
-        "Whatever stands in {{ }} is filled in when the node runs.",
+        "Each inserted result is filled in when the node runs.",
         editor="template",
     )
 

@@ -16,12 +16,14 @@ from studio.values import Json
 class Argument(Settings):
     model_config = Settings.model_config | {"coerce_numbers_to_str": True}
 
-    name: str = setting("", "Name")
+    name: str = setting("", "Name", suggest="arguments")
     value: str = setting("{{ input }}", "Value", editor="template", short=True)
 
 
 class ToolSettings(Settings):
-    tool: str = setting("", "Tool", "Needed only if there are several.", placeholder="The only one")
+    tool: str = setting(
+        "", "Tool", "Needed only if there are several.", placeholder="The only one", suggest="tools"
+    )
     arguments: tuple[Argument, ...] = setting(
         (), "What the tool gets", "With none, it gets whatever arrives.", row="argument"
     )
@@ -35,6 +37,9 @@ class ToolSettings(Settings):
                 yield f"has no name for argument no. {number}. Enter one, or remove the row."
             elif name in names[: number - 1]:
                 yield f"gives the argument '{name}' twice. Remove one."
+
+    def tool_use(self) -> tuple[str, list[str]]:
+        return self.tool.strip(), [row.name.strip() for row in self.arguments]
 
 
 async def run(step: Step, settings: ToolSettings) -> Result:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
@@ -23,6 +23,18 @@ ERROR_PORT = "error"
 EXHAUSTED_PORT = "exhausted"
 GATE_PORTS = ("approved", "passed")
 REFUSAL_PORTS = ("rejected", "blocked")
+
+
+class Known(NamedTuple):
+    """A field as the condition builder and the picker of results offer it."""
+
+    name: str
+    type: str = "text"
+    """That of a field in `studio.project.fields`, or `records` for a list of those, or `any`."""
+    choices: tuple[str, ...] = ()
+    """All that it can be, or that a list can hold."""
+    inner: tuple[str, ...] = ()
+    """The fields of each of its records."""
 
 
 class Settings(BaseModel):
@@ -56,6 +68,26 @@ class Settings(BaseModel):
     def flaws(self, node: Node) -> Iterable[str]:
         """What keeps the node from running. Each follows its title, and ends with the remedy."""
         return ()
+
+    def field_types(self) -> Sequence["Known"]:
+        """What each of the `result_fields` holds."""
+        return [Known(name) for name in self.result_fields() or ()]
+
+    def detail_types(self, node: Node) -> Sequence["Known"]:
+        """For those of the kind's `details` that are not text."""
+        return ()
+
+    def port_fields(self, port: str) -> Sequence["Known"]:
+        """The fields of what a port carries, other than the first."""
+        return ()
+
+    def condition_fields(self, node: Node) -> Sequence["Known"]:
+        """The fields of `input` in its conditions, if that is not what arrived."""
+        return ()
+
+    def tool_use(self) -> tuple[str, list[str]] | None:
+        """The names of the one tool that the node runs, and of the arguments that it gives."""
+        return None
 
     def holds_key(self) -> bool:
         """Whether a key or password seems to be written in these settings."""
@@ -102,6 +134,9 @@ def setting(default: Any, title: str, description: str = "", **hints: Any) -> An
     | `labels` | words for the values of a `Literal` |
     | `advanced` | folded away |
     | `short` | a template that needs one line |
+    | `lines` | a plain text that may be long |
+    | `is_name` | what conditions must be able to spell, so a typed space becomes _ |
+    | `suggest` | what its Choose button offers: a key of `studio.runtime.suggestions.SOURCES` |
     | `row` | what one item of a list is called |
     | `only_if` | `{other setting: values}`: unless that has one of them, this is hidden and has no effect |
     """
@@ -170,6 +205,10 @@ class ExtensionDeclaration(Declaration):
     """Its place in the palette."""
     links_peers: bool = False
     """The nodes of a team that share it may call each other."""
+
+    def known_tools(self, settings: Any) -> Mapping[str, Any] | None:
+        """The JSON Schema of each tool's parameters. None if only running something would tell."""
+        return None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,10 @@ from studio.project.check_choices import choice_problems
 from studio.project.check_keys import stored_key_problems
 from studio.project.check_models import model_problems
 from studio.project.check_nesting import nesting_problems
+from studio.project.check_tools import tool_problems
 from studio.project.check_wiring import wiring_problems
+from studio.project.check_words import reworded, with_labels
+from studio.project.expressions import Path
 from studio.project.file import explain
 from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team
 from studio.project.plan import as_template, extension_settings, settings_of, teams_used
@@ -28,16 +31,17 @@ def check(project: Project, catalogue: Catalogue, only: str | None = None) -> li
     teams = list(project.teams) if only is None else teams_used(project, catalogue, only)
     problems = [
         *_strays(project, "The project"),
-        *_strays(project.limits, "The project's limits"),
+        *_strays(project.limits, "The project's limits", "limits"),
         *stored_key_problems(project, catalogue),
     ]
     if (wanted := only or MAIN) not in project.teams:
         remedy = suggest(wanted, project.teams, "Add one, or give that name to the team that should run.")
-        problems.append(Problem("error", "no_team", f"There is no team called '{wanted}'. {remedy}"))
+        message = f"There is no team called '{wanted}'. {remedy}"
+        problems.append(Problem("error", "no_team", message, name=wanted))
     for name in teams:
         problems += (replace(problem, team=name) for problem in _team_problems(project, name, catalogue))
     problems += nesting_problems(project, teams, catalogue)
-    return sorted(problems, key=lambda problem: problem.severity != "error")
+    return sorted(map(reworded, problems), key=lambda problem: problem.severity != "error")
 
 
 def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterator[Problem]:
@@ -48,12 +52,13 @@ def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterato
         return
     yield from _end_problems(team, catalogue)
     yield from _strays(team, f"The team '{name}'")
-    yield from _strays(team.policy, f"The policy of the team '{name}'")
+    yield from _strays(team.policy, f"The policy of the team '{name}'", "policy")
     for node_id in team.nodes:
         for problem in _node_problems(project, team, node_id, catalogue):
             yield replace(problem, node=node_id)
     for at, edge in enumerate(team.edges):
-        for problem in _strays(edge, f"The edge from {edge.origin} to {edge.to}"):
+        subject = f"The edge from {team.title_of(edge.source)} to {team.title_of(edge.to)}"
+        for problem in _strays(edge, subject):
             yield replace(problem, edges=(at,))
     yield from wiring_problems(project, name, catalogue)
     yield from choice_problems(team, catalogue)
@@ -81,7 +86,7 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
     if kind is None:
         return
     yield from _strays(node, title)
-    yield from _strays(node.policy, f"The policy of {title}")
+    yield from _strays(node.policy, f"The policy of {title}", "policy")
     settings = settings_of(node, catalogue)
     for _, model in settings.holding("model"):
         for name in dict.fromkeys((model, team.fallback_of(node) or model)):
@@ -94,6 +99,7 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
     yield from _unused_settings(node, settings, title)
     for flaw in settings.flaws(node):
         yield Problem("error", "bad_settings", f"{title} {flaw}")
+    yield from tool_problems(project, node, settings, title, catalogue)
     yield from attachment_problems(team, node_id, catalogue)
     if node.extensions and not kind.takes_extensions:
         yield Problem(
@@ -101,8 +107,11 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
         )
     for name in node.extensions:
         if name in project.extensions:
-            found = _extension_problems(project, name, node, title, catalogue)
-            yield from (replace(problem, extension=name) for problem in found)
+            subject, declared = f"The extension '{name}' of {title}", project.extensions[name].kind
+            called = catalogue.extensions[declared].title if declared in catalogue.extensions else name
+            for problem in _extension_problems(project, name, node, subject, catalogue):
+                plain = problem.words.replace(subject, f"{title}'s extension {called}", 1)
+                yield replace(problem, extension=name, plain=plain)
         else:
             remedy = suggest(name, project.extensions, "Remove it, or add it under 'extensions'.")
             yield Problem(
@@ -110,13 +119,15 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
                 "unknown_extension",
                 f"{title} uses the extension '{name}', which does not exist. {remedy}",
                 extension=name,
+                name=name,
+                known=tuple(project.extensions),
             )
 
 
 def _extension_problems(
-    project: Project, name: str, node: Node, title: str, catalogue: Catalogue
+    project: Project, name: str, node: Node, subject: str, catalogue: Catalogue
 ) -> Iterator[Problem]:
-    extension, subject = project.extensions[name], f"The extension '{name}' of {title}"
+    extension = project.extensions[name]
     yield from _kind_problems(
         extension, subject, catalogue.extensions.get(extension.kind), catalogue.extensions
     )
@@ -124,9 +135,9 @@ def _extension_problems(
     for key in extension.model_extra or ():
         if key in type(settings).model_fields:
             message = f"{subject} has '{key}' beside its settings, where it has no effect. Move it into them."
-            yield Problem("error", "bad_settings", message)
+            yield Problem("error", "bad_settings", message, name=key)
         else:
-            yield from _unknown_keys([key], Extension.model_fields, subject)
+            yield from _unknown_keys([key], Extension.model_fields, subject, ())
     yield from (Problem("error", "bad_settings", f"{subject} {flaw}") for flaw in settings.flaws(node))
     yield from _called_problems(project, settings, subject)
     for _, model in settings.holding("model"):
@@ -138,7 +149,7 @@ def _called_problems(project: Project, settings: Settings, subject: str) -> Iter
         if called not in project.teams:
             what = f"runs the team '{called}', which does not exist" if called else "has no team to run"
             remedy = suggest(called, project.teams, "Choose one.")
-            yield Problem("error", "unknown_team", f"{subject} {what}. {remedy}")
+            yield Problem("error", "unknown_team", f"{subject} {what}. {remedy}", name=called)
 
 
 def _kind_problems(
@@ -146,13 +157,18 @@ def _kind_problems(
 ) -> Iterator[Problem]:
     if kind is None:
         remedy = suggest(part.kind, known, "Update Supervisor Studio, or replace it.")
-        yield Problem("error", "unknown_kind", f"{subject} is of the unknown kind '{part.kind}'. {remedy}")
+        message = f"{subject} is of the unknown kind '{part.kind}'. {remedy}"
+        yield Problem("error", "unknown_kind", message, name=part.kind, known=tuple(known))
         return
     try:
         kind.settings.model_validate(part.settings)
     except ValidationError as error:
-        yield Problem("error", "bad_settings", f"{subject} has a wrong setting: {explain(error)} Correct it.")
-    yield from _unknown_settings(part.settings, kind.settings, subject)
+        message, plain = (
+            f"{subject} has a wrong setting: {why} Correct it."
+            for why in (explain(error), with_labels(explain(error), kind.settings))
+        )
+        yield Problem("error", "bad_settings", message, plain=plain)
+    yield from _unknown_settings(part.settings, kind.settings, subject, ("settings",))
 
 
 def _unused_settings(node: Node, settings: Settings, title: str) -> Iterator[Problem]:
@@ -160,31 +176,34 @@ def _unused_settings(node: Node, settings: Settings, title: str) -> Iterator[Pro
     declared = type(settings).model_fields
     for key, field in declared.items():
         if node.settings.get(key) and not applies(field, vars(settings)):
-            other = next(iter(hints_of(field)["only_if"]))
-            message = (
-                f"{title} does not use its '{field.title}' ({key}). "
-                f"If it should, change '{declared[other].title}' ({other})."
-            )
-            yield Problem("warning", "unused_setting", message)
+            needs = hints_of(field)["only_if"].items()
+            other = next(name for name, values in needs if getattr(settings, name) not in values)
+            unused, remedy = f"does not use its '{field.title}'", f"change '{declared[other].title}'"
+            message = f"{title} {unused} ({key}). If it should, {remedy} ({other})."
+            plain = f"{title} {unused}. If it should, {remedy}."
+            yield Problem("warning", "unused_setting", message, name=key, plain=plain)
 
 
-def _unknown_settings(values: Json, declared: type[Settings], subject: str) -> Iterator[Problem]:
+def _unknown_settings(
+    values: Json, declared: type[Settings], subject: str, within: Path
+) -> Iterator[Problem]:
     if isinstance(values, dict):
-        yield from _unknown_keys(values, declared.model_fields, subject)
+        yield from _unknown_keys(values, declared.model_fields, subject, within)
         for key, field in declared.model_fields.items():
             if isinstance(values.get(key), list) and (row := rows_of(field)):
-                for one in values[key]:
-                    yield from _unknown_settings(one, row, subject)
+                for at, one in enumerate(values[key]):
+                    yield from _unknown_settings(one, row, subject, (*within, key, at))
 
 
-def _strays(part: Part, subject: str) -> Iterator[Problem]:
+def _strays(part: Part, subject: str, *within: str) -> Iterator[Problem]:
     if part.model_extra:
         known = [field.alias or name for name, field in type(part).model_fields.items()]
-        yield from _unknown_keys(part.model_extra, known, subject)
+        yield from _unknown_keys(part.model_extra, known, subject, within)
 
 
-def _unknown_keys(keys: Iterable[str], known: Iterable[str], subject: str) -> Iterator[Problem]:
+def _unknown_keys(keys: Iterable[str], known: Iterable[str], subject: str, within: Path) -> Iterator[Problem]:
     for key in keys:
         if key not in known and not key.startswith(("$", "_")):
             remedy = suggest(key, known, "Remove it if it is a mistake.")
-            yield Problem("warning", "unknown_key", f"{subject} has '{key}', which has no effect. {remedy}")
+            message = f"{subject} has '{key}', which has no effect. {remedy}"
+            yield Problem("warning", "unknown_key", message, name=key, known=tuple(known), within=within)

@@ -27,9 +27,8 @@ def attachment_problems(team: Team, node_id: str, catalogue: Catalogue) -> Itera
         role = "a member" if one in node.members else "the undo"
         if one not in team.nodes:
             remedy = suggest(one, list(team.nodes)[:200], "Remove it, or add that node.")
-            yield Problem(
-                "error", "unknown_member", f"{title} has '{one}' as {role}, but no node has that id. {remedy}"
-            )
+            message = f"{title} has '{one}' as {role}, but no node has that id. {remedy}"
+            yield Problem("error", "unknown_member", message, name=one)
         elif (other := catalogue.nodes.get(team.nodes[one].kind)) and not other.can_be_attached:
             message = (
                 f"{team.title_of(one)} cannot be {role} of {title}, because it has no single result. "

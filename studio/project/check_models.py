@@ -23,9 +23,8 @@ def model_problems(project: Project, name: str, title: str) -> Iterator[Problem]
     model = project.models.get(name)
     if model is None:
         remedy = suggest(name, project.models, "Choose another, or add it under 'models'.")
-        yield Problem(
-            "error", "unknown_model", f"{title} uses the model '{name}', which does not exist. {remedy}"
-        )
+        message = f"{title} uses the model '{name}', which does not exist. {remedy}"
+        yield Problem("error", "unknown_model", message, name=name)
     elif flaw := flaw_of(model):
         yield Problem("error", "bad_model", f"{title} uses the model '{name}', which {flaw}")
     elif project.limits.max_cost is not None and prices_of(model) is None:

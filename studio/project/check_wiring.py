@@ -33,7 +33,7 @@ def _edge_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
             remedy = suggest(missing[0], list(team.nodes)[:200], "Delete the edge, or add that node.")
             node = next((end for end in (edge.source, edge.to) if end in team.nodes), None)
             message = f"{subject} is loose: there is no node '{missing[0]}'. {remedy}"
-            yield Problem("error", "dangling_edge", message, node=node, edges=(at,))
+            yield Problem("error", "dangling_edge", message, node=node, edges=(at,), name=missing[0])
             continue
         source, target = (catalogue.nodes.get(team.nodes[end].kind) for end in (edge.source, edge.to))
         ports = source.all_ports(settings_of(team.nodes[edge.source], catalogue)) if source else ()
@@ -43,7 +43,9 @@ def _edge_problems(team: Team, catalogue: Catalogue) -> Iterator[Problem]:
         elif source and edge.port and edge.port not in ports:
             remedy = suggest(edge.port, ports, f"Use one of: {', '.join(ports)}.")
             message = f"{subject} starts at the port '{edge.port}', which does not exist. {remedy}"
-            yield Problem("error", "unknown_port", message, node=edge.source, edges=(at,))
+            yield Problem(
+                "error", "unknown_port", message, node=edge.source, edges=(at,), name=edge.port, known=ports
+            )
         if target and target.role == "entry":
             message = (
                 f"{subject} ends at the team's start, which nothing can come before. Lead it to a later node."
@@ -106,6 +108,7 @@ class _Wiring:
                     "unwired_port",
                     f"{what} goes nowhere. Draw an edge from it if it matters.",
                     node=name,
+                    name=port,
                 )
             loops = any(self.team.edges[at].max_rounds for at in self.outbound[name])
             if loops and EXHAUSTED_PORT not in wired and not kind.own_rounds:
@@ -113,7 +116,7 @@ class _Wiring:
                     f"The run fails if the loop closed by {title} runs out of rounds. "
                     "Wire its 'exhausted' port."
                 )
-                yield Problem("warning", "unwired_port", message, node=name)
+                yield Problem("warning", "unwired_port", message, node=name, name=EXHAUSTED_PORT)
 
     def bypasses(self) -> Iterator[Problem]:
         edges = self.team.edges
@@ -131,6 +134,4 @@ class _Wiring:
                     f"{behind} could run after a rejection at {gate}, or without {gate}, because another "
                     f"edge leads to it. Make the edge from '{port}' required."
                 )
-                yield Problem(
-                    "warning", "gate_bypassed", message, node=edge.to, edges=(at,), fix="require_edge"
-                )
+                yield Problem("warning", "gate_bypassed", message, node=edge.to, edges=(at,))

@@ -105,6 +105,44 @@ COMPARISONS = {
     "shorter": _length("is shorter than", "<"),
 }
 
+_ORDER = ("more", "less", "at_least", "at_most")
+_PRESENCE = ("empty", "filled")
+_OF_TEXT = ("is", "is_not", "contains", "lacks", "starts", "starts_not", "ends", *_PRESENCE)
+_OFFERED = {
+    "text": (*_OF_TEXT, "equals", "longer", "shorter"),
+    "any": (*_OF_TEXT, *_ORDER, "equals", "longer", "shorter"),
+    "number": (*_ORDER, "equals", "differs", "number", "no_number"),
+    "date": ("before", "after", "until", "from", "equals", "differs", *_PRESENCE),
+    "choice": ("equals", "differs", *_PRESENCE),
+    "yes_no": ("yes", "no"),
+    "list": ("includes", "excludes", *_PRESENCE, "longer", "shorter"),
+    "choices": ("has", "has_not", "only", "not_only", *_PRESENCE, "longer", "shorter"),
+    "records": ("filled", "empty", "longer", "shorter"),
+}
+_FOR_TEXT = {
+    "equals": "is exactly",
+    "differs": "is not exactly",
+    "has": "contains exactly",
+    "has_not": "does not contain exactly",
+    "longer": "has more characters than",
+    "shorter": "has fewer characters than",
+}
+_FOR_LISTS = {"longer": "has more items than", "shorter": "has fewer items than"}
+_SAID_OF = {
+    "text": _FOR_TEXT,
+    "any": _FOR_TEXT | {name: COMPARISONS[name].words for name in _FOR_LISTS},
+    "list": _FOR_LISTS | {"has": "includes exactly", "has_not": "does not include exactly"},
+    "choices": _FOR_LISTS | {"has": "includes", "has_not": "does not include"},
+    "records": _FOR_LISTS,
+}
+
+
+def comparisons_for(type_: str, has_choices: bool, *also: str) -> dict[str, str]:
+    """Those that suit a field, the likeliest first, each with its words."""
+    type_ = "choices" if type_ == "list" and has_choices else type_
+    names = (*_OFFERED.get(type_, _OFFERED["any"]), *also)
+    return {name: _SAID_OF.get(type_, {}).get(name, COMPARISONS[name].words) for name in names}
+
 
 @dataclass(frozen=True)
 class Row:

@@ -12,6 +12,8 @@ Path: TypeAlias = tuple[str | int, ...]
 STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _STEP = r"""\.([A-Za-z_]\w*)|\[(-?\d{1,9})\]|\[(""" + STRING + r")\]"
 PATH = rf"(?<![\w.])(?:input|request|results|details)\b(?:{_STEP})*"
+PATHS = re.compile(rf"{STRING}|(?P<path>{PATH})", re.DOTALL)
+"""Matches quoted text too, so as to pass over what only looks like a path."""
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "/": "/"}
 _CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
@@ -67,6 +69,12 @@ def read_path(expression: str) -> Path | None:
             return None
         steps.append(step)
     return None if steps in (["results"], ["details"]) else tuple(steps)
+
+
+def paths_in(expression: str) -> list[Path]:
+    """Each once, and none from within quotes."""
+    found = (read_path(one["path"]) for one in PATHS.finditer(expression) if one["path"])
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def write_path(path: Path) -> str:

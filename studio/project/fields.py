@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
-from studio.project.catalogue import Settings, setting
+from studio.project.catalogue import Known, Settings, setting
 from studio.values import Json
 
 _LABELS = {
@@ -28,9 +28,9 @@ def _type() -> Any:
 class Field(Settings):
     """Each use narrows or widens `type`."""
 
-    name: str = setting("", "Name", placeholder="urgency")
+    name: str = setting("", "Name", placeholder="urgency", is_name=True)
     type: str = _type()
-    description: str = setting("", "Meaning")
+    description: str = setting("", "Meaning", placeholder="How soon it needs an answer")
     choices: tuple[str, ...] = setting((), "Choices", row="choice", only_if={"type": ["choice"]})
     required: bool = setting(False, "Required", "Otherwise it may be not found, or left empty.")
 
@@ -61,6 +61,18 @@ class InputField(Field):
 
 def names_of(fields: Sequence[Field]) -> tuple[str, ...] | None:
     return tuple(field.name for field in fields) or None
+
+
+def types_of(fields: Sequence[Field]) -> list[Known]:
+    return [
+        Known(
+            field.name,
+            "records" if field.inner else field.type,
+            tuple(filter(None, field.choices)) if field.type == "choice" else (),
+            names_of(field.inner) or (),
+        )
+        for field in fields
+    ]
 
 
 def name_flaws(names: Sequence[str], what: str) -> Iterator[str]:
@@ -97,15 +109,37 @@ def schema_of(fields: Sequence[Field]) -> Json:
     return record(**{field.name: _schema(field) for field in fields})
 
 
+def loose_schema_of(fields: Sequence[Field]) -> Json:
+    """For a value from anywhere: it may have further fields, and lack those that are not required."""
+
+    def loose(field: Field) -> Json:
+        found = _filled(field, loose_schema_of)
+        if not field.required:
+            found["type"] = [found["type"], "null"]
+            found.get("enum", []).append(None)
+        return found
+
+    properties = {field.name: loose(field) for field in fields}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [one.name for one in fields if one.required],
+    }
+
+
 def _schema(field: Field) -> Json:
-    found: Json = {
+    found = _filled(field, schema_of)
+    return found if field.required else {"anyOf": [found, {"type": "null"}]}
+
+
+def _filled(field: Field, of_record: Callable[[Sequence[Field]], Json]) -> Json:
+    return {
         "number": {"type": "number"},
         "date": {"type": "string", "format": "date"},
         "choice": {"type": "string", "enum": list(dict.fromkeys(filter(None, field.choices)))},
         "yes_no": {"type": "boolean"},
-        "list": {"type": "array", "items": schema_of(field.inner) if field.inner else {"type": "string"}},
+        "list": {"type": "array", "items": of_record(field.inner) if field.inner else {"type": "string"}},
     }.get(field.type, {"type": "string"})
-    return found if field.required else {"anyOf": [found, {"type": "null"}]}
 
 
 def in_words(fields: Sequence[Field], indent: str = "") -> str:

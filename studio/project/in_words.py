@@ -3,12 +3,11 @@
 import re
 
 from studio.project.conditions import COMPARISONS, Row, read_condition
-from studio.project.expressions import PATH, STRING, Path, Tag, read_path, tags_in
+from studio.project.expressions import PATHS, STRING, Path, Tag, read_path, read_text, tags_in
 from studio.project.format import Team
 
 _ITEMS = {0: "first item", 1: "second item", -1: "last item"}
 _BLOCKS = {"else": "otherwise", "endif": "end", "endfor": "end"}
-_PATHS = re.compile(rf"{STRING}|(?P<path>{PATH})", re.DOTALL)
 _LONGEST_MARK = 48
 _NAMING = ("equals", "differs", "is", "is_not", "after", "before", "from", "until")
 
@@ -21,11 +20,11 @@ def condition_in_words(condition: str, team: Team) -> str:
 
 
 def template_in_words(text: str, team: Team) -> str:
-    """Each placeholder becomes a short mark, such as "‹Triage's urgency›"."""
+    """Each placeholder becomes a short mark, such as "«Triage's urgency»"."""
     parts, at = [], 0
     for tag in tags_in(text):
         words = tag_in_words(tag, team)
-        parts += [text[at : tag.start], f"‹{words}›" if words else ""]
+        parts += [text[at : tag.start], f"«{words}»" if words else ""]
         at = tag.end
     return "".join(parts) + text[at:]
 
@@ -36,7 +35,8 @@ def tag_in_words(tag: Tag, team: Team) -> str:
     if tag.opener == "{#" or (tag.opener == "{%" and word in ("raw", "endraw")):
         return ""
     if tag.opener == "{{":
-        words = _titled(tag.inner, team)
+        is_text = re.fullmatch(STRING, tag.inner)
+        words = (is_text and read_text(tag.inner)) or _titled(tag.inner, team)
     elif word in ("if", "elif"):
         said = condition_in_words(rest, team) if read_condition(rest) else _titled(rest, team)
         words = f"{'or ' * (word == 'elif')}if {said}"
@@ -71,7 +71,7 @@ def _titled(expression: str, team: Team) -> str:
         path = read_path(found[0]) if found["path"] else None
         return path_in_words(path, team) if path else found[0]
 
-    return _PATHS.sub(title, expression)
+    return PATHS.sub(title, expression)
 
 
 def _row_in_words(row: Row, team: Team) -> str:

@@ -1,6 +1,6 @@
 """Text boxes that edit the project, and so leave undo to its one history."""
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QTextOption
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
@@ -20,18 +20,41 @@ class LineEditor(QLineEdit):
 
 
 class TextEditor(QPlainTextEdit):
+    def __init__(self, *, is_one_line: bool = False) -> None:
+        """One line still wraps, since the inspector is narrow, but takes no break from the keyboard."""
+        super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
+        self._is_one_line = is_one_line
+
+    def text(self) -> str:
+        return exact_text(self)
+
+    def show_text(self, text: str) -> None:
+        set_any_text(self, text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._is_one_line or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+
     def event(self, event: QEvent) -> bool:
         return not _claims_undo(event) and super().event(event)
 
 
 def set_any_text(box: QPlainTextEdit, text: str) -> None:
+    wrap_to_suit(box, text)
+    box.setPlainText(text)
+
+
+def wrap_to_suit(box: QPlainTextEdit, text: str) -> None:
     """Wrapping at words takes Qt a time that grows with the square of the longest, such as encoded data."""
     has_long_word = any(len(word) > 2000 for word in text.replace("\n", " ").split(" "))
     modes = QTextOption.WrapMode
     box.setWordWrapMode(modes.WrapAnywhere if has_long_word else modes.WrapAtWordBoundaryOrAnywhere)
-    box.setPlainText(text)
 
 
 def exact_text(box: QPlainTextEdit) -> str:
     """Unlike `toPlainText`, this keeps no-break spaces."""
-    return box.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+    return plain_breaks(box.document().toRawText())
+
+
+def plain_breaks(raw: str) -> str:
+    return raw.replace("\u2029", "\n").replace("\u2028", "\n")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
+from PySide6.QtGui import QValidator
 
 from studio.project.catalogue import hints_of
 from studio.ui.text_boxes import LineEditor
@@ -17,6 +18,11 @@ _IN_WORDS = {
     **dict.fromkeys(("float_parsing", "finite_number"), "It should be a number, such as 2 or 0.5"),
 }
 _NOTHING = object()
+
+
+class _Spellable(QValidator):
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        return QValidator.State.Acceptable, text.replace(" ", "_"), position
 
 
 class ValueBox(LineEditor):
@@ -31,6 +37,8 @@ class ValueBox(LineEditor):
         self.complaint = label(wrap=True)
         """Its owner puts this below it."""
         self.complaint.hide()
+        if hints_of(info).get("is_name"):
+            self.setValidator(_Spellable(self))
         self.textEdited.connect(self._typed)
 
     def show_value(self, value: Any) -> None:

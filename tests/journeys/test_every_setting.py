@@ -5,7 +5,7 @@ import re
 from typing import Literal, get_args, get_origin
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QScrollArea
 
 from studio.project.catalogue import hints_of, rows_of
 from studio.project.file import dumps
@@ -30,6 +30,11 @@ def unfold(me):
 
 def control(me, name):
     return me.find(name, me.window.inspector)
+
+
+def is_within_its_width(me):
+    areas = me.window.inspector.findChildren(QScrollArea)
+    return all(area.widget().width() <= area.viewport().width() for area in areas if area.isVisible())
 
 
 def set_to(me, name, info, value):
@@ -85,6 +90,8 @@ def change(me, info, within, around):
         assert me.window.runtime.secrets.stored(entry) == "hush"
         assert "hush" not in dumps(me.window.document.project)
         return entry
+    if hints.get("editor") == "condition":
+        me.click(f"Edit {name} as expression")
     least = max((getattr(bound, "ge", 0) for bound in info.metadata), default=0)
     kinds = get_args(info.annotation) or (info.annotation,)
     value = "abc" if str in kinds else least + (12.5 if float in kinds else 12)
@@ -105,7 +112,7 @@ def try_all(me, declared, within="", around=None, without=()):
             set_to(me, *known[other], values[0])
         unfold(me)
         entered[key] = change(me, info, within, known)
-    for key in switches & fields.keys():
+    for key in [key for key in reversed(fields) if key in switches]:
         set_to(me, *fields[key], entered[key])
     return entered
 
@@ -118,8 +125,7 @@ def test_every_setting_of_a_kind(launch, tmp_path, kind):
     entered = try_all(me, NODES[kind].settings)
     assert document.team.nodes["it"].settings == entered
     NODES[kind].settings.model_validate(entered)
-    inspector = me.window.inspector
-    assert inspector.widget().width() <= inspector.viewport().width()
+    assert is_within_its_width(me)
     me.press(*["Ctrl+Z"] * document.history.index())
     assert dumps(document.project) == before
 
@@ -137,8 +143,7 @@ def test_every_setting_of_an_extension(launch, tmp_path, offline, kind):
             entered[key] = change(me, declared.model_fields[key], "", {})
     assert document.project.extensions["its"].settings == entered
     declared.model_validate(entered)
-    inspector = me.window.inspector
-    assert inspector.widget().width() <= inspector.viewport().width()
+    assert is_within_its_width(me)
     me.press(*["Ctrl+Z"] * document.history.index())
     assert dumps(document.project) == before
 
@@ -193,7 +198,12 @@ def test_tab_goes_through_a_new_row_before_what_follows_it(launch, tmp_path):
     for _ in range(4):
         reached.append(QApplication.focusWidget().accessibleName())
         me.press("Tab")
-    assert reached == ["Route 1, Name", "Insert into Route 1, Rule", "Route 1, Rule", "Add route"]
+    assert reached == [
+        "Route 1, Name",
+        "Add a check to Route 1, Rule",
+        "Edit Route 1, Rule as expression",
+        "Add route",
+    ]
 
 
 def test_policies_and_limits(launch, tmp_path):

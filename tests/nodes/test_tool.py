@@ -26,7 +26,7 @@ def shop(runtime, monkeypatch):
     monkeypatch.setitem(
         EXTENSIONS,
         "shop",
-        ExtensionKind(name="shop", title="Shop", summary="", tools=lambda settings: [order]),
+        ExtensionKind(name="shop", title="Shop", summary="", discover=lambda desk: [order]),
     )
 
     def use(value, tool="order", **arguments):

@@ -109,14 +109,12 @@ def test_loose_ends_and_misspelt_keys_are_warnings():
         (["gate.approved > answer", "gate.rejected > log > answer"], False),
     ],
 )
-def test_a_way_round_an_approval_is_a_warning_with_a_fix(edges, warned):
+def test_a_way_round_an_approval_is_a_warning(edges, warned):
     data = project(
         team({"gate": {"kind": "approval"}, "send": agent(), "log": agent()}, "ask > gate", *edges)
     )
-    bypasses = [
-        (problem.edges, problem.fix) for problem in found(data, "warning") if problem.code == "gate_bypassed"
-    ]
-    assert bypasses == ([((1,), "require_edge")] if warned else [])
+    bypasses = [problem.edges for problem in found(data, "warning") if problem.code == "gate_bypassed"]
+    assert bypasses == ([(1,)] if warned else [])
 
 
 @pytest.mark.parametrize(

@@ -48,10 +48,10 @@ def inspect(value: Json, settings: "GuardrailSettings") -> Inspection:
             inspection.block("injection", "It seems to try to give the agents new instructions.")
         _find_sensitive(inspection, settings)
         _match_patterns(inspection, texts, settings)
-        if settings.json_schema.strip():
+        for schema in settings.schemas:
             from studio.nodes.guards.shape import misfit
 
-            if wrong := misfit(value, settings.json_schema):
+            if wrong := misfit(value, schema):
                 inspection.block("schema", f"It does not have the required shape: {harmless(wrong)}.")
     return inspection
 

@@ -54,7 +54,7 @@ def address_setting(placeholder: str) -> Any:
     return setting(
         "",
         "Address",
-        "Values in {{ }} may stand anywhere after the server's name.",
+        "Inserted results may stand anywhere after the server's name.",
         editor="template",
         short=True,
         placeholder=placeholder,
@@ -76,7 +76,7 @@ class Target(Settings):
     Pydantic orders fields from the last base to the first, and the inspector follows that order.
     """
 
-    address: str = address_setting("https://example.com/orders/{{ input }}")
+    address: str = address_setting("https://example.com/orders")
 
 
 class Access(Target):
@@ -135,12 +135,12 @@ class Access(Target):
         return bool(
             re.match(r"[^/]*//[^/?#]*@", self.address)
             or any(re.search(r"[A-Za-z0-9]{28}", name) for name in names)
-            or any(_is_typed_key(name.strip(), value) for name, value in pairs)
+            or any(is_typed_key(name.strip(), value) for name, value in pairs)
             or has_key_shape(self.address, *names, *(value for _, value in pairs))
         )
 
 
-def _is_typed_key(name: str, value: str) -> bool:
+def is_typed_key(name: str, value: str) -> bool:
     fixed = re.sub(r"(?i)^(bearer|basic|token)\b", "", "".join(pieces_of(value)[::2]).strip()).strip()
     if not re.search(_SECRET_NAME, name) or re.search(_NOT_SECRET, name):
         return False

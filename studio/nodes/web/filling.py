@@ -123,6 +123,10 @@ def json_flaw(template: str) -> str | None:
     return None
 
 
+def as_form(record: dict[str, Json]) -> str:
+    return "&".join(f"{quote(name, safe='')}={quote(text_of(record[name]), safe='')}" for name in record)
+
+
 def filled_form(template: str, render: Render) -> str:
     """From `name={{ value }}` pairs between & or on lines of their own, or from one record."""
     pieces = pieces_of(template.strip())
@@ -133,7 +137,7 @@ def filled_form(template: str, render: Render) -> str:
                 "http_bad_value",
                 "needs a record to send as a form. Name the form's field in the body: text={{ input }}",
             )
-        return "&".join(f"{quote(name, safe='')}={quote(text_of(record[name]), safe='')}" for name in record)
+        return as_form(record)
     return "".join(
         quote(text_of(render(piece)), safe="") if at % 2 else quote(re.sub(r"[\r\n]+", "&", piece), "&=%+")
         for at, piece in enumerate(pieces)

@@ -22,7 +22,7 @@ from studio.ui.extensions.skills import SkillsPart
 from studio.ui.extensions.trial import try_out
 from studio.ui.inspector.binding import Field
 from studio.ui.inspector.form import settings_form
-from studio.ui.inspector.pages import Page
+from studio.ui.inspector.pages import Context, Page
 from studio.ui.running.strip import Entry, Strip
 from studio.ui.text_boxes import LineEditor
 from studio.ui.widgets import Fold, button, column, frame, label, labelled, row, shortened
@@ -39,16 +39,17 @@ _APPROVAL = "approval"
 class ExtensionPage(Page):
     tile_colour = "accent_text"
 
-    def __init__(self, bench: Bench, chip: Chip) -> None:
+    def __init__(self, context: Context, bench: Bench, chip: Chip) -> None:
         self._chip, document = chip, bench.document
         extension = document.project.extensions.get(chip.name)
         kind = EXTENSIONS.get(extension.kind) if extension else None
+        self._called = kind.title if kind else chip.name
         if kind is None:
             summary = "This version does not know its kind." if extension else "The project does not have it."
-            super().__init__(document, bench.runtime, "unknown", shortened(chip.name, 60), summary)
+            super().__init__(context, "unknown", shortened(chip.name, 60), summary)
             self._add_users()
             return
-        super().__init__(document, bench.runtime, icon_of(kind.name), kind.title, kind.summary)
+        super().__init__(context, icon_of(kind.name), kind.title, kind.summary)
         self._kind = kind
         part = _PARTS[kind.name](bench, lambda: self._chip.name) if kind.name in _PARTS else None
         trying = button("Try it", lambda: try_out(bench, self._chip.name), "", "run")
@@ -136,4 +137,6 @@ class ExtensionPage(Page):
         return problem.node in (self._chip.node, None) and problem.extension == self._chip.name
 
     def in_words(self, problem: Problem) -> str:
-        return without_subject(problem.message, self._chip.name, self.document.team.title_of(self._chip.node))
+        user = self.document.team.title_of(self._chip.node)
+        words = problem.words.replace(f"{user}'s extension {self._called} ", "It ", 1)
+        return without_subject(words, self._chip.name, user)

@@ -12,7 +12,7 @@ from studio.project.format import Project
 from studio.project.wants import Want
 from studio.runtime.runs import Runtime
 from studio.ui.document import Document
-from studio.ui.inspector.mentions import Mention
+from studio.ui.inspector.sight import Sight
 from studio.ui.paths import PATH_EDITORS
 from studio.ui.widgets import labelled
 
@@ -24,8 +24,10 @@ class Binding:
     info: FieldInfo
     read: Callable[[], Any]
     put: Callable[[Project, Any], Project]
-    mentions: Callable[[], list[Mention]] = list
-    """What a template or a condition here may name."""
+    sight: Callable[[bool], Sight]
+    """What a template here may read, or with True, a condition."""
+    reorder: Callable[[], None]
+    """Puts the page's controls in order for the Tab key, after one was added without an edit."""
     wants: Callable[[], list[Want]] = list
     """Of the node or extension that it belongs to."""
     around: Callable[[], Mapping[str, Any]] = dict

@@ -11,6 +11,7 @@ from studio.project import edits
 from studio.ui import theme
 from studio.ui.document import Selection
 from studio.ui.inspector.binding import Binding, Field
+from studio.ui.inspector.choosing import pick_name
 from studio.ui.models.editor import ModelDialog
 from studio.ui.models.names import listed_name
 from studio.ui.value_box import ValueBox
@@ -30,7 +31,11 @@ def line(binding: Binding) -> Field:
         return None
 
     editor = ValueBox(binding.info, take)
-    layout = binding.labelled(editor)
+    beside = []
+    if "suggest" in binding.hints:
+        beside.append(button("Choose…", lambda: pick_name(editor, binding), "link"))
+        beside[0].setAccessibleName(f"Choose {binding.named(binding.title)}")
+    layout = binding.labelled(editor, *beside)
     layout.insertWidget(2, editor.complaint)
     return Field(layout, lambda: editor.show_value(binding.read()))
 
@@ -52,10 +57,10 @@ def switch(binding: Binding) -> Field:
 def one_of(binding: Binding) -> Field:
     labels = binding.hints.get("labels", {})
     options = {value: labels.get(value, str(value)) for value in get_args(binding.info.annotation)}
-    return _choice(binding, lambda: options)
+    return choice(binding, lambda: options)
 
 
-def _choice(
+def choice(
     binding: Binding,
     options: Callable[[], dict[str, str]],
     more: tuple[str, Callable[[], object]] | None = None,
@@ -103,7 +108,7 @@ def model(binding: Binding) -> Field:
 
     change = button("Change…", lambda: edit(as_text(binding.read())), "link")
     change.setAccessibleName(f"Change {binding.named(binding.title)}")
-    return _choice(binding, options, ("Add a model…", lambda: edit(None)), change)
+    return choice(binding, options, ("Add a model…", lambda: edit(None)), change)
 
 
 def team(binding: Binding) -> Field:
@@ -120,4 +125,4 @@ def team(binding: Binding) -> Field:
         if (name := as_text(binding.read())) in document.project.teams:
             document.select(Selection(), name)
 
-    return _choice(binding, options, ("A new team", add), button("Open", step_in, "link"))
+    return choice(binding, options, ("A new team", add), button("Open", step_in, "link"))

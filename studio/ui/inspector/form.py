@@ -17,12 +17,14 @@ from studio.project.catalogue import Settings, applies, hints_of, rows_of
 from studio.project.format import Project
 from studio.ui.inspector import fields, lists, places, texts
 from studio.ui.inspector.binding import Binding, Field
+from studio.ui.inspector.condition import condition
+from studio.ui.inspector.prompt import template
 from studio.ui.inspector.secret import secret
 from studio.ui.widgets import column, frame
 
 _EDITORS: dict[str, Callable[[Binding], Field]] = {
-    "template": texts.template,
-    "condition": texts.condition,
+    "template": template,
+    "condition": condition,
     "code": texts.code,
     "model": fields.model,
     "team": fields.team,
@@ -41,6 +43,8 @@ def field_for(binding: Binding) -> Field:
         return lists.Texts(binding).field
     if editor := binding.hints.get("editor"):
         return _EDITORS[editor](binding)
+    if binding.hints.get("lines"):
+        return texts.prose(binding)
     if annotation is bool:
         return fields.switch(binding)
     return fields.one_of(binding) if get_origin(annotation) is Literal else fields.line(binding)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QLineEdit, QPlainT
 
 from studio.project.format import Project
 from studio.ui.inspector.binding import Binding, Field
+from studio.ui.inspector.choosing import pick_name
 from studio.ui.text_boxes import LineEditor
 from studio.ui.widgets import Fold, button, column, frame, icon_button, label, row, scroll_to, shortened
 from studio.values import as_text
@@ -126,7 +127,11 @@ class Texts(_List):
                 editor.setText(text)
                 editor.setCursorPosition(0)
 
-        return frame(row(editor, order.layout, gap=2)), refresh
+        line = row(editor, order.layout, gap=2)
+        if "suggest" in item.hints:
+            choose = icon_button("list", f"Choose {item.within}", lambda: pick_name(editor, item), small=True)
+            line.insertWidget(1, choose)
+        return frame(line), refresh
 
 
 class Rows(_List):
@@ -150,7 +155,7 @@ class Rows(_List):
 
         def refresh() -> None:
             values = item.read()
-            name = values.get("name") if isinstance(values, dict) else None
+            name = (values.get("name") or values.get("field")) if isinstance(values, dict) else None
             fold.set_title(shortened(as_text(name), 16) if name else plain_title)
             form.refresh()
 

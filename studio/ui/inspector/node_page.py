@@ -13,16 +13,15 @@ from studio.project.edits import Attachment
 from studio.project.format import Node, Project
 from studio.project.plan import settings_of
 from studio.project.problem import Problem
+from studio.project.readable import Reader
 from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, NODES
-from studio.runtime.runs import Runtime
-from studio.ui.document import Document, Selection
+from studio.ui.document import Selection
 from studio.ui.extensions.chip_list import chip_list
 from studio.ui.inspector.binding import Field
 from studio.ui.inspector.form import part_form, settings_form
 from studio.ui.inspector.lists import Order
-from studio.ui.inspector.mentions import Mention, for_node
-from studio.ui.inspector.pages import Page
+from studio.ui.inspector.pages import Context, Page
 from studio.ui.text_boxes import LineEditor
 from studio.ui.widgets import (
     Fold,
@@ -35,17 +34,15 @@ from studio.ui.widgets import (
     row,
 )
 
+_MAIN_COMMAND = "Run again from here"
+
 
 class NodePage(Page):
-    def __init__(
-        self, document: Document, runtime: Runtime, node_id: str, commands: Sequence[QAction]
-    ) -> None:
-        self._id = node_id
+    def __init__(self, context: Context, node_id: str, commands: Sequence[QAction]) -> None:
+        self._id, document = node_id, context.document
         kind = NODES.get(name := document.team.nodes[node_id].kind)
         summary = kind.summary if kind else "This version does not know this kind. It is kept as it is."
-        super().__init__(
-            document, runtime, name if kind else "unknown", kind.title if kind else name, summary
-        )
+        super().__init__(context, name if kind else "unknown", kind.title if kind else name, summary)
         if kind and kind.role == "task":
             self._add_commands(commands)
         self._add_title()
@@ -75,11 +72,16 @@ class NodePage(Page):
         return edits.change_settings(project, self.document.team_name, self._id, settings, CATALOGUE)
 
     def _add_commands(self, commands: Sequence[QAction]) -> None:
-        buttons = [action_button(command) for command in commands]
-        for one in buttons:
-            one.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            one.setProperty("role", "command")
-        self.body.addLayout(row(*buttons, None, gap=4))
+        """One keeps its words, and the lesser ones are icons."""
+        line = row(None, gap=4)
+        for command in commands:
+            made = action_button(command)
+            made.setProperty("role", "node_command")
+            made.setAccessibleName(command.text())
+            if command.text() == _MAIN_COMMAND:
+                made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            line.insertWidget(0 if command.text() == _MAIN_COMMAND else -1, made)
+        self.body.addLayout(line)
 
     def _add_title(self) -> None:
         editor = LineEditor(maxLength=200)
@@ -108,7 +110,7 @@ class NodePage(Page):
         def put(project: Project, node: Node) -> Project:
             return self._changed(project, description=node.description)
 
-        form = part_form(self.bind(lambda: self._node, put), ["description"])
+        form = part_form(self.bind(lambda: self._node, put), ["description"], description={"lines": True})
         box = frame(form.layout)
 
         def refresh() -> None:
@@ -152,8 +154,8 @@ class NodePage(Page):
     def wants(self) -> list[Want]:
         return list(settings_of(self._node, CATALOGUE).wants())
 
-    def mentions(self) -> list[Mention]:
-        return for_node(self.document.team, self._id)
+    def reader(self, is_condition: bool) -> Reader:
+        return Reader(self.document.team_name, self._id, None, is_condition)
 
     def concerns(self, problem: Problem) -> bool:
-        return problem.node == self._id and not problem.is_loose_end
+        return problem.node == self._id

@@ -1,0 +1,100 @@
+"""What the templates and conditions on a page can read, and the values that those had in the last run."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from studio.project.format import MAIN, Team
+from studio.project.readable import Mention, Reader, mentions_for
+from studio.runtime.kinds import CATALOGUE
+from studio.runtime.last_values import Values, values_for
+from studio.ui.dialogs import in_background
+from studio.ui.document import Document
+from studio.ui.running.watch import Watch
+
+_Result = TypeVar("_Result")
+_WHILE_RUNNING = 400
+
+
+class Latest(QObject):
+    """Does one piece of work at a time off the window's thread. Of those that wait, only the last is done."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._waiting: Callable[[], None] | None = None
+        self._is_busy = False
+
+    def do(self, work: Callable[[], _Result], done: Callable[[_Result], object]) -> None:
+        if self._is_busy:
+            self._waiting = partial(self.do, work, done)
+            return
+
+        def finish(result: _Result) -> None:
+            done(result)
+            self._go_on()
+
+        self._is_busy = True
+        in_background(self, work, finish, lambda _: self._go_on())
+
+    def _go_on(self) -> None:
+        following, self._waiting, self._is_busy = self._waiting, None, False
+        if following:
+            following()
+
+
+class Sight(QObject):
+    changed = Signal()
+
+    def __init__(self, page: QObject, document: Document, watch: Watch, reader: Callable[[], Reader]) -> None:
+        """`reader` is asked each time, since an id follows its node's title."""
+        super().__init__(page)
+        self._document, self._watch, self._find_reader = document, watch, reader
+        self.reader, self._project = reader(), document.project
+        self.values = Values()
+        self._mentions: list[Mention] | None = None
+        self._reading = Latest(self)
+        self._soon = QTimer(self, singleShot=True, interval=_WHILE_RUNNING)
+        self._soon.timeout.connect(self._read)
+        watch.restarted.connect(self._read)
+        watch.updated.connect(self._read_soon)
+        document.pins.changed.connect(self._read)
+        self._read()
+
+    @property
+    def expects_values(self) -> bool:
+        """Known at once, so that room can be kept for what is worked out from them."""
+        has_sample = self.reader.team == MAIN and self._project.sample_input
+        return bool((self._watch.run and self._watch.is_ours) or self._document.pins.all() or has_sample)
+
+    def mentions(self) -> list[Mention]:
+        if self._mentions is None:
+            team = self._project.teams.get(self.reader.team, Team())
+            self._mentions = mentions_for(team, self.reader, CATALOGUE, self.values.names)
+        return self._mentions
+
+    def follow(self) -> None:
+        """After an edit that leaves its page on show."""
+        before, self._project, self.reader = self._project, self._document.project, self._find_reader()
+        if before is not self._project:
+            self._mentions = None
+            if before.teams.get(self.reader.team, Team()).edges != self._document.team.edges:
+                self._read_soon()
+
+    def _read_soon(self) -> None:
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _read(self) -> None:
+        run = self._watch.run if self._watch.is_ours else None
+        work = partial(values_for, self.reader, self._project, run, self._document.pins.all())
+        if run:
+            self._reading.do(work, self._take)
+            self.changed.emit()
+        else:
+            self._take(work())
+
+    def _take(self, values: Values) -> None:
+        self.values, self._mentions = values, None
+        self.changed.emit()
