@@ -82,6 +82,7 @@ class TurnState:
         self._answering = {(summary["team"], node) for node in last}
         pinned = summary["about"].get("pinned", [])
         self.pinned = [teams.get(team, Team()).title_of(node) for team, node in pinned]
+        self._note_results(run)
 
     def take(self, run: Run, summary: Summary, changed: Sequence[StepView]) -> None:
         self.summary = summary
@@ -93,8 +94,11 @@ class TurnState:
             if step["state"] == "done" and step["text"] and (step["team"], step["node"]) not in self._silent:
                 self._finished[step["step"]] = step
         self._finished = dict(list(self._finished.items())[-_FINISHED_VOICES:])
-        # A long run may make thousands, so they are read only when it stands still.
-        if summary["status"] != "running":
+        self._note_results(run)
+
+    def _note_results(self, run: Run) -> None:
+        """A long run may make thousands, so they are read only when it stands still."""
+        if self.summary["status"] != "running":
             self.citations, self.files = run.citations(), run.files()
             if len({one["step"] for one in self.citations}) > 1:
                 self.citers = {step["step"]: step["title"] for step in run.steps()}

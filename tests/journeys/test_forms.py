@@ -77,6 +77,15 @@ def test_a_question_whose_time_is_up_closes(launch, tmp_path):
     assert (me.outcome(), QApplication.activeModalWidget()) == ("Monday", None)
 
 
+def test_a_timed_question_keeps_its_clock_while_another_turn_is_on_show(launch, tmp_path):
+    me = asking(launch, tmp_path, time_limit=86_400)
+    me.click("Decide later")
+    first = me.window.control.watch.run
+    me.ask()
+    me.dialog()
+    assert (me.window.control.watch.run is first, first.is_owned) == (False, True)
+
+
 def test_a_run_starts_from_a_form_with_a_file_and_a_folder(blank, tmp_path):
     (notes := tmp_path / "notes").mkdir()
     (notes / "a.txt").write_text("alpha")
@@ -134,7 +143,10 @@ def test_a_sample_runs_with_one_click_and_the_last_entries_come_back(launch, tmp
     look(me, "chat-form-answered")
     me.press("Ctrl+J", "Ctrl+A")
     me.type("Coffee")
-    me.fill("Copies", "many")
+    me.press("Tab", "Ctrl+A")
+    me.type("many")
+    me.press("Tab", "Tab", "Tab", "Tab")
+    assert me.find("Back to the answers").hasFocus()
     me.click("Back to the answers")
     me.click("Run")
     assert ("'many' does not fit" in me.sees(), me.find("Copies").hasFocus()) == (True, True)

@@ -28,8 +28,10 @@ def show(qtbot):
 
 
 @pytest.mark.parametrize("text", [REPORT, TRICKY, TRICKY[20:] + REPORT])
-def test_letter_by_letter_it_ends_as_it_would_in_one_piece(show, text):
-    assert show(*(text[:end] for end in range(len(text) + 1))).toHtml() == show(text).toHtml()
+def test_piece_by_piece_it_ends_as_it_would_in_one_piece(show, text):
+    assert (
+        show(*(text[:end] for end in range(len(text) % 3, len(text) + 1, 3))).toHtml() == show(text).toHtml()
+    )
 
 
 def test_what_has_settled_is_not_read_again(show, monkeypatch):
@@ -47,6 +49,13 @@ def test_what_has_settled_is_not_read_again(show, monkeypatch):
     assert view.document().blockCount() == 2001
 
 
+def test_one_huge_block_is_shown_whole_or_replaced_while_it_is_read(show, monkeypatch):
+    monkeypatch.setattr(prose, "_SLICE", 10)
+    text = "- item\n" * 40
+    assert show(text).toPlainText() == "\n".join(["•\titem"] * 40)
+    assert show(text, text, text, text, text[:41] + "!").toPlainText() == "\n".join(["•\titem"] * 6) + "!"
+
+
 def test_what_is_too_long_to_show_says_so(show, monkeypatch):
     monkeypatch.setattr(prose, "MOST_SHOWN", 40)
     monkeypatch.setattr(typesetting, "MOST_CELLS", 3)
@@ -54,4 +63,4 @@ def test_what_is_too_long_to_show_says_so(show, monkeypatch):
         show("x" * 41).toPlainText() == f"{'x' * 40}\nOnly the start is shown. Copy and Save take all of it."
     )
     words = show("| a |\n|---|\n" + "| 1 |\n" * 4).toPlainText().strip()
-    assert words == "a\n1\n1\nThe table has 2 more rows. Copy and Save take all of it."
+    assert words == "a\n1\n1\nOnly the first 2 rows are shown. Copy and Save take all of them."

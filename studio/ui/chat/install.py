@@ -96,6 +96,8 @@ def _room(window: "Window") -> None:
 
 
 def _join(button: QPushButton, command: QAction) -> None:
+    # A key that is held down must not start run after run.
+    command.setAutoRepeat(False)
     button.clicked.connect(command.trigger)
     button.setToolTip(command.toolTip())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QLabel, QToolButton
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QToolButton
 
 from studio.errors import StudioError
 from studio.nodes.input import input_fields
@@ -21,6 +21,7 @@ from studio.ui.chat.pinned import Pinned
 from studio.ui.chat.question import Attachments, QuestionBox
 from studio.ui.chat.recent import offer_runs
 from studio.ui.chat.start_form import StartForm
+from studio.ui.chat.tab_order import order_as_laid_out
 from studio.ui.chat.transcript import Transcript
 from studio.ui.document import Document
 from studio.ui.running.control import Control
@@ -48,7 +49,7 @@ class Chat(QFrame):
         self._document, self._control, self._watch = document, control, control.watch
         self._sent: str | None = None
         self._wants_form = False
-        self._form_run: str | None = None
+        self._is_just_opened = False
         self._no_status = label()
         self.transcript, self.form, self.question = Transcript(control), StartForm(), QuestionBox()
         self.banner = Banner(control, commands, review)
@@ -149,14 +150,15 @@ class Chat(QFrame):
         fields = input_fields(document.project.teams.get(MAIN, Team()))
         self._set_question(sample if isinstance(sample, str) else "")
         self._attachments.clear()
+        self._is_just_opened = True
         self.form.offer(fields, sample_entries(fields, sample, document.file))
         self._show_form(False)
 
     def _fill_form_from_run(self) -> None:
         """The run that a project opens with remembers what was entered."""
         run, form = self._watch.run, self.form
-        if run and run.id != self._form_run and self._watch.is_ours and form.fields and form.is_untouched:
-            self._form_run = run.id
+        if run and self._is_just_opened and self._watch.is_ours and form.fields and form.is_untouched:
+            self._is_just_opened = False
             if entries := entries_of(form.fields, run.input):
                 form.offer(form.fields, form.typed() | entries)
                 self._arrange()
@@ -201,11 +203,16 @@ class Chat(QFrame):
         self._pause.setVisible(is_running)
         self.stop_button.setVisible(is_running)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_as_laid_out(self)
+        return super().focusNextPrevChild(forward)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """A second Return, or one that is held down, must not pay for a second run."""
         focus = self.focusWidget() or self
         is_new = focus is self.question and not (self._is_blank() and self._control.turns.last())
-        if is_return(event) and not event.isAutoRepeat() and (is_new or self.form.isAncestorOf(focus)):
+        is_entry = self.form.isAncestorOf(focus) and not isinstance(focus, QPushButton)
+        if is_return(event) and not event.isAutoRepeat() and (is_new or is_entry):
             self.run()
         elif event.key() == Qt.Key.Key_Escape:
             self.form.give_up()

@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import (
@@ -23,11 +23,17 @@ from PySide6.QtWidgets import QTextBrowser, QToolTip
 from studio.runtime.trace import Citation
 from studio.ui import theme
 from studio.ui.chat.links import offer_link, show_passage, where_to
+from studio.ui.chat.typesetting import CITATION, CODE_PADDING, KIND, Typesetter
+from studio.ui.dialogs import in_background
 from studio.ui.widgets import shortened, tip
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 MOST_SHOWN = 200_000
 _SLICE = 8000
 """So many characters are set at a time, so that the window never stands still for a long answer."""
+_LONGEST_REST = 500
 _SCROLLING = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _ENDS = (Qt.Key.Key_Home, Qt.Key.Key_End)
 
@@ -39,7 +45,8 @@ class Text(QTextBrowser):
     """A selection is being drawn to this point of the screen."""
 
     def __init__(self, name: str, font: QFont) -> None:
-        super().__init__(openLinks=False, undoRedoEnabled=False)
+        super().__init__(openLinks=False)
+        self.setUndoRedoEnabled(False)
         self.setAccessibleName(name)
         self.setFont(font)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -100,6 +107,7 @@ class Prose(Text):
         """The start of the Markdown, as far as the document has it."""
         self._settled = (0, 0)
         """Where the blocks that can still change begin, in the Markdown and in the document."""
+        self._parsing: object = None
         self._selection: tuple[int, int] | None = None
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._go_on)
@@ -118,28 +126,46 @@ class Prose(Text):
         return self._set == self.markdown
 
     def _start_over(self) -> None:
-        self._set, self._settled = "", (0, 0)
+        self._set, self._settled, self._parsing = "", (0, 0), None
         self._set_more()
 
     def _go_on(self) -> None:
-        if not self.is_complete:
+        if not self.is_complete and not self._parsing:
             self._set_more()
 
     def _set_more(self) -> None:
-        from studio.ui.chat.typesetting import Typesetter
         from studio.writing.html import safe_tokens
 
-        began, (start, position) = time.perf_counter(), self._settled
+        start, began = self._settled[0], time.perf_counter()
         # A single huge block is set from its start each time, so its slices double.
-        self._set = self.markdown[: len(self._set) + max(_SLICE, len(self._set) - start)]
-        text = self._set[start:MOST_SHOWN]
-        tokens = safe_tokens(text)
+        reach = self.markdown[: len(self._set) + max(_SLICE, len(self._set) - start)]
+        text = reach[start:MOST_SHOWN]
+        parsing = self._parsing = object()
+
+        def parsed(tokens: "list[Token]") -> None:
+            if self._parsing is parsing:
+                self._parsing = None
+                self._typeset(reach, text, tokens)
+                # However slow that was, the window keeps most of its time.
+                self._rest.start(min(_LONGEST_REST, round(2000 * (time.perf_counter() - began))))
+
+        if len(text) > 3 * _SLICE:
+            in_background(self, lambda: safe_tokens(text), parsed, lambda _: None)
+        else:
+            parsed(safe_tokens(text))
+
+    def _typeset(self, reach: str, text: str, tokens: "list[Token]") -> None:
+        """`text` is what has not settled of the Markdown up to `reach`."""
+        if not self.markdown.startswith(reach):
+            self._start_over()
+            return
+        start, position = self._settled
         openings = [(at, one.map[0]) for at, one in enumerate(tokens) if one.level == 0 and one.map]
         first, line = openings[-2] if len(openings) > 2 else (0, 0)
         self._prepare_for(text)
         if self.textCursor().hasSelection():
             self._selection = self._selection or (self.textCursor().anchor(), self.textCursor().position())
-        self._ends_in_code = bool(tokens) and tokens[-1].tag == "code"
+        self._set, self._ends_in_code = reach, bool(tokens) and tokens[-1].tag == "code"
 
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
@@ -150,18 +176,13 @@ class Prose(Text):
             cursor.setBlockFormat(QTextBlockFormat())
         typesetter = Typesetter(cursor, self._cited)
         typesetter.set(tokens[:first])
-        self._settled = (
-            start + sum(len(one) + 1 for one in text.split("\n", line)[:line]),
-            cursor.position(),
-        )
+        start += sum(len(one) + 1 for one in text.split("\n", line)[:line])
+        self._settled = (start, cursor.position())
         typesetter.set(tokens[first:])
-        if len(self._set) > MOST_SHOWN:
+        if len(reach) > MOST_SHOWN:
             typesetter.note("Only the start is shown. Copy and Save take all of it.")
         cursor.endEditBlock()
-
         self._select_again()
-        # However slow that was, the window keeps most of its time.
-        self._rest.start(round(2000 * (time.perf_counter() - began)))
 
     def _select_again(self) -> None:
         last = self.document().characterCount() - 1
@@ -174,10 +195,10 @@ class Prose(Text):
 
     def _overhang(self) -> int:
         """Qt ignores the bottom margin of the last block, which code needs for its padding."""
-        return 9 * self._ends_in_code
+        return (CODE_PADDING + 1) * self._ends_in_code
 
     def _citation(self, address: str) -> Citation | None:
-        return self._cited.get(address.removeprefix("cite:"))
+        return self._cited.get(address.removeprefix(CITATION))
 
     def _follow_link(self, url: QUrl) -> None:
         if citation := self._citation(url.toString()):
@@ -200,8 +221,6 @@ class Prose(Text):
         super().paintEvent(event)
 
     def _decorate(self, event: QPaintEvent) -> None:
-        from studio.ui.chat.typesetting import CODE_PADDING, KIND
-
         document, width = self.document(), self.viewport().width()
         top = QPointF(0, max(0, event.rect().top() - 2 * CODE_PADDING))
         block = document.findBlock(document.documentLayout().hitTest(top, Qt.HitTestAccuracy.FuzzyHit))
@@ -230,5 +249,5 @@ class Prose(Text):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and getattr(self, "_set", ""):
+        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_set") and self._set:
             self._start_over()

@@ -221,7 +221,5 @@ def _read(runtime: Runtime, run_ids: Sequence[str]) -> list[tuple[Run, TurnState
     for run_id in run_ids:
         with contextlib.suppress(StudioError):
             run = runtime.open(run_id)
-            turn = TurnState(run, summary := run.poll())
-            turn.take(run, summary, ())
-            turns.append((run, turn))
+            turns.append((run, TurnState(run, run.poll())))
     return turns

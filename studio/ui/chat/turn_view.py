@@ -13,9 +13,10 @@ from studio.runtime.trace import Status, Summary
 from studio.runtime.turn import TurnState
 from studio.ui import theme
 from studio.ui.chat.links import show_passage
-from studio.ui.chat.prose import Prose, Text
+from studio.ui.chat.prose import MOST_SHOWN, Prose, Text
 from studio.ui.chat.saving import FORMATS, Saver, copy_answer
 from studio.ui.chat.voices import Voices, voice_of
+from studio.ui.dialogs import in_background
 from studio.ui.running.made import file_entry
 from studio.ui.running.strip import Entry, Strip
 from studio.ui.widgets import (
@@ -32,6 +33,7 @@ from studio.ui.widgets import (
     shortened,
     tip,
 )
+from studio.values import encode
 from studio.writing.records import as_markdown
 
 STATUS: dict[Status, tuple[str, str]] = {
@@ -57,7 +59,7 @@ class TurnView(QFrame):
     def __init__(self, turn: TurnState, saver: Saver) -> None:
         super().__init__()
         self.turn, self._saver = turn, saver
-        self._is_shown = self._is_queued = self._has_company = False
+        self._is_shown = self._is_queued = self._has_company = self._is_answered = False
         self._elsewhere = ""
         self._saved: list[Path] = []
         self._listed: object = None
@@ -90,6 +92,7 @@ class TurnView(QFrame):
         self.setLayout(column(self._asked, column(*parts, gap=5, margins=(2, 0, 0, 0)), gap=7))
         self.question.clicked.connect(self.chosen)
         self.answer.clicked.connect(self.chosen)
+        self.answer.hide()
         self.refresh()
 
     def _question_box(self) -> QFrame:
@@ -130,15 +133,24 @@ class TurnView(QFrame):
         say(self.notices[0], _warnings(summary) if turn.has_ended else "", "warning")
         say(self.notices[1], *_lack_of_answer(turn))
         self.voices.show_voices([voice_of(step) for step in voices])
-        markdown = as_markdown(summary["output"]) if turn.has_answer else draft["text"] if draft else ""
-        self.answer.setVisible(bool(markdown))
-        self.answer.show_markdown(markdown, turn.cited, is_final=turn.has_ended)
+        if not turn.has_answer:
+            self._show_answer(draft["text"] if draft else "")
+        elif not self._is_answered:
+            self._is_answered, output = True, summary["output"]
+            if isinstance(output, str) or len(encode(output)) < MOST_SHOWN:
+                self._show_answer(as_markdown(output))
+            else:
+                in_background(self, partial(as_markdown, output), self._show_answer, lambda _: None)
         unseen = turn.at_work - sum(step["state"] == "running" for step in [*voices, *filter(None, [draft])])
         progress = summary["progress"] or f"{unseen:,} more at work" * (unseen > 0)
         self.progress.setText(progress * (summary["status"] == "running"))
         self.progress.setVisible(bool(self.progress.text()))
         self._show_extras()
         self._show_footer()
+
+    def _show_answer(self, markdown: str) -> None:
+        self.answer.setVisible(bool(markdown))
+        self.answer.show_markdown(markdown, self.turn.cited, is_final=self.turn.has_ended)
 
     def _show_extras(self) -> None:
         turn, files = self.turn, [*self.turn.files, *self._saved]

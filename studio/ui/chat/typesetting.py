@@ -1,23 +1,30 @@
 """Sets parsed Markdown into a text document. Only text and formats go in, so there is nothing to load."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
-from markdown_it.token import Token
 from PySide6.QtCore import Qt
 from PySide6.QtGui import (
     QFont,
+    QFontMetrics,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
     QTextFormat,
     QTextFrameFormat,
+    QTextLength,
     QTextOption,
     QTextTableCellFormat,
     QTextTableFormat,
 )
 
 from studio.ui import theme
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 KIND = QTextFormat.Property.UserProperty + 1
 """Of a block that the view decorates: code, quote or rule."""
@@ -28,6 +35,7 @@ MOST_CELLS = 1500
 """Of one table. Qt lays all of a table out again at each change."""
 _GAP = 8
 _HANGING = 18
+_NARROW, _WIDE_COLUMN = 460, 150
 _HEADINGS = {"h1": 19, "h2": 16, "h3": 15}
 _MARKS = re.compile(r"\[\d{1,4}(?:\s?[,;–-]\s?\d{1,4}){0,50}\]")
 _SIDES = {"text-align:right": Qt.AlignmentFlag.AlignRight, "text-align:center": Qt.AlignmentFlag.AlignHCenter}
@@ -101,13 +109,14 @@ class Typesetter:
             block.setTextIndent(-_HANGING)
             block.setTabPositions([QTextOption.Tab(_HANGING, QTextOption.TabType.LeftTab)])
         # An empty document has a block already, and so has the place after a table. Qt ignores the top
-        # margin of the first, which code needs for its padding.
-        if cursor.block().length() > 1 or (padding and cursor.atStart()):
+        # margin there, which code needs for its padding.
+        is_taken = cursor.block().length() > 1
+        if padding and not is_taken:
+            _flatten(cursor)
+        if is_taken or padding:
             cursor.insertBlock(block, QTextCharFormat())
         else:
             cursor.setBlockFormat(block)
-        if padding and cursor.position() == 1:
-            _flatten(QTextCursor(cursor.document()))
         if self._marker:
             self._insert(self._marker + ("\t" if len(self._marker) < 3 else " "), QTextCharFormat())
             self._marker = ""
@@ -152,7 +161,9 @@ class Typesetter:
         shape.setBorderCollapse(True)
         shape.setBorder(0)
         shape.setCellSpacing(0)
-        shape.setTopMargin(_GAP * (not self._cursor.atStart()))
+        follows_code = self._cursor.blockFormat().property(KIND) == "code"
+        shape.setTopMargin(_GAP * (not self._cursor.atStart()) + CODE_PADDING * follows_code)
+        shape.setColumnWidthConstraints(_widths(shown))
         shape.setBottomMargin(_GAP)
         shape.setLeftMargin(_INDENT * len(self._lists))
         cell_shape.setBottomBorder(1)
@@ -178,8 +189,8 @@ class Typesetter:
         self._cursor = outside
         outside.movePosition(QTextCursor.MoveOperation.End)
         outside.setBlockFormat(QTextBlockFormat())
-        if more := len(rows) - len(shown):
-            self.note(f"The table has {more:,} more row{'s' * (more > 1)}. Copy and Save take all of it.")
+        if len(rows) > len(shown):
+            self.note(f"Only the first {len(shown) - 1:,} rows are shown. Copy and Save take all of them.")
 
     def note(self, text: str) -> None:
         look = QTextCharFormat()
@@ -193,6 +204,20 @@ def _flatten(cursor: QTextCursor) -> None:
     block = QTextBlockFormat()
     block.setLineHeight(0, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
     cursor.setBlockFormat(block)
+
+
+def _widths(rows: list[list[tuple[Token, Token]]]) -> list[QTextLength]:
+    """Left to Qt, unless it would have to break words and numbers. Then the table scrolls sideways."""
+    width_of = QFontMetrics(theme.font(13, QFont.Weight.DemiBold)).horizontalAdvance
+    columns = [[inline.content for _, inline in cells] for cells in zip(*rows, strict=True)]
+    words = [max(" ".join(texts).split(), key=len, default="")[:24] for texts in columns]
+    if sum(width_of(word) + 18 for word in words) <= _NARROW:
+        return []
+    wanted = (
+        max(width_of(word), min(width_of(max(texts, key=len)[:40]), _WIDE_COLUMN))
+        for word, texts in zip(words, columns, strict=True)
+    )
+    return [QTextLength(QTextLength.Type.FixedLength, width + 20) for width in wanted]
 
 
 def _rows(tokens: Sequence[Token], start: int) -> list[list[tuple[Token, Token]]]:

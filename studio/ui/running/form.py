@@ -117,7 +117,9 @@ class Form(QScrollArea):
         return body
 
     def _side_by_side(self) -> QLayout:
-        grid = QGridLayout(horizontalSpacing=10, verticalSpacing=5)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(10)
+        grid.setVerticalSpacing(5)
         grid.setColumnStretch(1, 1)
         for at, field in enumerate(self._fields):
             entry, title = self._entries[field.name], label(shortened(label_of(field.name), 22), "strong")

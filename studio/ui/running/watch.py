@@ -33,7 +33,9 @@ class Watch(QObject):
         self._timer.timeout.connect(self.pull)
 
     def show(self, run: Run | None, *, is_ours: bool = True) -> None:
-        if self.run and self.run is not run:
+        # Only a run that has an owner sees its time to answer run out.
+        is_timed = self.summary is not None and any(ask["due"] for ask in self.summary["asks"])
+        if self.run and self.run is not run and not is_timed:
             self.run.release()
         self.run, self.is_ours, self.summary, self._trace = run, is_ours, None, None
         self._timer.stop()
