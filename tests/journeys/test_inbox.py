@@ -212,6 +212,26 @@ def test_a_default_is_taken_unless_it_is_stale_and_a_late_answer_is_told(
     me.wait_for(lambda: len(rows(me, "Decisions")) == 2)
 
 
+def test_an_answer_is_kept_while_the_run_lacks_its_key(launch, home, server, elsewhere, monkeypatch):
+    data = project(team({"gate": node("approval"), "a": agent("A")}, "ask > gate > a > answer"), server)
+    data["models"]["default"]["key_env"] = "SHOP_KEY"
+    [run_id] = left_waiting(home, data)
+    me = launch(elsewhere)
+    counts(me, 1)
+    me.press("Ctrl+I", "Return")
+    asked(me)
+    me.fill("Content", "edited")
+    me.click("Approve")
+    me.wait_for(lambda: "SHOP_KEY" in me.sees())
+    me.click("OK")
+    monkeypatch.setenv("SHOP_KEY", "a key of the test")
+    me.click("Review")
+    asked(me)
+    me.click("Approve")
+    me.wait_for(lambda: not me.window.inbox.answers._runs)
+    assert (ended(me, run_id)["output"], type(me.front())) == ("A(edited)", Overview)
+
+
 @pytest.fixture
 def bus(tmp_path, monkeypatch):
     with private_bus(tmp_path) as address:

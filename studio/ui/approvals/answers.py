@@ -42,7 +42,11 @@ class Answers(QObject):
     def follow(self, run: Run, answered: Ask | None = None) -> None:
         """Just before the answer is sent, or the run is woken."""
         followed = self._runs.setdefault(run, _Followed(not run.is_owned))
-        followed.answered |= {answered["id"]: answered} if answered else {}
+        if answered:
+            # An earlier answer may never have been sent, for want of a key. This one takes its place.
+            for other in (one for known, one in self._runs.items() if known.id == run.id):
+                other.answered.pop(answered["id"], None)
+            followed.answered[answered["id"]] = answered
         self._timer.start(_QUICKEST)
 
     def stop(self) -> None:

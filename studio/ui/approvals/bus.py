@@ -10,6 +10,7 @@ from studio.errors import StudioError
 from studio.ui.dialogs import in_background
 
 _NAME, _PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
+_APP, _ICON = "Supervisor Studio", str(bundled.RESOURCES / "icons" / "app.svg")
 _SECONDS_TO_ANSWER = 5
 
 
@@ -59,12 +60,10 @@ class Bus(QObject):
         if self._wanted:
             title, body = self._wanted
             body = html.escape(body, quote=False) if self._reads_markup else body
-            icon, replaced = (
-                str(bundled.RESOURCES / "icons" / "app.svg"),
-                self._shown[1] if self._shown else 0,
-            )
-            told = ("Supervisor Studio", replaced, icon, title, body, ["default", "Open the inbox"], {}, -1)
-            self._awaited = self._send(_call("Notify", "susssasa{sv}i", *told))
+            replaced = self._shown[1] if self._shown else 0
+            actions = ["default", "Open the inbox"]
+            call = _call("Notify", "susssasa{sv}i", _APP, replaced, _ICON, title, body, actions, {}, -1)
+            self._awaited = self._send(call)
 
     def _send(self, message: Any) -> int:
         serial: int = next(self._connection.outgoing_serial)
