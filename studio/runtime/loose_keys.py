@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from studio.extensions.mcp.typed_keys import is_blank, is_key_for_a_name, keys_in, named_arguments
-from studio.nodes.guards.secrets import DETECTORS
 from studio.project.catalogue import Settings, hints_of, rows_of
 from studio.project.format import Extension, Model, Node, Part, Project
 from studio.runtime.kinds import CATALOGUE
@@ -15,7 +13,9 @@ from studio.values import Json, as_text
 
 REMOVED = "[key removed]"
 _MARK = re.compile(r"\[key removed [0-9a-f]{6}\]")
-_NO_SECRET = re.compile(rf"\{{\{{.*?\}}\}}|{_MARK.pattern}|{re.escape(REMOVED)}|\[in the keyring as [\w-]+\]")
+_NO_SECRET = re.compile(
+    rf"\{{\{{[^{{}}]*+\}}\}}|{_MARK.pattern}|{re.escape(REMOVED)}|\[in the keyring as [\w-]+\]"
+)
 _LOGIN = re.compile(r"(?i)\bhttps?://([^\s:/@]{8,400})@")
 _SHORTEST = 4
 
@@ -97,6 +97,8 @@ def _in_value(value: Json, place: Place, name: str = "", manner: Manner = "setti
             called = as_text(value["name"]) if key == "value" and "name" in value else key
             yield from _in_value(item, (*place, key), called, manner)
     elif isinstance(value, list | tuple):
+        from studio.extensions.mcp.typed_keys import named_arguments
+
         options = named_arguments([as_text(item) for item in value])
         for at, (item, (option, _)) in enumerate(zip(value, options, strict=True)):
             yield from _in_value(item, (*place, at), option or name, manner)
@@ -107,6 +109,9 @@ def _in_value(value: Json, place: Place, name: str = "", manner: Manner = "setti
 @lru_cache(maxsize=8192)
 def _spans(text: str, name: str, manner: Manner, to_share: bool) -> list[tuple[int, int, str]]:
     """Kept, because a draft is searched again after every edit."""
+    from studio.extensions.mcp.typed_keys import is_blank, is_key_for_a_name, keys_in
+    from studio.nodes.guards.secrets import DETECTORS
+
     if manner == "entry":
         return [(0, len(text), "")] if is_key_for_a_name(text) and not _MARK.fullmatch(text) else []
     found = []
@@ -120,7 +125,7 @@ def _spans(text: str, name: str, manner: Manner, to_share: bool) -> list[tuple[i
         for match in detector.pattern.finditer(text) if detector.field is None else ():
             start = match.start("it" if "it" in detector.pattern.groupindex else 0)
             candidates.append((start, start + detector.confirm(match), ""))
-    return _apart(text, candidates)
+    return [one for one in _apart(text, candidates) if not is_blank(text[one[0] : one[1]])]
 
 
 def _apart(text: str, candidates: Sequence[Json]) -> list[tuple[int, int, str]]:
@@ -132,7 +137,7 @@ def _apart(text: str, candidates: Sequence[Json]) -> list[tuple[int, int, str]]:
     for start, end, label in sorted(candidates, key=lambda one: (one[0], -one[1], not one[2])):
         cut = harmless.find(1, start, end)
         end, shortest = (end, 1) if cut < 0 else (cut, 3 * _SHORTEST)
-        if end - start < shortest or is_blank(text[start:end]):
+        if end - start < shortest:
             continue
         if spans and start < spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]), spans[-1][2])

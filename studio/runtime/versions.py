@@ -22,7 +22,7 @@ _HOUR, _DAY = 3600, 86_400
 _ALWAYS_KEPT = 20
 _SPACING = ((2 * _DAY, _HOUR), (60 * _DAY, _DAY), (float("inf"), 30 * _DAY))
 """Up to each age, in seconds: the stretch of time from which one version stays."""
-_STEM = re.compile(r"(\d{1,14})-([0-9a-f]{16})")
+_STEM = re.compile(r"(\d{1,13})-([0-9a-f]{16})")
 _OWNER = "owner.txt"
 
 

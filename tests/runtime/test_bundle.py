@@ -60,7 +60,10 @@ def test_paths_become_relative_and_none_of_this_computer_is_left(tmp_path, home)
         knowledge={"paths": [str(mine / "docs"), "../far/docs", str(far / "more" / "docs"), "gone.pdf"]},
         skills={"paths": [str(far / "poem" / "SKILL.md")]},
         report={"folder": "out"},
-        mcp={"command": sys.executable, "args": ["server.py", f"--db={far}/shop.db", "--token", KEY, "-v"]},
+        mcp={
+            "command": sys.executable,
+            "args": ["server.py", f"--db={far}/shop.db", "--token", KEY, str(far / "new.log")],
+        },
     )
     pack(contents, contents.suggested(), contents.keys, tmp_path / "team.zip")
     file = unpack(tmp_path / "team.zip", home, tmp_path).project
@@ -82,7 +85,7 @@ def test_paths_become_relative_and_none_of_this_computer_is_left(tmp_path, home)
     assert settings["skills"] == {"paths": ["files/poem/SKILL.md"]}
     program = os.path.basename(sys.executable)  # noqa: PTH119
     assert [settings["mcp"]["command"], *settings["mcp"]["args"]] == [
-        *(program, "server.py", "--db=files/shop.db", "--token", "${env:TOKEN_KEY}", "-v")
+        *(program, "server.py", "--db=files/shop.db", "--token", "${env:TOKEN_KEY}", "files/new.log")
     ]
     assert shared.teams["main"].nodes["a"].settings["instructions"] == "Look in ./files/docs and in ./docs."
     assert (KEY in text, str(tmp_path) in text) == (False, False)

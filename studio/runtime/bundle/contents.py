@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from studio.extensions.desk import path_in
 from studio.project.format import Project
-from studio.runtime.bundle import limits
 from studio.runtime.bundle.screening import Item, Screen, portable
 from studio.runtime.home import Home
 from studio.runtime.loose_keys import LooseKey, loose_keys
@@ -57,7 +56,9 @@ def path_of(mention: Mention, file: Path | None) -> Path | None:
         return path if near and not any(part.startswith(".") for part in near.parts) else None
     if mention.editor == ARGUMENT and not names_something_near(file, text):
         is_whole = text.startswith("~") or Path(text).is_absolute()
-        return path if is_whole and os.path.lexists(path) else None
+        # It may be a file that the program is yet to make.
+        is_here = os.path.lexists(path) or (len(path.parts) > 2 and os.path.lexists(path.parent))
+        return path if is_whole and is_here else None
     return path
 
 
@@ -88,9 +89,7 @@ def _source(contents: Contents, mention: Mention, path: Path, screen: Screen) ->
         folder = str(PurePosixPath(place).parent) if is_near else _free_place(contents, real.parent.name)
         source.place = f"{folder}/{portable(path.name)}".removeprefix("./")
         real, place = real.parent, folder
-    source.items = list(itertools.islice(screen.items(real, place), limits.MOST_FILES + 1))
-    if len(source.items) > limits.MOST_FILES:
-        source.items = [Item(place, real, refusal=f"More than {limits.MOST_FILES:,} files")]
+    source.items = screen.items(real, place)
     if base and is_near and not real.is_relative_to(base):
         source.doubt = f"A link that leads outside, to {real}"
     elif contents.project.extensions[mention.extension].kind == "report":

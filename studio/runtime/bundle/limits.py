@@ -1,7 +1,16 @@
-"""What a bundle holds at most, and the name of the project in it."""
+"""What a bundle is known by, and what it holds at most."""
+
+import contextlib
+from pathlib import Path
 
 PROJECT = "project.json"
 MOST_FILES = 10_000
 MOST_BYTES = 10**9
 """Of all files together, unpacked."""
 IN_WORDS = f"{MOST_FILES:,} files or {MOST_BYTES // 10**9} GB"
+
+
+def is_bundle(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(4) == b"PK\3\4" or path.suffix.lower() == ".zip"
+    return False

@@ -100,7 +100,8 @@ def pack(
     if too_much := excess(items):
         raise StudioError("bundle_too_large", too_much)
     text = well_formed(dumps(shared_project(contents, items, keys)))
-    folders = {source.place for source in contents.sources.values() if source.is_folder} - {"."}
+    sources = contents.sources.values()
+    folders = {one.place if one.is_folder else one.place.rpartition("/")[0] for one in sources} - {".", ""}
     partial = target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with zipfile.ZipFile(partial, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

@@ -1,11 +1,12 @@
 """Lists the files beneath a path that may go into a bundle, and says why the others may not."""
 
+import itertools
 import os
 import re
 import stat
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from studio.extensions.folder import is_hidden
@@ -48,8 +49,14 @@ class Screen:
         self._never = never
         self._keys = [key for key in keys if len(key) >= 8]
 
-    def items(self, root: Path, place: str) -> Iterator[Item]:
-        """`root` has no links left in it."""
+    def items(self, root: Path, place: str) -> list[Item]:
+        """`root` has no links left in it. Of a folder with too many files, none is opened."""
+        found = list(itertools.islice(self._walk(root, place), limits.MOST_FILES + 1))
+        if len(found) > limits.MOST_FILES:
+            return [Item(place, root, refusal=f"More than {limits.MOST_FILES:,} files")]
+        return [item if item.refusal else self._searched(item) for item in found]
+
+    def _walk(self, root: Path, place: str) -> Iterator[Item]:
         if _PRIVATE_FOLDERS.intersection(root.parts):
             yield Item(place, root, refusal="Private: keys or a repository's history")
         elif not root.is_dir():
@@ -89,21 +96,27 @@ class Screen:
             return Item(name, path, refusal="The project has this name in the bundle")
         try:
             status = path.stat()
-            # Opening a pipe or a device would wait for ever.
-            if not stat.S_ISREG(status.st_mode):
-                return Item(name, path, refusal="Not an ordinary file")
-            with path.open("rb") as file:
-                head = file.read(_SEARCHED_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             return Item(name, path, refusal="Not found")
         except OSError as error:
             return Item(name, path, refusal=f"Cannot be read: {reason(error)}")
+        # Opening a pipe or a device would wait for ever.
+        if not stat.S_ISREG(status.st_mode):
+            return Item(name, path, refusal="Not an ordinary file")
+        return Item(name, path, status.st_size)
+
+    def _searched(self, item: Item) -> Item:
+        try:
+            with item.path.open("rb") as file:
+                head = file.read(_SEARCHED_BYTES)
+        except OSError as error:
+            return replace(item, refusal=f"Cannot be read: {reason(error)}")
         # Keys are plain ASCII, so this finds them in UTF-16 too.
         text = "" if head.startswith(_PACKED) else head.replace(b"\0", b"").decode("latin-1")
         if re.search(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY", text):
-            return Item(name, path, refusal="Holds a private key")
+            return replace(item, refusal="Holds a private key")
         has_key = has_key_shape(text) or any(key in text for key in self._keys)
-        return Item(name, path, status.st_size, doubt="Seems to hold a key or password" * has_key)
+        return replace(item, doubt="Seems to hold a key or password" * has_key)
 
 
 def _refusal(root: Path, path: Path, real: Path) -> str:

@@ -39,12 +39,6 @@ class _RefusalError(Exception):
     """Its text follows the bundle's name."""
 
 
-def is_bundle(path: Path) -> bool:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return file.read(4) == b"PK\3\4" or path.suffix.lower() == ".zip"
-    return False
-
-
 def unpack(bundle: Path, home: Home, *parents: Path) -> Unpacked:
     """Into the first of `parents` that takes a new folder. After a failure nothing is left there."""
     try:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QTextEdit, QWidget
 
@@ -36,6 +36,7 @@ def wrapping_list(name: str) -> QListWidget:
     made = QListWidget()
     made.setAccessibleName(name)
     made.setWordWrap(True)
+    made.setIconSize(QSize(15, 15))
     made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     made.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
     made.setResizeMode(QListWidget.ResizeMode.Adjust)
@@ -138,8 +139,8 @@ class ComparisonView(QStackedWidget):
         cursor = QTextCursor(self._detail.document())
         if change.mark == "changed" and (change.before or change.after):
             before, after = differing(change.before, change.after)
-            _write(cursor, "Before", before, "danger_soft")
-            _write(cursor, "After", after, "good_soft")
+            _write(cursor, "Before", before, "danger")
+            _write(cursor, "After", after, "good")
         else:
             rest = f"\n{change.before or change.after}".rstrip()
             _write(cursor, LOOKS[change.mark][1], [(change.text + rest, False)], "")
@@ -149,7 +150,7 @@ def _write(cursor: QTextCursor, heading: str, pieces: Pieces, token: str) -> Non
     """What goes is struck out, and what comes is underlined, so that colour is not the only sign."""
     title, plain, marked, spaced = QTextCharFormat(), QTextCharFormat(), QTextCharFormat(), QTextBlockFormat()
     title.setFontWeight(QFont.Weight.DemiBold)
-    marked.setBackground(theme.colour(token))
+    marked.setBackground(theme.colour(token, 0.22))
     marked.setFontStrikeOut(heading == "Before")
     marked.setFontUnderline(heading == "After")
     spaced.setTopMargin(10)

@@ -13,22 +13,21 @@ from studio.project import edits
 from studio.project.file import load, save
 from studio.project.format import Project
 from studio.runtime import grants
-from studio.runtime.bundle.unpacking import Unpacked, is_bundle, unpack
+from studio.runtime.bundle.limits import is_bundle
 from studio.runtime.versions import Versions
 from studio.ui import paths
-from studio.ui.dialogs import ask, in_background, pick_file, tell
+from studio.ui.dialogs import ask, pick_file, tell
 from studio.ui.keeping.autosave import Autosave
 from studio.ui.keeping.disk import Disk, Stamp, read, stamp_of
 from studio.ui.keeping.notices import Notices
 from studio.ui.keeping.places import Places
 from studio.ui.keeping.recovery import Recovery
 from studio.ui.keeping.scribe import Scribe
-from studio.ui.widgets import counted
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
 
-_UNPACKING, _VERSIONS = "unpacking", "versions"
+_VERSIONS = "versions"
 
 
 class Files:
@@ -88,7 +87,9 @@ class Files:
     def open(self, path: Path, *, as_copy: bool = False) -> bool:
         """A copy has no file yet, so saving it asks where. A bundle opens a moment later, once unpacked."""
         if is_bundle(path):
-            self._unpack(path)
+            from studio.ui.keeping.unpacking import open_bundle
+
+            open_bundle(self, self._document, self._home, path)
             return True
         if not as_copy and self._recovery.bring_back(path.resolve()):
             self._recovery.offer_the_rest()
@@ -114,32 +115,6 @@ class Files:
         self._document.open(project, path, grants.granted(self._home, file) if file else set(), file)
         self.disk.follow(stamp or (stamp_of(path) if path else None))
         self.places.go_back()
-
-    def _unpack(self, bundle: Path) -> None:
-        document, left = self._document, self._document.project
-
-        def show(unpacked: Unpacked) -> None:
-            if self.open(unpacked.project):
-                text = f"{bundle.name} was unpacked into {unpacked.project.parent}."
-                if links := unpacked.links:
-                    text += f" It had {counted(len(links), 'link')}, such as {links[0]}. Links are left out."
-                self.notices.tell(Notices.PASSING, text)
-
-        def done(unpacked: Unpacked) -> None:
-            self.notices.dismiss(_UNPACKING)
-            # The user has already been asked about all edits but those made meanwhile.
-            if document.project == left:
-                show(unpacked)
-            else:
-                self.when_saved(partial(show, unpacked))
-
-        def failed(error: StudioError | StepError) -> None:
-            self.notices.dismiss(_UNPACKING)
-            tell(self._window, "This bundle cannot be opened", error.message)
-
-        self.notices.tell(_UNPACKING, f"Unpacking {bundle.name}…")
-        work = partial(unpack, bundle, self._home, bundle.absolute().parent, _documents())
-        in_background(self.notices, work, done, failed)
 
     def when_saved(self, then: Callable[[], object]) -> None:
         if self._document.history.isClean():
@@ -215,12 +190,12 @@ class Files:
         self.scribe.do(self.notices, work, lambda _: self.notices.dismiss(_VERSIONS), failed)
 
     def folder(self) -> Path:
-        return self._document.path.parent if self._document.path else _documents()
+        return self._document.path.parent if self._document.path else documents_folder()
 
     def proposed(self, ending: str) -> Path:
         return self.folder() / f"{edits.fresh_id(self._document.name, (), 'team').replace('_', '-')}{ending}"
 
 
-def _documents() -> Path:
+def documents_folder() -> Path:
     documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
     return documents if documents.is_dir() else Path.home()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QFont,
     QFontMetricsF,
@@ -129,29 +129,36 @@ class MarkedCanvas(QGraphicsView):
             if isinstance(subject, str):
                 if card := board.cards.get(subject):
                     outline = QPainterPath()
-                    outline.addRoundedRect(card.body().translated(card.pos()).adjusted(-2, -2, 2, 2), 12, 12)
+                    outline.addRoundedRect(card.body().translated(card.pos()).adjusted(-3, -3, 3, 3), 13, 13)
                     yield subject, mark, outline
             elif line := board.wires.get(subject) if isinstance(subject, int) else board.tethers.get(subject):
                 yield subject, mark, line.path
 
-    def drawBackground(self, painter: QPainter, rect: QRectF | object) -> None:
-        painter.fillRect(
-            self.mapToScene(self.viewport().rect().adjusted(-2, -2, 2, 2)).boundingRect(),
-            theme.colour("canvas"),
-        )
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        # Cards keep a picture of themselves, which a new theme outdates.
+        if event.type() == QEvent.Type.PaletteChange and self.scene():
+            for item in self.scene().items():
+                item.update()
 
-    def drawForeground(self, painter: QPainter, rect: QRectF | object) -> None:
-        outlines, to_view = list(self._outlines()), painter.worldTransform()
-        for subject, mark, outline in outlines:
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        """The marks are bands beneath the cards and wires, so that they hide no text."""
+        painter.fillRect(rect, theme.colour("canvas"))
+        for subject, mark, outline in self._outlines():
             token = LOOKS[mark][2]
             if subject in self._chosen:
-                painter.strokePath(outline, QPen(theme.colour(token, 0.25), 12))
-            pen = QPen(theme.colour(token), 2.5)
+                painter.strokePath(outline, QPen(theme.colour(token, 0.25), 14))
+            pen = QPen(theme.colour(token), 3 if isinstance(subject, str) else 5, c=Qt.PenCapStyle.FlatCap)
             if mark == "removed":
-                pen.setDashPattern([3, 2])
-                if isinstance(subject, str):
-                    painter.fillPath(outline, theme.colour("canvas", 0.45))
+                pen.setDashPattern([2.5, 1.5])
             painter.strokePath(outline, pen)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        outlines, to_view = list(self._outlines()), painter.worldTransform()
+        for subject, mark, _ in outlines:
+            if mark == "removed" and isinstance(subject, str):
+                card = self.board.cards[subject]
+                painter.fillRect(card.body().translated(card.pos()), theme.colour("canvas", 0.45))
         # The labels keep their size, so that they can be read at any zoom.
         painter.save()
         painter.resetTransform()

@@ -24,6 +24,7 @@ from studio.ui.keeping.notices import Notices
 from studio.ui.widgets import button, counted, frame, label, row, say, tip
 
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _NO_KEYRING = "This computer has no working keyring, so the project stays as it is. The bundle has no keys."
 
 
@@ -37,7 +38,7 @@ def _size(size: int) -> str:
 def _line(parent: QTreeWidget | QTreeWidgetItem, icon: str, *texts: str) -> QTreeWidgetItem:
     made = QTreeWidgetItem(parent, list(texts))
     made.setIcon(0, theme.icon(icon))
-    made.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    made.setTextAlignment(2, _RIGHT)
     for at, text in enumerate(texts[:2]):
         made.setToolTip(at, tip(text))
     return made
@@ -56,7 +57,7 @@ class SharingDialog(Dialog):
         self._tree.setAccessibleName("What goes into the bundle")
         self._tree.setProperty("role", "bundle")
         self._tree.setHeaderLabels(["Ticked things go in", "Remark", "Size"])
-        self._tree.headerItem().setTextAlignment(2, Qt.AlignmentFlag.AlignRight)
+        self._tree.headerItem().setTextAlignment(2, _RIGHT)
         self._tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self._tree.header()
         header.setStretchLastSection(False)
@@ -157,7 +158,9 @@ class SharingDialog(Dialog):
         self._total.setText(excess(items) or f"{counted(len(items) + 1, 'file')}, {size}")
         self._write.setEnabled(not excess(items))
         stuck = into_keyring(self._contents.project, keys).stuck if keys else []
-        text = f"The bundle leaves out {counted(len(keys), 'key')} that your own project still spells out."
+        text = (
+            f"The bundle goes without {counted(len(keys), 'key')}. Your own project still has what you typed."
+        )
         if stuck:
             text += f" {counted(len(stuck), 'key')} cannot come from the keyring, as in a prompt or in code."
         self._about_keys.setText(text)

@@ -1,7 +1,6 @@
 """The earlier versions of the open project: to name, compare and restore."""
 
 from collections.abc import Callable
-from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 
@@ -15,18 +14,12 @@ from studio.runtime.versions import Version, Versions
 from studio.ui import paths, theme
 from studio.ui.dialogs import Dialog, tell
 from studio.ui.document import Document
+from studio.ui.history.words import when
 from studio.ui.keeping.comparison import ComparisonView, WideDialog, wrapping_list
 from studio.ui.keeping.files import Files
 from studio.ui.keeping.notices import Notices
 from studio.ui.keeping.replacing import about_missing_keys, replace_project
 from studio.ui.widgets import button, column, combo_box, frame, label, labelled, row
-
-
-def _when(version: Version) -> str:
-    moment = datetime.fromtimestamp(min(version.at, 2**32))
-    days = {0: "Today", 1: "Yesterday"}
-    day = days.get((date.today() - moment.date()).days) or f"{moment.day} {moment:%b %Y}"
-    return f"{day}, {moment:%H:%M:%S}"
 
 
 def _ask_for_name(parent: QWidget, name: str, then: Callable[[str], object]) -> None:
@@ -124,7 +117,7 @@ class VersionsDialog(WideDialog):
         self._versions = versions
         for version in versions:
             icon = theme.icon("pin", "accent_text") if version.name else theme.icon("history")
-            self._list.addItem(QListWidgetItem(icon, f"{version.name}\n{_when(version)}".strip()))
+            self._list.addItem(QListWidgetItem(icon, f"{version.name}\n{when(version.milliseconds)}".strip()))
         self._list.setCurrentRow(at)
         if not versions:
             self._view.say("There are no versions yet. Save the project, and its first one will be here.")
@@ -163,7 +156,7 @@ class VersionsDialog(WideDialog):
         def done(restored: tuple[Project, int]) -> None:
             self.accept()
             replace_project(document, "restore version", restored[0])
-            called = f"“{version.name}”" if version.name else f"of {_when(version).lower()}"
+            called = f"“{version.name}”" if version.name else f"“{when(version.milliseconds)}”"
             if document.project is present:
                 notices.tell(Notices.PASSING, f"The version {called} is the same as what is open.")
                 return
