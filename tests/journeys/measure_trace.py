@@ -15,7 +15,7 @@ def timed(what, work):
     began, used = time.perf_counter(), time.thread_time()
     result = work()
     took, busy = time.perf_counter() - began, time.thread_time() - used
-    print(f"{what}: {1000 * took:.0f} ms, {1000 * busy:.0f} of them on the window's thread")
+    print(f"{what}: {1000 * took:.0f} ms, {1000 * busy:.0f} of CPU on this thread")
     return result
 
 

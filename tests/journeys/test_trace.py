@@ -23,6 +23,7 @@ def test_a_failure_deep_in_a_map_is_led_to_and_found_in_the_log(launch, server, 
     me.outcome()
     assert trace.rows() == ["ask", "each", "  Item 1", "  Item 2", "  Item 3", "    ask", "    Judge"]
     assert (trace.side(), trace.selected(), trace.story("pear")[0]) == ("This run", ["Judge"], "Error")
+    assert trace.panel.story.width() < trace.panel.width()
     look(me, "trace-failure")
     me.click(me.at("each"))
     assert (trace.side(), trace.selected()) == ("Settings", ["each"])
@@ -99,3 +100,14 @@ def test_the_trace_grows_live_and_keeps_the_place(launch, server, tmp_path):
     me.press("Ctrl+J")
     me.settle()
     assert (trace.view.size(), me.window.chat.isVisible()) == (small, True)
+
+    me.window.document.pins.set("main", "each", {"port": "out", "value": ["fixed"]})
+    me.right_click(me.at("aside"), "Run again from here")
+    me.outcome()
+    assert trace.spoken("each").endswith("pinned, level 1")
+
+    me.window.control.watch.show(None)
+    me.window.control.show_stored(run.id, is_ours=False)
+    trace.click("aside")
+    assert (trace.story("q!")[:2], trace.cards()) == (["Result", "q!"], [])
+    assert "This run is of another project" in me.sees()

@@ -10,6 +10,8 @@ from studio.runtime.trace import EffectDetail, StepDetail, StepState, StepView
 
 Delay = Literal["queued", "retry", "person"]
 DELAYS: dict[Delay, str] = {"queued": "queued", "retry": "before retrying", "person": "waiting for a person"}
+NOTICEABLE = 20
+"""In milliseconds. Every call is queued for a moment."""
 _ICONS = {"model": "model", "tool": "tool", "http": "http", "python": "python", "a2a": "a2a_agent"}
 _ASKS = {"approval": "Approval", "tool": "Approval of a tool", "confirmation": "Confirmation"}
 

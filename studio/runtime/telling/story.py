@@ -7,7 +7,16 @@ from studio.extensions.knowledge.citations import label as source_of
 from studio.project.format import Project, Team
 from studio.runtime import amounts
 from studio.runtime.amounts import duration
-from studio.runtime.telling.calls import DELAYS, Call, calls_of, error_of, model_called, sentence, time_lost
+from studio.runtime.telling.calls import (
+    DELAYS,
+    NOTICEABLE,
+    Call,
+    calls_of,
+    error_of,
+    model_called,
+    sentence,
+    time_lost,
+)
 from studio.runtime.telling.parts import Bundle, Chapter, Part, Tone
 from studio.runtime.telling.talk import Talk
 from studio.runtime.trace import Decision, EffectDetail, Question, StepDetail, StepView
@@ -220,7 +229,7 @@ def _facts(call: Call, one: EffectDetail) -> str:
     if call.ended is None or call.state == "cancelled":
         return " · ".join([*facts, {"waiting": "waiting", "running": "at work"}.get(call.state, "stopped")])
     facts.append(duration(call.ended - call.started))
-    if (queued := time_lost(call.delays, "queued", call.ended)) >= 20:
+    if (queued := time_lost(call.delays, "queued", call.ended)) >= NOTICEABLE:
         facts.append(f"{duration(queued)} {DELAYS['queued']}")
     if usage := one["receipt"].get("usage"):
         facts.append(f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out")

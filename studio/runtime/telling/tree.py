@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from operator import attrgetter
 from typing import Literal
 
@@ -11,7 +12,7 @@ from studio.project.format import Project, Team
 from studio.runtime import amounts
 from studio.runtime.amounts import counted, duration, tokens_in
 from studio.runtime.run import Run
-from studio.runtime.telling.calls import DELAYS, Call, Span, time_lost
+from studio.runtime.telling.calls import DELAYS, NOTICEABLE, Call, Span, time_lost
 from studio.runtime.trace import StepState, StepView
 
 STATE_WORDS: dict[StepState, str] = {
@@ -25,8 +26,6 @@ STATE_WORDS: dict[StepState, str] = {
 }
 """A group of steps is in the first state that any of them is in."""
 _LAST = 2**62
-_NOTICEABLE = 20
-"""In milliseconds. Every call is queued for a moment."""
 _MOST_COMPARED = 50
 
 
@@ -104,7 +103,7 @@ class Row:
 
     def few_steps(self) -> list["Row"]:
         """All its steps, or none if they are too many to look into."""
-        steps = [row for row, _ in zip(self.steps(), range(_MOST_COMPARED + 1), strict=False)]
+        steps = [*islice(self.steps(), _MOST_COMPARED + 1)]
         return steps if len(steps) <= _MOST_COMPARED else []
 
     @property
@@ -118,7 +117,7 @@ class Row:
         if self.state != "skipped":
             facts.append(duration((self.ended or now) - self.started))
         for why, words in DELAYS.items():
-            if (lost := time_lost(self.delays, why, now)) >= _NOTICEABLE:
+            if (lost := time_lost(self.delays, why, now)) >= NOTICEABLE:
                 facts.append(f"{duration(lost)} {words}")
         tokens, cost = self.own
         if self.tokens:

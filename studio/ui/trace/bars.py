@@ -21,6 +21,8 @@ _HEADING = 20
 _INDENT = 12
 _ROOMY = 760
 """From this width on, there is room for each row's result and for marks in words."""
+_NARROW = 430
+"""Below this width, the cost takes the place of the tokens."""
 _INKS: dict[StepState, str] = {"failed": "danger", "cancelled": "wire", "paused": "wire"}
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 _RIGHT = _MIDDLE | Qt.AlignmentFlag.AlignRight
@@ -37,7 +39,8 @@ class Columns(NamedTuple):
     @classmethod
     def of(cls, line: QRect, has_costs: bool) -> "Columns":
         whole, is_roomy = line.width(), line.width() >= _ROOMY
-        figures = (64, 60, 64 * has_costs) if is_roomy else (52, 46, 52 * has_costs)
+        has_tokens = whole >= _NARROW or not has_costs
+        figures = (64, 60, 64 * has_costs) if is_roomy else (52, 46 * has_tokens, 52 * has_costs)
         rest = whole - sum(figures)
         name, result = (round(rest * 0.32), round(rest * 0.28)) if is_roomy else (round(rest * 0.56), 0)
         areas, left = [], line.left()
@@ -155,7 +158,7 @@ class Bars(QStyledItemDelegate):
         _, icon, token = STATES[row.state]
         is_plain_call = row.kind == "call" and row.state == "done"
         draw(row.icon if is_plain_call else icon, "muted" if is_plain_call else token, area.right() + 1)
-        area = QRect(area.right() + 18, area.top(), columns.name.right() - area.right() - 20, area.height())
+        area = QRect(area.right() + 18, area.top(), columns.name.right() - area.right() - 23, area.height())
 
         marks = _marks(row, is_roomy)
         painter.setFont(theme.font(11))

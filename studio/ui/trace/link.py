@@ -181,6 +181,7 @@ class Link(QObject):
             note = "This node has been deleted since the run."
         elif (title := self._document.project.teams[card[0]].title_of(card[1])) != step["title"]:
             note = f"It is now called {shortened(title, 60)}."
+            note += " Under its new name, the next run does its work anew." * (card[1] != step["node"])
         can_run_again = self._run_again.isEnabled() or card != selected
         self._this_run.set_standing(Standing(card is not None, can_run_again, note))
 

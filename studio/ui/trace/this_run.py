@@ -1,6 +1,7 @@
 """The This run tab: the story of the selected step, with the ways to mend it and to run it again."""
 
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
@@ -51,9 +52,13 @@ class ThisRun(QFrame):
         self.story: StoryView | None = None
         outline.grown.connect(self._refresh)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self.story is None:
+    def setVisible(self, visible: bool) -> None:
+        """In `showEvent` it would be too late for a layout to take effect."""
+        if visible and self.story is None:
             self._build()
+        super().setVisible(visible)
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _build(self) -> None:
@@ -107,7 +112,7 @@ class ThisRun(QFrame):
         if step is None or axis is None:
             return
         self._title.setText(step.title)
-        self._place.setText(step.place)
+        self._place.setText(f"In {step.place}")
         self._place.setVisible(bool(step.place))
         self._facts.setText(
             " · ".join(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in step.facts(axis.end))
@@ -179,7 +184,7 @@ class ThisRun(QFrame):
     def _follow(self, scope: str) -> None:
         rows = self._step.children if self._step else ()
         steps = (step for one in rows if one.key.startswith(scope) for step in one.steps())
-        called = [step for step, _ in zip(steps, range(2), strict=False)]
+        called = [*islice(steps, 2)]
         # An Input only repeats what the call was given.
         if found := next((step for step in called if step.icon != "input"), called[0] if called else None):
             self.chosen.emit(found)
