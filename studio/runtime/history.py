@@ -97,6 +97,8 @@ def purge(home: Home, file: Path, table: str, connect: Callable[[], sqlite3.Conn
         return
     try:
         with contextlib.closing(connect()) as index:
+            # A search or a write soon ends, and the alternative is to lose the whole index.
+            index.execute("PRAGMA busy_timeout = 3000")
             with index:
                 index.execute("BEGIN IMMEDIATE")
                 known = index.execute(f"SELECT run_id FROM {table}").fetchall()

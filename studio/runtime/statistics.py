@@ -13,6 +13,8 @@ from studio.runtime.digest import Digest, Outcome, Sample
 from studio.runtime.run_filter import ProjectKey, project_names
 
 Unit = Literal["hour", "day", "week", "month", "year"]
+Place = tuple[ProjectKey, str, str]
+"""A project, a team and perhaps a node."""
 _MOST_PERIODS = 62
 _FEWEST_PERIODS = 7
 _UNITS: dict[Unit, timedelta] = {
@@ -26,6 +28,8 @@ _UNITS: dict[Unit, timedelta] = {
 
 @dataclass(frozen=True)
 class Figures:
+    place: Place | None
+    """The total has none."""
     name: str
     within: str
     """The project, and for an agent its team."""
@@ -69,31 +73,31 @@ class Statistics:
 def statistics(runs: Sequence[Digest]) -> Statistics:
     """`runs` are newest first. Unreadable ones are left out."""
     runs = [run for run in runs if run.started]
-    groups: dict[tuple[ProjectKey, str, str], list[Sample]] = defaultdict(list)
+    groups: dict[Place, list[Sample]] = defaultdict(list)
     for run in runs:
         project = run.project
         for sample in (run.whole, *run.parts):
             groups[project, sample.team, sample.node].append(sample)
     names = project_names(runs)
-    teams, agents = [], []
-    for (project, team, node), samples in groups.items():
-        if node:
-            within = names[project] if team == MAIN else f"{names[project]} › {team}"
-            agents.append(_figures(samples[0].title, within, samples))
-        else:
-            teams.append(
-                _figures(*((names[project], "") if team == MAIN else (team, names[project])), samples)
-            )
-    return Statistics(_figures("", "", [run.whole for run in runs]), *_over_time(runs), teams, agents)
+    teams: list[Figures] = []
+    agents: list[Figures] = []
+    for place, samples in groups.items():
+        project, team, node = place
+        path = [names[project], *[team] * (team != MAIN), *[samples[0].title] * bool(node)]
+        (agents if node else teams).append(_figures(samples, place, path[-1], " › ".join(path[:-1])))
+    return Statistics(_figures([run.whole for run in runs]), *_over_time(runs), teams, agents)
 
 
-def _figures(name: str, within: str, samples: Sequence[Sample]) -> Figures:
+def _figures(
+    samples: Sequence[Sample], place: Place | None = None, name: str = "", within: str = ""
+) -> Figures:
     times = sorted(one.working for one in samples if one.outcome == "completed" and one.working is not None)
     errors = [one.error for one in samples if one.error]
     latest = dict(reversed(errors))
     tokens = [one.tokens for one in samples if one.tokens is not None]
     costs = [one.cost for one in samples if one.cost is not None]
     return Figures(
+        place,
         name,
         within,
         Counter(one.outcome for one in samples),
@@ -113,7 +117,8 @@ def _over_time(runs: Sequence[Digest]) -> tuple[Unit, dict[datetime, Counter[Out
         return "day", {}
     moments = [datetime.fromtimestamp(run.started / 1000) for run in runs]
     first, last = min(moments), max(moments)
-    unit = next((unit for unit, step in _UNITS.items() if (last - first) / step < _MOST_PERIODS), "year")
+    fitting = [unit for unit, step in _UNITS.items() if (last - first) / step < _MOST_PERIODS]
+    unit: Unit = fitting[0] if fitting else "year"
     starts = [_start_of(last, unit)]
     while starts[-1] > first or len(starts) < _FEWEST_PERIODS:
         starts.append(_start_of(starts[-1] - timedelta(minutes=1), unit))

@@ -58,6 +58,8 @@ def test_runs_are_listed_live_searched_filtered_sorted_and_exported(launch, runt
     timed(ran(runtime, newsroom(server), memo, file=file), ago(3), writer=900)
     timed(ran(runtime, help_desk(server), printer), ago(2), clerk=70_000)
     timed(ran(runtime, GATE, "Pay the invoice"), ago(0))
+    # The page may have read a journal before its times were set.
+    (runtime.home.folder / "history.sqlite").unlink()
     me = launch(file)
     me.click("History")
     expect(
@@ -232,6 +234,35 @@ def test_runs_are_deleted_after_asking_and_when_their_time_is_up(
     monkeypatch.setattr(clearing, "_AFTER_START", 0)
     me = launch(file)
     expect(me, lambda: [run.question for run in list_runs(home)], ["in use", "20 days old"])
+
+
+def test_the_rest_of_a_conversation_stays_and_damage_is_explained(launch, runtime, home, server, tmp_path):
+    (ran(runtime, GATE).folder / "journal").write_bytes(b"not\na journal\n")
+    ran(runtime, newsroom(server), "lost")
+    next(path for path in home.snapshots.iterdir() if b"Newsroom" in path.read_bytes()).unlink()
+    me = launch(written(tmp_path, help_desk(server)))
+    watch = me.window.control.watch
+    for question in ("first", "second"):
+        me.ask(question)
+        me.wait_for(
+            lambda question=question: watch.summary and watch.summary["output"] == f"Help({question})"
+        )
+    me.press("Ctrl+3")
+    select(me, "second")
+    me.press("Delete")
+    me.dialog()
+    me.click("Delete")
+    expect_words(me, "Deleted 1 run.")
+    assert (watch.summary["output"], len(me.window.control.turns.ids())) == ("Help(first)", 1)
+
+    select(me, "")
+    me.wait_for(lambda: "damaged at line 1" in preview(me)[-1])
+    assert [me.find(name).isEnabled() for name in ("Open", "Export…", "Delete…")] == [False, False, True]
+    select(me, "lost")
+    me.press("Return")
+    expect_words(me, "The stored copy of its project is gone")
+    me.click("Show them")
+    assert (me.window.page, watch.summary["output"], watch.is_ours) == ("Canvas", "Edit(Write(lost))", False)
 
 
 def test_the_charts_follow_the_filters_and_can_be_read_as_text(launch, runtime, server, tmp_path):

@@ -14,7 +14,19 @@ from studio.runtime.statistics import statistics
 from studio.runtime.working_time import length, without
 from tests.support.model_server import Say
 from tests.support.past import DAY, let_go, moody, newsroom, priced, ran, timed
-from tests.support.teams import agent, decided, echo, node, parsed, project, start, team, until
+from tests.support.teams import (
+    agent,
+    decided,
+    decision,
+    echo,
+    in_turn,
+    node,
+    parsed,
+    project,
+    start,
+    team,
+    until,
+)
 from tests.support.tool_use import calling, equipped, extension
 
 MONDAY = int(datetime(2025, 3, 3, 12).timestamp() * 1000)
@@ -153,6 +165,34 @@ def test_an_unknown_cost_is_counted_apart_and_a_map_counts_each_item(runtime, ho
         ("one", 4, 60, 0.02, 3),
         ("reader", 4, 60, 0.02, 3),
     ]
+
+
+def test_a_supervisor_has_its_members_time_but_not_their_tokens(runtime, home, server):
+    server.script = in_turn(decision("member"), "found", "summed up")
+    nodes = {"boss": node("supervisor", members=["member"], instructions="Lead."), "member": agent("M")}
+    run = ran(runtime, priced(project(team(nodes, "ask > boss > answer"), server), "Firm"))
+    assert (run.poll()["output"], len(server.requests)) == ("summed up", 3)
+    timed(run, MONDAY, boss=100, member=5000)
+    found = figures(home)
+    assert [(one.name, one.median, one.tokens) for one in found.teams + found.agents] == [
+        ("Firm", 5200, 45),
+        ("boss", 5200, 30),
+        ("member", 5000, 15),
+    ]
+
+
+def test_an_undo_counts_for_the_run_and_an_agent_may_fail_before_it_asks(runtime, home, server):
+    nodes = {
+        "book": agent("Book", policy={"undo": "refund"}),
+        "refund": agent("Refund"),
+        "broken": agent("{{ 1 / 0 + [] }}"),
+    }
+    run = ran(runtime, priced(project(team(nodes, "ask > book > broken > answer"), server), "Trips"))
+    timed(run, MONDAY, book=100, refund=30)
+    index = RunIndex(home)
+    index.refresh()
+    assert (index.digests[run.id].working, index.digests[run.id].whole.cost) == (130, 0.04)
+    assert {one.name: one.completion for one in figures(home).agents} == {"book": 1, "broken": 0, "refund": 1}
 
 
 def test_long_histories_get_longer_periods(runtime, home):

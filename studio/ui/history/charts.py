@@ -26,15 +26,16 @@ def _headlines(total: Figures) -> dict[str, tuple[str, str]]:
         ),
         "Errors": (words.number(failed), counted(total.retries, "retry", "retries")),
         "Tokens": (words.number(total.tokens), "in and out" if total.tokens else "none reported"),
-        "Cost": (
-            words.cost(total.cost if total.cost or not total.unpriced else None),
-            f"+ {counted(total.unpriced, 'run')} of unknown cost"
-            if total.unpriced and total.cost
-            else "a model has no price"
-            if total.unpriced
-            else "in US dollars",
-        ),
+        "Cost": _cost(total),
     }
+
+
+def _cost(total: Figures) -> tuple[str, str]:
+    if not total.unpriced:
+        return words.cost(total.cost), "in US dollars"
+    if total.cost:
+        return words.cost(total.cost), f"+ {counted(total.unpriced, 'run')} of unknown cost"
+    return words.cost(None), "enter prices under Models"
 
 
 class Charts(QFrame):
@@ -92,7 +93,7 @@ class Charts(QFrame):
         over_time.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         over_time.setMinimumHeight(150)
         self._ranking.setSizePolicy(over_time.sizePolicy())
-        self._ranking.setMinimumHeight(120)
+        self._ranking.setMinimumHeight(116)
         self.setLayout(whole)
 
     def show_statistics(self, statistics: Statistics) -> None:
@@ -103,6 +104,7 @@ class Charts(QFrame):
         periods = list(statistics.periods.items())
         self._timeline.show_periods(periods, statistics.unit)
         self._periods.show_rows(periods)
+        self._ranking.make_room_for(max(len(statistics.teams), len(statistics.agents)))
         self._rank()
 
     def _rank(self) -> None:
@@ -129,7 +131,7 @@ class Charts(QFrame):
 def _counts_of(outcome: Outcome) -> Column[Period]:
     return Column(
         OUTCOMES[outcome][0],
-        130,
+        0,
         lambda period: words.number(period[1][outcome]),
         lambda period: period[1][outcome],
         on_right=True,

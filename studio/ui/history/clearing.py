@@ -1,6 +1,6 @@
 """Deletes runs in the background: those that the user chose, and now and then those whose time is up."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,8 @@ _HOUR = 3_600_000
 class Clearing(QObject):
     began = Signal()
     ended = Signal(object)
-    """With what was `Deleted`, or None."""
+    """With what was `Deleted`."""
+    failed = Signal(str)
 
     def __init__(self, window: QWidget, home: Home, control: Control) -> None:
         super().__init__(window)
@@ -43,11 +44,12 @@ class Clearing(QObject):
         from studio.runtime.deleting import delete_runs
 
         self.began.emit()
-        self._do(partial(delete_runs, self._home, run_ids, with_files=with_files), self._tell)
+        work = partial(delete_runs, self._home, run_ids, with_files=with_files)
+        in_background(self, work, self._finish, self._tell)
 
     def apply_retention(self) -> None:
         self.began.emit()
-        self._do(partial(_apply_retention, self._home, self.on_show), self._tell)
+        in_background(self, partial(_apply_retention, self._home, self.on_show), self._finish, self._tell)
 
     def _when_due(self) -> None:
         # A run may be waiting behind a dialog to start, with pictures that no journal names yet.
@@ -55,10 +57,13 @@ class Clearing(QObject):
             self._timer.start(_AFTER_START)
             return
         self._timer.start(_HOUR)
-        self._do(partial(_apply_retention, self._home, self.on_show), lambda _: self.ended.emit(None))
-
-    def _do(self, work: Callable[[], "Deleted"], failed: Callable[[StudioError | StepError], object]) -> None:
-        in_background(self, work, self._finish, failed)
+        # Nobody has asked for this just now, so it opens no dialog.
+        in_background(
+            self,
+            partial(_apply_retention, self._home, self.on_show),
+            lambda deleted: deleted.run_ids and self._finish(deleted),
+            lambda error: self.failed.emit(error.message),
+        )
 
     def _finish(self, deleted: "Deleted") -> None:
         control, left = self._control, self.on_show
@@ -73,7 +78,7 @@ class Clearing(QObject):
         self.ended.emit(deleted)
 
     def _tell(self, error: StudioError | StepError) -> None:
-        self.ended.emit(None)
+        self.failed.emit(error.message)
         tell(self._window, "Not everything was deleted", error.message)
 
 

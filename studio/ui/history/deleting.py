@@ -91,8 +91,8 @@ class _Question(Dialog):
         if files:
             names = ", ".join(revealed(path.name) for path in files[:_NAMES_SHOWN])
             more = f" and {len(files) - _NAMES_SHOWN:,} more" * (len(files) > _NAMES_SHOWN)
-            made = f"{'It' if len(runs) == 1 else 'They'} made {names}{more}, which you will find under Kept files."
-            body += [label(made, wrap=True), with_files]
+            made = f"{'It' if len(runs) == 1 else 'They'} made {names}{more}"
+            body += [label(f"{made}, which you will find under Kept files.", wrap=True), with_files]
         cancel = button("Cancel", self.reject)
         self.arrange(*body, buttons=[None, cancel, button("Delete", self.accept, "danger")])
         cancel.setDefault(True)

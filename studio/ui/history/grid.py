@@ -96,7 +96,8 @@ class Grid(QTableView):
     def __init__(
         self, name: str, columns: Sequence[Column[Any]], key: Callable[[Any], Hashable], sorted_by: int
     ) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self.setProperty("role", "history")
         self.columns, self._key = columns, key
@@ -128,7 +129,8 @@ class Grid(QTableView):
         return self.rows[self.rowAt(0) : self.rowAt(self.viewport().height()) + 1 or None]
 
     def chosen(self) -> list[Any]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         numbers = {at for span in spans for at in range(span.top(), span.bottom() + 1)}
         return [self.rows[at] for at in sorted(numbers)]
 

@@ -51,7 +51,9 @@ class HistoryPage(QFrame):
         self._runtime, self._home, self._clearing = runtime, runtime.home, clearing
         self._feed = Feed(self, runtime.home)
         self._filters = Filters()
+        self._wanted = self._filters.wanted
         self._tabs = QTabBar(usesScrollButtons=False, expanding=False)
+        self._tabs.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._tabs.setAccessibleName("Runs or charts")
         self._tabs.addTab("Runs")
         self._tabs.addTab("Charts")
@@ -91,6 +93,7 @@ class HistoryPage(QFrame):
         self._table.chosen_changed.connect(self._follow_selection)
         clearing.began.connect(self._note_deleting)
         clearing.ended.connect(self._note_deleted)
+        clearing.failed.connect(self._say)
 
     def export(self, folder: Path) -> None:
         export(self, self._runtime, self.chosen[0], folder, self._note_export)
@@ -142,6 +145,9 @@ class HistoryPage(QFrame):
         else:
             self._body.setCurrentWidget(self._runs)
         self._table.show_rows(view.runs)
+        if view.wanted != self._wanted:
+            self._wanted = view.wanted
+            self._table.scrollTo(self._table.currentIndex())
 
     def _count_on(self) -> None:
         """The duration of a run at work grows without any news of it."""
@@ -165,13 +171,13 @@ class HistoryPage(QFrame):
         self._forgetting.stop()
         self._show_keeping()
 
-    def _note_deleted(self, deleted: Deleted | None) -> None:
+    def _note_deleted(self, deleted: Deleted) -> None:
         parts = []
-        if deleted and deleted.run_ids:
+        if deleted.run_ids:
             parts.append(f"Deleted {counted(len(deleted.run_ids), 'run')}.")
-        if deleted and deleted.kept_files:
+        if deleted.kept_files:
             parts.append(f"{counted(deleted.kept_files, 'file is', 'files are')} under Kept files.")
-        if deleted and deleted.in_use:
+        if deleted.in_use:
             parts.append(f"{counted(len(deleted.in_use), 'run was', 'runs were')} in use, and stayed.")
         self._say(" ".join(parts))
         self._show_keeping()

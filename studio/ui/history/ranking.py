@@ -14,6 +14,7 @@ from studio.ui.history.grid import Column, Grid, Index
 from studio.ui.history.timeline import OUTCOMES
 
 ERRORS_SHOWN = 3
+_ROW = 42
 
 
 def common_errors(one: Figures) -> list[str]:
@@ -45,13 +46,13 @@ def _priced(one: Figures) -> str:
 
 _WORKING = "working time, without waiting for a person"
 _COLUMNS: list[Column[Figures]] = [
-    Column("Name", 0, _name, lambda one: one.name.casefold(), tip=_name, most_first=False),
+    Column("Name", 260, _name, lambda one: one.name.casefold(), tip=_name, most_first=False),
     Column(
-        "Runs", 100, lambda one: words.number(one.count), lambda one: one.count, "How often it ran", outcomes
+        "Runs", 0, lambda one: words.number(one.count), lambda one: one.count, "How often it ran", outcomes
     ),
     Column(
         "Median time",
-        130,
+        0,
         lambda one: words.duration(one.median),
         lambda one: one.median,
         f"Half took no more {_WORKING}",
@@ -59,7 +60,7 @@ _COLUMNS: list[Column[Figures]] = [
     ),
     Column(
         "95th percentile",
-        130,
+        0,
         lambda one: words.duration(one.slow),
         lambda one: one.slow,
         f"19 in 20 took no more {_WORKING}",
@@ -67,7 +68,7 @@ _COLUMNS: list[Column[Figures]] = [
     ),
     Column(
         "Completed",
-        116,
+        0,
         lambda one: words.share(one.completion),
         lambda one: one.completion,
         "Of those that ended",
@@ -76,7 +77,7 @@ _COLUMNS: list[Column[Figures]] = [
     ),
     Column(
         "Errors",
-        100,
+        0,
         lambda one: words.number(one.outcomes["failed"]),
         lambda one: one.outcomes["failed"],
         "How often it failed",
@@ -84,14 +85,12 @@ _COLUMNS: list[Column[Figures]] = [
     ),
     Column(
         "Retries",
-        100,
+        0,
         lambda one: words.number(one.retries),
         lambda one: one.retries,
         "Calls that failed, and were made again or given to a fallback",
     ),
-    Column(
-        "Tokens", 116, lambda one: words.number(one.tokens), lambda one: one.tokens, "In and out together"
-    ),
+    Column("Tokens", 0, lambda one: words.number(one.tokens), lambda one: one.tokens, "In and out together"),
     Column(
         "Cost",
         170,
@@ -106,10 +105,14 @@ _INKS = {"Completed": "good", "Errors": "danger", "Retries": "warning"}
 
 class Ranking(Grid):
     def __init__(self) -> None:
-        super().__init__("Ranking", _COLUMNS, lambda one: (one.name, one.within), sorted_by=1)
-        self.verticalHeader().setDefaultSectionSize(42)
+        super().__init__("Ranking", _COLUMNS, lambda one: one.place, sorted_by=1)
+        self.verticalHeader().setDefaultSectionSize(_ROW)
         self._cells = _Cells(self)
         self.setItemDelegate(self._cells)
+
+    def make_room_for(self, rows: int) -> None:
+        """And no more, so that what stands below it stays near."""
+        self.setMaximumHeight(self.horizontalHeader().sizeHint().height() + _ROW * max(rows, 2) + 4)
 
     def show_figures(self, figures: Sequence[Figures]) -> None:
         most = {

@@ -110,7 +110,8 @@ class RetentionDialog(Dialog):
 
 
 def _number(name: str, most: int, value: int) -> QSpinBox:
-    made = QSpinBox(minimum=1, maximum=most, value=value, buttonSymbols=QSpinBox.ButtonSymbols.NoButtons)
+    made = QSpinBox(minimum=1, maximum=most, value=value)
+    made.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
     made.setAccessibleName(name)
     made.setProperty("role", "history")
     made.setFixedWidth(84)
