@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtWidgets import QProgressBar
 
 from tests.journeys.equipped import SHOP, equipped, shop_calls, using
+from tests.support.screens import look
 
 
 def trying(me, kind, *, trust=False):
@@ -69,6 +70,7 @@ def test_plain_types_are_entered_without_json(shop, tmp_path):
     shop.fill("To › city", "Oslo")
     shop.click("Run the tool")
     assert result(shop) == "Ordered."
+    look(shop, "approvals-trial")
     more = {"speed": "fast", "gift": False, "tags": ["green", "loose leaf"], "to": {"city": "Oslo"}}
     assert shop_calls(tmp_path) == [{"item": "tea", "count": 1200} | more]
 
@@ -81,6 +83,7 @@ def test_a_servers_questions_are_put_and_a_tool_can_be_stopped(shop):
     shop.click("Send")
     shop.wait_for(lambda: "Really?" in shop.sees())
     assert [one.text() for one in shop.buttons()] == ["Decide later", "No", "Yes"]
+    look(shop, "approvals-confirmation")
     shop.click("Yes")
     assert result(shop) == "Ada: accept"
 

@@ -75,7 +75,7 @@ def asked_for(question: Question) -> str:
 
 
 def whereabouts(origin: Origin, place: Place) -> list[tuple[str, str]]:
-    asked = [("Run", name_of(origin.question, 200))] if origin.question.strip() else []
+    asked = [("Run", name_of(origin.question, 200))] if origin.question.strip("{} \n") else []
     return [("Project", name_of(origin.project, 200)), ("Team", name_of(place["team"], 200)), *asked]
 
 
