@@ -1,6 +1,7 @@
 """Judges whether some nodes can become a team of their own, without any change to the project's answers."""
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NoReturn
 
 from studio.errors import StudioError
@@ -78,12 +79,15 @@ class Boundary:
         for owner, _, node in attachments_in(self.team):
             if node in self.inside and owner not in self.inside:
                 self._refuse(f"{title(owner)} calls {title(node)}, and could not reach it there.", [owner])
-        for node in self.inside:
+        for node in sorted(self.inside):
             if peers := set(callable_peers(project, self.team, node, self._catalogue)) - self.inside:
                 self._refuse(f"{title(node)} exchanges messages with agents outside the selection.", peers)
 
     def _judge_shape(self) -> None:
         flow, entries, exits = self.flow, self._edges(self.entries), self._edges(self.exits)
+        for edge in self.team.edges:
+            if any(self._sides(edge)) and not {edge.source, edge.to} <= self.team.nodes.keys():
+                raise Inexact(f"The edge from {edge.source} to {edge.to} has a loose end. Delete it first.")
         between = flow.after(edge.to for edge in exits) & flow.before(edge.source for edge in entries)
         if between := between - self.inside:
             self._refuse("The work would leave the new team and come back into it.", between)
@@ -128,7 +132,7 @@ class Boundary:
             why = f"{titles(self.team, targets)} would get one answer in place of several results."
             self._refuse(why, targets)
 
-    @property
+    @cached_property
     def has_condition_inside(self) -> bool:
         """Whether the exits' conditions must be judged within the new team, where they see all they name."""
         exits = self._edges(self.exits)
@@ -158,7 +162,7 @@ class Boundary:
 
     def _judge_texts(self) -> None:
         team, flow, title = self.team, self.flow, self.team.title_of
-        for node in self.inside:
+        for node in sorted(self.inside):
             if any(redefines_a_root(text) for text, _ in texts_of(team.nodes[node], self._catalogue)):
                 self._refuse(f"{title(node)} gives a name such as 'input' a meaning of its own.", (), [node])
         outer_loops = [body for edge, body in flow.loops if body & self.inside and edge.to not in self.inside]
@@ -188,13 +192,13 @@ class Boundary:
         )
         answer = ("results", exits[0].source) if self.has_one_result and flow.gives_result(exits[0]) else None
         is_sure = answer and not inner and flow.always_passes_on(exits[0])
-        behind = flow.only_after(self.exits) | self.inside
+        behind = flow.only_after(set(self.exits)) | self.inside
         later = flow.after([*self.inside, *(edge.to for edge, body in flow.loops if body & self.inside)])
         for reader, use in uses_in_team(staying, self._catalogue):
-            readers = [edge.to for edge in exits] if reader in self.inside else [reader]
             who = f"An edge from {title(reader)}" if reader in self.inside else title(reader)
             if use.node == "" and reader in later:
                 self._refuse(f"{who} reads all earlier results at once, and would miss some.", ())
             if use.node in self.inside and not (use.path[:2] == answer and (is_sure or reader in behind)):
                 why = f"{who} reads from {title(use.node)}, which it could not see within another team."
+                readers = [edge.to for edge in exits] if reader in self.inside else [reader]
                 self._refuse(why, readers, [use.node])

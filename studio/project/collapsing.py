@@ -13,9 +13,10 @@ from studio.project.flow import end_of
 from studio.project.format import MAX_SECONDS, Edge, Node, Policy, Position, Project, Team
 from studio.project.layout import COLUMN
 from studio.project.parcels import ARRIVED, Packed
-from studio.project.uses import Use, rewritten_edge, rewritten_team, uses_in
+from studio.project.uses import Path, Use, rewritten_edge, rewritten_team, uses_in
 
 _MOST_WIDENINGS = 12
+_REQUEST = ("request",)
 
 
 class Collapsed(NamedTuple):
@@ -79,43 +80,39 @@ class _Collapse:
         self._inner_name = edits.fresh_id(self._title, project.teams, "team")
         taken = set(self._team.nodes)
         self._node = self._fresh(self._inner_name, taken)
-        self._packer = self._fresh(f"for_{self._node}", taken)
+        self._packer = self._fresh(parcels.PACKER, taken)
         taken = set(boundary.inside) | {use.node or "" for _, use in boundary.reads_from_inside()}
         self._input, self._opener, self._output = (
-            self._fresh(wish, taken) for wish in ("input", "what_arrived", "output")
+            self._fresh(wish, taken) for wish in ("input", parcels.OPENER, "output")
         )
         # One condition for all stays outside, where it sees what it did.
         self._gates_inside = boundary.has_one_source and len({edge.when for edge in self._entries}) > 1
+        self._start = end_of(self._team, "entry", catalogue)
         self._keys = self._parcel_keys()
+        self._unsure = set(filter(self._may_be_missing, self._keys))
 
     @staticmethod
     def _fresh(wish: str, taken: set[str]) -> str:
         taken.add(name := edits.fresh_id(wish, taken))
         return name
 
-    def _crossing(self, use: Use) -> tuple[str, ...] | None:
+    def _crossing(self, use: Use) -> Path | None:
         """What it reads from outside. The Input's result is the request by another name."""
-        if (
-            use.path[:2] == ("results", end_of(self._team, "entry", self._catalogue))
-            or use.path[0] == "request"
-        ):
-            return ("request",)
-        return (
-            use.path[:2] if use.node in self._team.nodes and use.node not in self._boundary.inside else None
-        )
+        if use.path[0] == "request" or use.path[:2] == ("results", self._start):
+            return _REQUEST
+        is_outside = use.node in self._team.nodes and use.node not in self._boundary.inside
+        return use.path[:2] if is_outside else None
 
-    def _parcel_keys(self) -> dict[tuple[str, ...], str]:
+    def _parcel_keys(self) -> dict[Path, str]:
         """The name in the parcel of each value from outside. Empty if what arrives is all that is read."""
         uses = [use for _, use in self._boundary.reads_from_inside()]
         uses += [
             use for edge in self._entries if self._gates_inside for use in uses_in(edge.when, "condition")
         ]
         wanted = dict.fromkeys(filter(None, map(self._crossing, uses)))
-        is_whole = self._arriving() == ("request",)
-        for node in self._boundary.inside:
-            if self._team.nodes[node].kind == "remote_agent" and (
-                not is_whole or wanted.keys() - {("request",)}
-            ):
+        is_same_request = {self._arriving(), *wanted} == {_REQUEST}
+        for node in sorted(self._boundary.inside):
+            if self._team.nodes[node].kind == "remote_agent" and not is_same_request:
                 raise Inexact(
                     f"{self._team.title_of(node)} sends this team's request along, which would differ "
                     "there. Leave it out, or select all the nodes that come before it too."
@@ -123,26 +120,27 @@ class _Collapse:
         if not self._entries or wanted.keys() <= {self._arriving()}:
             return {}
         taken = {ARRIVED}
-        return {one: self._fresh(f"{one[-1]}{'_details' * (one[0] == 'details')}", taken) for one in wanted}
+        wishes = {"request": "question", "results": "{1}", "details": "about_{1}"}
+        return {one: self._fresh(wishes[one[0]].format(*one), taken) for one in wanted}
 
-    def _arriving(self) -> tuple[str, ...] | None:
+    def _arriving(self) -> Path | None:
         if not self._boundary.has_one_source or not self._flow.gives_result(self._entries[0]):
             return None
         source = self._entries[0].source
-        return ("request",) if source == end_of(self._team, "entry", self._catalogue) else ("results", source)
+        return _REQUEST if source == self._start else ("results", source)
 
-    def _may_be_missing(self, value: tuple[str, ...]) -> bool:
+    def _may_be_missing(self, value: Path) -> bool:
         if value[0] != "results":
             return value[0] == "details"
         flow, edges = self._flow, self._team.edges
-        giving = [at for at in flow.outbound[value[1]] if flow.gives_result(edges[at])]
+        giving = {at for at in flow.outbound[value[1]] if flow.gives_result(edges[at])}
         behind = flow.only_after(giving)
         return not all(at in giving or edges[at].source in behind for at in self._boundary.entries)
 
     def _read_inside(self, use: Use) -> str | None:
         if (value := self._crossing(use)) is None or not self._entries:
             return None
-        way = f".{self._keys[value]}{'[0]' * self._may_be_missing(value)}" if self._keys else ""
+        way = f".{self._keys[value]}{'[0]' * (value in self._unsure)}" if self._keys else ""
         return use.rebased(1 if use.path[0] == "request" else 2, f"request{way}")
 
     def _read_outside(self, use: Use) -> str | None:
@@ -152,12 +150,12 @@ class _Collapse:
         boundary, team = self._boundary, self._team
         start = self._opener if self._keys else self._input
         edges = []
-        for at, edge in enumerate(team.edges):
+        for edge in team.edges:
             if edge.source in boundary.inside and edge.to in boundary.inside:
                 edges.append(edge)
-            elif at in boundary.entries and boundary.has_one_source:
+            elif edge.to in boundary.inside and boundary.has_one_source:
                 edges.append(edits.changed(edge, origin=start, when=edge.when * self._gates_inside))
-            elif at in boundary.exits and not boundary.has_one_result:
+            elif edge.source in boundary.inside and not boundary.has_one_result:
                 edges.append(edits.changed(edge, to=self._output))
         if self._entries and not boundary.has_one_source:
             edges.insert(0, _edge(start, self._entries[0].to))
@@ -205,21 +203,19 @@ class _Collapse:
     def _outer_team(self) -> Team:
         boundary, team = self._boundary, self._team
         first = self._packer if self._keys else self._node
-        edges = []
+        edges, entries, exits = [], set(boundary.entries), set(boundary.exits)
         for at, edge in enumerate(team.edges):
-            if at in boundary.entries and not boundary.has_one_source:
+            if at in entries and not boundary.has_one_source:
                 edges.append(edits.changed(edge, to=first))
             elif at in boundary.entries[:1]:
                 edges.append(_edge(edge.origin, first, when=edge.when * (not self._gates_inside)))
-            elif at in boundary.exits and boundary.has_one_result:
+            elif at in exits and boundary.has_one_result:
                 when = edge.when * (not boundary.has_condition_inside)
                 edges.append(edits.changed(edge, origin=self._node, when=when))
             elif at in boundary.exits[:1]:
                 edges.append(_edge(self._node, edge.to))
             elif edge.source not in boundary.inside and edge.to not in boundary.inside:
                 edges.append(edge)
-            elif edge.source not in team.nodes or edge.to not in team.nodes:
-                raise Inexact("An edge of the selection has a loose end. Delete it first.")
         is_heard = boundary.has_one_result and any(self._flow.hears_several(one.to) for one in self._exits)
         node = Node(
             kind="team",
@@ -229,9 +225,9 @@ class _Collapse:
             policy=Policy(timeout=MAX_SECONDS if team.policy.timeout else None),
         )
         contents = {ARRIVED: Packed("input")} | {
-            key: Packed(".".join(value), self._may_be_missing(value)) for value, key in self._keys.items()
+            key: Packed(".".join(value), value in self._unsure) for value, key in self._keys.items()
         }
-        packer = parcels.template_of(parcels.parcel_text(contents), f"For {self._title}")
+        packer = parcels.template_of(parcels.parcel_text(contents), parcels.PACKER)
         added = ({self._packer: packer} if self._keys else {}) | {self._node: node}
         join = self._joining(self._entries if not boundary.has_one_source else [], boundary.entries).join
         added[first] = edits.changed(added[first], policy=edits.changed(added[first].policy, join=join))

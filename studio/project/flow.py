@@ -86,7 +86,7 @@ class Flow:
         leaves_loop = any(edge.source in body and edge.to not in body for _, body in self.loops)
         return ports == (self.port(edge),) and not leaves_loop
 
-    def reads_titles(self, node_id: str) -> bool:
+    def _reads_titles(self, node_id: str) -> bool:
         """Whether several values would reach it each under its source's title, and not as a plain list."""
         node = self.team.nodes[node_id]
         kind = self._catalogue.nodes.get(node.kind)
@@ -96,8 +96,10 @@ class Flow:
 
     def hears_several(self, node_id: str) -> bool:
         """Whether the titles of its sources can get into what it tells a model."""
-        is_one = self.team.nodes[node_id].policy.join == "first" or self.are_exclusive(self.inbound[node_id])
-        return self.reads_titles(node_id) and (not is_one or self.is_head(node_id))
+        takes_all = self.team.nodes[node_id].policy.join == "all"
+        return self._reads_titles(node_id) and (
+            self.is_head(node_id) or (takes_all and not self.are_exclusive(self.inbound[node_id]))
+        )
 
     def are_exclusive(self, edges: Sequence[int]) -> bool:
         """Whether at most one of them can carry a value."""
@@ -110,9 +112,17 @@ class Flow:
         """The port that each of some nodes must have taken if this edge carries a value."""
         edge = self.team.edges[at]
         choices = known.get(edge.source, {})
-        forks = len({self.port(self.team.edges[one]) for one in self.outbound[edge.source]}) > 1
-        takes_one = not self.team.nodes[edge.source].settings.get("several")
-        return choices | {edge.source: self.port(edge)} if forks and takes_one else choices
+        return choices | {edge.source: self.port(edge)} if edge.source in self._forks else choices
+
+    @cached_property
+    def _forks(self) -> set[str]:
+        """The nodes that take only one of several wired ports."""
+        return {
+            node
+            for node, edges in self.outbound.items()
+            if len({self.port(self.team.edges[at]) for at in edges}) > 1
+            and not self.team.nodes[node].settings.get("several")
+        }
 
     @cached_property
     def _choices(self) -> dict[str, dict[str, str]]:

@@ -10,8 +10,8 @@ from studio.project.uses import Use, sole_use
 ARRIVED = "input"
 """The name in a parcel of what came along the edge."""
 OPENING = f"{{{{ input.{ARRIVED} }}}}"
-OPENER = "What arrived"
-"""The title of the Template that takes it out again."""
+PACKER, OPENER = "Hand-over", "What arrived"
+"""The titles of the Template that makes a parcel, and of the one that takes that out again."""
 _IF_THERE = '] | select("defined") | list'
 _ENTRY = re.compile(rf'  "(\w+)": (?:([\w.]+)|\[([\w.]+){re.escape(_IF_THERE)}),')
 

@@ -32,7 +32,7 @@ def findables(project: Project, first: str, catalogue: Catalogue) -> Iterator[Fi
             prompt = next(
                 (text for text, _ in texts_of(node, catalogue) if text in node.settings.values()), ""
             )
-            about = " · ".join(filter(None, (what, template_in_words(prompt[:400], team))))
+            about = " · ".join(filter(None, (what, *node.extensions, template_in_words(prompt[:400], team))))
             words = " ".join((node_id, node.description, *extensions, *texts_in(node.settings)))
             yield Findable(name, node_id, node.kind, team.title_of(node_id), about, words)
         for note_id, note in notes_of(project, name).items():

@@ -79,7 +79,7 @@ def test_a_second_input_or_output_is_left_out_and_the_first_is_meant_instead():
 def equipped(word):
     inner = team({"a": agent(word, settings={"model": "big"}, extensions=["calc"])}, "ask > a > answer")
     data = project(team({"user": agent(extensions=["helper"])}), inner=inner, unused=team({}))
-    data["models"] = dict.fromkeys(("default", "big"), {"provider": "ollama", "model": word})
+    data["models"] = {name: {"provider": "ollama", "model": word} for name in ("default", "big")}
     data["extensions"]["helper"] = {"kind": "team_tool", "settings": {"team": "inner"}}
     return opened(data)
 

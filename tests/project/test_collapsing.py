@@ -176,7 +176,7 @@ def test_a_chain_becomes_one_card_and_the_gap_closes():
 
 
 def test_a_model_is_told_exactly_the_same(runtime, server):
-    """A reviewer reads the request by default, and an agent gets several values under their sources' titles."""
+    """A reviewer reads the request by default. An agent gets several values under their sources' titles."""
     server.script = lambda body: (
         '{"verdict": "approve", "feedback": ""}' if "response_format" in body else echo(body)
     )
@@ -196,8 +196,8 @@ def test_a_model_is_told_exactly_the_same(runtime, server):
         return sorted(str(request["messages"]) for request in server.requests)
 
     after = collapsed(before, "side", "draft", "check")
-    assert [one.title for one in after.teams["main"].nodes.values()][-2:] == ["For Part", "Check"]
-    assert after.teams["part"].nodes["check"].settings == {"task": "{{ request.request }}"}
+    assert [one.title for one in after.teams["main"].nodes.values()][-2:] == ["Hand-over", "Check"]
+    assert after.teams["part"].nodes["check"].settings == {"task": "{{ request.question }}"}
     back = unpack(after, "main", "part", CATALOGUE).project
     assert sorted(wires(back)) == sorted(wires(before))
     assert told(before) == told(after) == told(back) != []

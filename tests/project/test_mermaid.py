@@ -43,5 +43,6 @@ def test_any_title_stays_text():
     title = '1. "]) <b>*é*</b>\n%% `#35;` fa:fa-x'
     chart = flowchart(parsed(project({"nodes": {"a": agent(title=title)}})), "main", CATALOGUE)
     assert chart.splitlines()[1:] == [
-        '  t0n1("1#46; #34;#93;#41; #60;b#62;#42;é#42;#60;/b#62; #37;#37; #96;#35;35#59;#96; fa#58;fa-x<br>Agent")'
+        '  t0n1("1#46; #34;#93;#41; #60;b#62;#42;é#42;#60;/b#62; #37;#37; '
+        '#96;#35;35#59;#96; fa#58;fa-x<br>Agent")'
     ]

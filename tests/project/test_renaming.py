@@ -42,7 +42,8 @@ def retyped(old, new):
 def test_only_what_is_evaluated_counts_as_reading():
     text = (
         "input.a {# {{ input.b }} #} {% raw %}{{ input.c }}{% endraw %} {{ 'input.d }}' ~ input . e }} "
-        """{{ {"k": {"l": 1}} and request["f"][0].input | input }} {{ dict(input=results.g) }} {# {{ details"""
+        """{{ {"k": {"l": 1}} and request["f"][0].input | input }} """
+        "{{ dict(input=results.g) }} {# {{ details"
     )
     assert [use.path for use in uses_in(text)] == [
         ("input", "e"),

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QMenu, QPushButton, QSizePolicy, QWidget
 
@@ -51,7 +51,8 @@ class Crumbs(QWidget):
         return QSize(min(_LEAST_WIDTH, self._wanted_width), self._line.sizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+        # Showing a crumb can itself bring this about, half-way through a fitting.
+        QTimer.singleShot(0, self, self._fit)
 
     def _follow(self) -> None:
         self.setVisible(bool(self._document.project.teams.keys() - {MAIN}))

@@ -24,7 +24,7 @@ def offer_search(document: Document, canvas: Canvas) -> None:
         Choice(
             one.title,
             partial(_go_to, document, canvas, one),
-            one.kind or "note",
+            one.kind or "sticky_note",
             one.about,
             shortened(team_title(one.team), 22) * has_several,
             f"{one.words} {one.team}",

@@ -73,7 +73,7 @@ def _add_selecting(window: "Window") -> None:
 
 
 def _add_renaming(window: "Window") -> None:
-    document, renaming = window.document, Renaming(window, window.document)
+    document, renaming = window.document, Renaming(window.document, window.canvas)
     add = partial(window.commands.add, icon="edit")
     add("Edit/name", "Rename…", renaming.selected, "F2", when=renaming.is_possible, context=True)
     add("Edit/name", "Rename this team…", renaming.team, when=lambda: document.team_name != MAIN)

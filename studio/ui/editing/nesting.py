@@ -6,6 +6,7 @@ from studio.project import edits
 from studio.project.boundary import Inexact, titles
 from studio.project.collapsing import collapse, widened
 from studio.project.format import MAIN
+from studio.project.parcels import PACKER
 from studio.project.plan import references
 from studio.project.unpacking import team_run_by, unpack
 from studio.runtime.kinds import CATALOGUE
@@ -34,7 +35,8 @@ class Nesting:
         document, text = self._document, refusal.message
         choices: list[tuple[str, Callable[[], object] | None]] = [("OK", None)]
         if wider := widened(document.project, document.team_name, refusal, nodes, CATALOGUE):
-            text += f"\n\nWith {titles(document.team, wider - set(nodes))}, the answers would stay the same."
+            if (more := wider - set(nodes)) != refusal.also:
+                text += f"\n\nThe nearest selection that works also has {titles(document.team, more)}."
             choices = [("Cancel", None), ("Collapse the larger selection", lambda: self._ask_name(wider))]
         ask(self._canvas, "These nodes cannot become a team as they are", text, *choices)
 
@@ -64,7 +66,7 @@ class Nesting:
         if document.team.title_of(card) != title:
             said = f"The card is called {document.team.title_of(card)}, because the next node knows it so."
         elif packer:
-            said = f"'{document.team.title_of(packer[0])}' hands the team what its nodes read from outside."
+            said = f"The card {PACKER} passes on what the team's nodes read from outside."
         self._canvas.announce(said)
 
     def selected_team(self) -> str | None:

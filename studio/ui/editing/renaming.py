@@ -3,22 +3,21 @@
 from collections.abc import Collection
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
-
 from studio.project import chips, edits, renaming
 from studio.project.chips import Chip
 from studio.project.format import DEFAULT_MODEL, MAIN
 from studio.runtime.kinds import CATALOGUE
+from studio.ui.canvas.view import Canvas
 from studio.ui.document import Document, Selection
 from studio.ui.editing.crumbs import team_title
 from studio.ui.editing.name_dialog import NameDialog
 from studio.ui.models.names import short_name
 from studio.ui.picker import Choice, Picker
 
-_FOLLOWS = "Whatever names it follows."
+_FOLLOWS = "All that mentions it is updated too."
 
 
-def objection_to(taken: Collection[str], thing: str, name: str) -> str:
+def _objection_to(taken: Collection[str], thing: str, name: str) -> str:
     """For things that have an id and no title."""
     if not (made := edits.fresh_id(name, (), "")):
         return "The name needs at least one of the letters a to z."
@@ -26,13 +25,13 @@ def objection_to(taken: Collection[str], thing: str, name: str) -> str:
 
 
 class Renaming:
-    def __init__(self, parent: QWidget, document: Document) -> None:
-        self._parent, self._document = parent, document
+    def __init__(self, document: Document, canvas: Canvas) -> None:
+        self._document, self._canvas = document, canvas
 
     def is_possible(self) -> bool:
         chosen = self._document.selection
         is_chip = chosen.chip and chosen.chip.name in self._document.project.extensions
-        return bool(not chosen or is_chip or len(chosen) == len(chosen.nodes) == 1)
+        return bool(not chosen or is_chip or (len(chosen) == 1 and (chosen.nodes or chosen.notes)))
 
     def selected(self) -> None:
         """With nothing selected: the team on show, or for the main team the project."""
@@ -41,6 +40,8 @@ class Renaming:
             self._extension(chosen.chip)
         elif chosen.nodes:
             self._node(min(chosen.nodes))
+        elif chosen.notes:
+            self._canvas.open_selection()
         elif self._document.team_name != MAIN:
             self.team()
         else:
@@ -54,7 +55,7 @@ class Renaming:
             document.pass_marks(node_id, new)
             document.edit("rename", project, select=Selection.node(new))
 
-        NameDialog(self._parent, "Rename the node", document.team.title_of(node_id), rename, hint=_FOLLOWS)
+        NameDialog(self._canvas, "Rename the node", document.team.title_of(node_id), rename, hint=_FOLLOWS)
 
     def _extension(self, chip: Chip) -> None:
         document = self._document
@@ -64,9 +65,9 @@ class Renaming:
             renamed = chips.rename(document.project, chip.name, new)
             document.edit("rename", renamed, select=Selection(chip=Chip(chip.node, new)))
 
-        objection = partial(objection_to, document.project.extensions.keys() - {chip.name}, "an extension")
+        objection = partial(_objection_to, document.project.extensions.keys() - {chip.name}, "an extension")
         NameDialog(
-            self._parent, "Rename the extension", chip.name, rename, hint=_FOLLOWS, objection=objection
+            self._canvas, "Rename the extension", chip.name, rename, hint=_FOLLOWS, objection=objection
         )
 
     def team(self) -> None:
@@ -82,9 +83,9 @@ class Renaming:
                 document.set_breakpoint(node, node in stopping)
                 document.pins.set(new, node, document.pins.get(old, node))
 
-        objection = partial(objection_to, {MAIN, *document.project.teams} - {old}, "a team")
+        objection = partial(_objection_to, {MAIN, *document.project.teams} - {old}, "a team")
         NameDialog(
-            self._parent, "Rename the team", team_title(old), rename, hint=_FOLLOWS, objection=objection
+            self._canvas, "Rename the team", team_title(old), rename, hint=_FOLLOWS, objection=objection
         )
 
     def _project(self) -> None:
@@ -93,7 +94,7 @@ class Renaming:
         def rename(name: str) -> None:
             document.edit("rename project", edits.changed(document.project, name=name))
 
-        NameDialog(self._parent, "Rename the project", document.name, rename, hint="Its file keeps its name.")
+        NameDialog(self._canvas, "Rename the project", document.name, rename, hint="Its file keeps its name.")
 
     def named_models(self) -> list[str]:
         """The default model is used by whatever names none, so it keeps its name."""
@@ -108,7 +109,7 @@ class Renaming:
         if len(choices) == 1:
             choices[0].do()
         else:
-            Picker(self._parent, "Choose the model to rename", choices)
+            Picker(self._canvas, "Choose the model to rename", choices)
 
     def _model(self, old: str) -> None:
         document = self._document
@@ -117,6 +118,6 @@ class Renaming:
             new = edits.fresh_id(name, ())
             document.edit("rename model", renaming.rename_model(document.project, old, new, CATALOGUE))
 
-        objection = partial(objection_to, {DEFAULT_MODEL, *document.project.models} - {old}, "a model")
+        objection = partial(_objection_to, {DEFAULT_MODEL, *document.project.models} - {old}, "a model")
         hint = f"What this project calls {short_name(document.project.models[old], old)}. {_FOLLOWS}"
-        NameDialog(self._parent, "Rename the model", old, rename, hint=hint, objection=objection)
+        NameDialog(self._canvas, "Rename the model", old, rename, hint=hint, objection=objection)
