@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from studio.values import Json
 from studio.writing.html import as_html
 from studio.writing.outline import outline_of
-from studio.writing.records import as_markdown
+from studio.writing.records import as_markdown, spelt_by
 
 
 def for_clipboard(answer: Json) -> str:
@@ -21,6 +21,8 @@ def as_file(
 ) -> tuple[bytes, list[str]]:
     """A .docx or .xlsx file, and what had to be left out of it."""
     is_excel = suffix == ".xlsx"
+    if is_excel and isinstance(answer, str):
+        answer = spelt_by(answer) or answer
     is_flat = isinstance(answer, dict) and not any(isinstance(one, list | dict) for one in answer.values())
     # In a workbook, one record is a table of one row.
     outline = outline_of(as_markdown([answer] if is_excel and is_flat else answer), picture)

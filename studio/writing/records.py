@@ -1,10 +1,11 @@
 """Writes a record or a list for reading: as labelled values, bullets and tables."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from studio.values import Json
+from studio.values import Json, decode
 
 _MARKUP = re.compile(r"[\\`*_\[\]<&~|]|^[-+#>=]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
 _LONGEST_LINE = 160
@@ -13,8 +14,17 @@ _DEEPEST = 6
 
 
 def as_markdown(value: Json) -> str:
-    """Text counts as Markdown already."""
-    return value if isinstance(value, str) else "\n\n".join(_Writer(marked=True).blocks(value, 2))
+    """Text counts as Markdown already, unless it is JSON, which Markdown would garble."""
+    if not isinstance(value, str):
+        return "\n\n".join(_Writer(marked=True).blocks(value, 2))
+    return value if spelt_by(value) is None else f"```\n{value.strip()}\n```"
+
+
+def spelt_by(text: str) -> Json:
+    """The record, or list of records, that a text is the JSON of. Otherwise None."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return decode(text) if re.match(r"\s*(\[\s*)?\{", text) else None
+    return None
 
 
 def as_plain(value: Json) -> str:

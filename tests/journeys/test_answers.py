@@ -2,6 +2,7 @@
 
 import json
 
+import docx
 import pytest
 from PySide6.QtCore import Qt
 
@@ -138,3 +139,19 @@ def test_with_memory_a_question_follows_the_last_until_a_new_conversation(launch
     assert (me.turns(), me.window.chat.question.placeholderText()) == ([], "Ask your team…")
     me.ask("four")
     assert me.outcome() == "four"
+
+
+def test_a_saved_answer_has_its_chart_and_says_what_it_lacks(launch, server, tmp_path):
+    (tmp_path / "sales.csv").write_text("item,units\nMug,3\nCup,5\n")
+    drawing = using(("draw_chart", {"sql": "SELECT * FROM sales"}))
+    server.script = lambda body: (
+        f"{said}\n\n![Other]({tmp_path / 'other.png'})" if isinstance(said := drawing(body), str) else said
+    )
+    samples.picture(tmp_path / "other.png")
+    me = launch(equipped(tmp_path, server, tables={"paths": ["sales.csv"]}))
+    me.ask()
+    me.click("Allow and run")
+    me.outcome()
+    me.browse("Save as Word", tmp_path / "sales.docx")
+    me.wait_for(lambda: "Saved, but not all of it\nIn the file, the picture" in me.sees())
+    assert len(docx.Document(tmp_path / "sales.docx").inline_shapes) == 1

@@ -97,8 +97,7 @@ def test_a_run_starts_from_a_form_with_a_file_and_a_folder(blank, tmp_path):
     me.add("Output", 4)
     me.add("Template", 2)
     me.join("Input", "Template", "Output")
-    me.fill("Text", "{{ request.letter.text }} {{ request.notes | length }} ")
-    me.choose("Insert into Text", "Input › copies")
+    me.paste("Text", "{{ request.letter.text }} {{ request.notes | length }} {{ request.copies }}")
     me.wait_for(lambda: "This team starts from a form." in me.sees())
     me.press("Ctrl+J")
     me.type("2")
@@ -141,6 +140,8 @@ def test_a_sample_runs_with_one_click_and_the_last_entries_come_back(launch, tmp
     assert me.outcome() == "Tea alpha"
     assert me.turns()[0].question.toPlainText() == "Topic: Tea\nCopies: 2\nNotes: a.txt"
     look(me, "chat-form-answered")
+    me.window.chat.attach(notes, notes / "a.txt")
+    assert "The form has no field for a.txt." in me.sees()
     me.press("Ctrl+J", "Ctrl+A")
     me.type("Coffee")
     me.press("Tab", "Ctrl+A")

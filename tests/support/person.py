@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from studio.project.file import dumps
 from studio.ui.canvas.palette import Entry
+from studio.ui.picker import Picker
 from studio.ui.trace.log import Log
 from studio.values import as_text
 
@@ -144,6 +145,9 @@ class Person:
             [action] = [action for action in fitting if action.text() == entry] or fitting
             self.click(popup.mapToGlobal(popup.actionGeometry(action).center()))
             self.wait_for(lambda: QApplication.activePopupWidget() is not popup)
+            return
+        if isinstance(popup, Picker):
+            self.press(*["Down"] * [choice.text for choice in popup.shown].index(entry), "Return")
             return
         box = popup.parentWidget()
         at = (
@@ -271,8 +275,7 @@ class Person:
         lines += [line for voice in view.voices.shown if voice.words for line in (voice.title, voice.words)]
         lines += [draft["title"]] if draft else []
         if markdown := view.answer.markdown:
-            is_text = isinstance(summary["output"], str | None)
-            lines.append(markdown if is_text else as_text(summary["output"], indent=2))
+            lines.append(as_text(summary["output"], indent=2) if view.turn.has_answer else markdown)
         return "\n".join([*lines, *filter(None, [view.progress.text()])])
 
     def log(self):

@@ -49,6 +49,11 @@ def test_what_has_settled_is_not_read_again(show, monkeypatch):
     assert view.document().blockCount() == 2001
 
 
+def test_a_bullet_that_is_just_arriving_makes_no_heading(show):
+    (view := show()).show_markdown("Things:\n- ", {}, is_final=False)
+    assert view.toHtml() == show("Things:").toHtml()
+
+
 def test_one_huge_block_is_shown_whole_or_replaced_while_it_is_read(show, monkeypatch):
     monkeypatch.setattr(prose, "_SLICE", 10)
     text = "- item\n" * 40

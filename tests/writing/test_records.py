@@ -19,6 +19,8 @@ from studio.writing.records import as_markdown, as_plain
             "Due date: (none)\nPaid: No",
         ),
         ([0, 1e-7, "a*b"], "- 0\n- 0.0000001\n- a\\*b", "- 0\n- 0.0000001\n- a*b"),
+        ('{"a": "*b*"}', '```\n{"a": "*b*"}\n```', '{"a": "*b*"}'),
+        ("{a} *b*", "{a} *b*", "{a} *b*"),
         ([], "(none)", "(none)"),
         (
             {"body": "# Hi\nthere", "n": 1},
@@ -61,5 +63,6 @@ def test_lists_of_records_become_sheets_and_text_stays_text():
 
 def test_one_record_is_one_row_and_sources_follow_the_answer():
     assert list(sheets({"item": "Mug", "price": 4})["Table"].values) == [("Item", "Price"), ("Mug", 4)]
+    assert list(sheets('[{"item": "Mug"}]')["Table"].values) == [("Item",), ("Mug",)]
     prose = [row[0] for row in sheets("So [1].", ["[1] book.pdf"])["Report"].values]
     assert prose == ["So [1].", "Sources", "• [1] book.pdf"]

@@ -63,7 +63,7 @@ class Banner(QFrame):
                 more = f", and {len(titles) - 1:,} more" if len(titles) > 1 else ""
                 return f"Paused before {shortened(titles[0], 40)}{more}." if titles else "Paused."
             case "failed" if self._watch.is_ours:
-                return "A retry takes your changes, and keeps the work that went well."
+                return "A retry takes your changes, and keeps what went well."
             case "interrupted" if summary["error"]:
                 return summary["error"]["message"]
             case "interrupted":

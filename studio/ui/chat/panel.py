@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QToolButton
 
 from studio.errors import StudioError
@@ -31,6 +31,8 @@ from studio.ui.text_boxes import exact_text
 from studio.ui.widgets import Elided, button, column, frame, label, menu_button, row, tip
 from studio.values import Json
 
+_ROOM_FOR_ALL = 640
+
 
 class Chat(QFrame):
     """`install` joins its buttons to their commands."""
@@ -50,6 +52,7 @@ class Chat(QFrame):
         self._sent: str | None = None
         self._wants_form = False
         self._is_just_opened = False
+        self._run_id: str | None = None
         self._no_status = label()
         self.transcript, self.form, self.question = Transcript(control), StartForm(), QuestionBox()
         self.banner = Banner(control, commands, review)
@@ -87,7 +90,7 @@ class Chat(QFrame):
         document.checked.connect(self._follow_project)
         control.turn_begun.connect(self._clear_question)
         control.turns.changed.connect(self._arrange)
-        self._watch.restarted.connect(self._fill_form_from_run)
+        self._watch.restarted.connect(self._follow_run)
         self._watch.restarted.connect(self._show_state)
         self._watch.updated.connect(self._show_state)
         self._show_state()
@@ -112,7 +115,11 @@ class Chat(QFrame):
             self._attachments.join(self._sent, start)
 
     def attach(self, *paths: Path) -> None:
-        self._attachments.add(*paths)
+        if self.form.fields:
+            self._show_form(True)
+            self.form.take(paths)
+        else:
+            self._attachments.add(*paths)
 
     def enter(self) -> None:
         """Puts the cursor where the next run's input goes."""
@@ -154,14 +161,16 @@ class Chat(QFrame):
         self.form.offer(fields, sample_entries(fields, sample, document.file))
         self._show_form(False)
 
-    def _fill_form_from_run(self) -> None:
-        """The run that a project opens with remembers what was entered."""
+    def _follow_run(self) -> None:
         run, form = self._watch.run, self.form
-        if run and self._is_just_opened and self._watch.is_ours and form.fields and form.is_untouched:
-            self._is_just_opened = False
-            if entries := entries_of(form.fields, run.input):
-                form.offer(form.fields, form.typed() | entries)
-                self._arrange()
+        if run is None or run.id == self._run_id:
+            self._run_id = run.id if run else None
+            return
+        # The run that a project opens with remembers what was entered.
+        if self._is_just_opened and self._watch.is_ours and form.fields and form.is_untouched:
+            form.offer(form.fields, form.typed() | entries_of(form.fields, run.input))
+        self._run_id, self._is_just_opened = run.id, False
+        self._show_form(False)
 
     def _follow_project(self) -> None:
         fields = input_fields(self._document.project.teams.get(MAIN, Team()))
@@ -199,9 +208,12 @@ class Chat(QFrame):
 
     def _show_state(self) -> None:
         is_running = bool(self._watch.summary and self._watch.summary["status"] == "running")
-        self._estimate.setVisible(not is_running)
+        self._estimate.setVisible(not is_running or self.width() >= _ROOM_FOR_ALL)
         self._pause.setVisible(is_running)
         self.stop_button.setVisible(is_running)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_state()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_as_laid_out(self)

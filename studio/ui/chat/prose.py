@@ -98,6 +98,8 @@ class Text(QTextBrowser):
 class Prose(Text):
     """Only the last two blocks can still change as text is added, so only they are set again."""
 
+    grew = Signal()
+
     def __init__(self) -> None:
         self._ends_in_code = False
         super().__init__("Answer text", theme.font(14))
@@ -114,6 +116,9 @@ class Prose(Text):
         self.anchorClicked.connect(self._follow_link)
 
     def show_markdown(self, markdown: str, cited: Mapping[str, Citation], *, is_final: bool) -> None:
+        if not is_final and (line := markdown.rpartition("\n")[2]) and not line.strip("-= "):
+            # Until it has words, a bullet would make a heading of the line above.
+            markdown = markdown.removesuffix(line)
         self.markdown = re.sub("\r\n?", "\n", markdown[: MOST_SHOWN + 1])
         if cited != self._cited or not self.markdown.startswith(self._set):
             self._cited = cited
@@ -183,6 +188,7 @@ class Prose(Text):
             typesetter.note("Only the start is shown. Copy and Save take all of it.")
         cursor.endEditBlock()
         self._select_again()
+        self.grew.emit()
 
     def _select_again(self) -> None:
         last = self.document().characterCount() - 1

@@ -1,6 +1,6 @@
 """A scroll area that keeps the reader's place while what it holds grows and shrinks."""
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
@@ -49,6 +49,11 @@ class Scroller(QScrollArea):
     def forget(self, child: QWidget) -> None:
         if self._place and child.isAncestorOf(self._place[0]):
             self.follow()
+
+    def settle(self, child: QWidget) -> None:
+        """After a change of its height. Qt would take one turn for each level, and paint in between."""
+        for widget in (child, self.body, self.viewport(), self):
+            QCoreApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
 
     def reach(self, point: QPoint) -> None:
         """A point of the screen, to which a selection is drawn."""

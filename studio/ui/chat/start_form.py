@@ -56,6 +56,24 @@ class StartForm(QFrame):
         if self._form:
             self._body.insertWidget(0, self._form, 1)
 
+    def take(self, paths: Sequence[Path]) -> None:
+        """Each goes into the next field of its kind."""
+        typed, free, left = self.typed(), list(self.fields), []
+        for path in paths:
+            if field := next(
+                (one for one in free if one.type == ("folder" if path.is_dir() else "file")), None
+            ):
+                free.remove(field)
+                typed[field.name] = str(path)
+            else:
+                left.append(path.name)
+        self.set_fields(self.fields, typed)
+        if left:
+            say(
+                self._notice,
+                f"The form has no field for {shortened(', '.join(left), 80)}. Add one to the Input.",
+            )
+
     def enter(self) -> None:
         if self._form:
             self._form.enter()

@@ -116,6 +116,7 @@ class Transcript(Scroller):
     def _add(self, turn: TurnState) -> TurnView:
         view = self._views[turn.run_id] = TurnView(turn, self._saver)
         view.setParent(self.body)
+        view.answer.grew.connect(partial(self.settle, view))
         view.chosen.connect(partial(self._choose, turn.run_id))
         view.stop_wanted.connect(lambda: self._control.stop(self._unfinished[turn.run_id]))
         view.ask_now_wanted.connect(partial(self._turns.ask_now, turn.run_id))
@@ -172,6 +173,7 @@ class Transcript(Scroller):
         view.turn.take(run, summary, watch.changed_steps)
         self._note(run, view.turn)
         view.refresh()
+        self.settle(view)
         # An answer that arrives in one piece is read from its start.
         if view.turn.has_answer and is_arriving and not was_streaming and self.is_following:
             self.show_top_of(view)
