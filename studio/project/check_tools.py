@@ -56,7 +56,8 @@ def tool_problems(
         names = tuple(shortest_names(tools))
         listed = f"Choose one of these: {', '.join(names)}."
         if fitting:
-            yield Problem("error", "no_tool", f"{title} has several tools to choose from. {listed}")
+            # No error, because trying an extension out checks its settings on a Tool node that names none.
+            yield Problem("warning", "no_tool", f"{title} has several tools to choose from. {listed}")
         else:
             message = f"{title} has no tool called '{wanted}'. {suggest(wanted, names, listed)}"
             yield Problem("error", "unknown_tool", message, name=wanted, known=names)

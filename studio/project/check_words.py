@@ -8,6 +8,7 @@ from studio.project.problem import Problem
 
 _SYNTAX = (
     (r"expected end of variable block", "a {{ is not closed, or more than one value stands in it"),
+    (r"end of input, expected expression", "it ends in the middle of a placeholder"),
     (r"expected end of block|unexpected end of input", "a {% is not closed, or an if or a for has no end"),
     (r"unexpected end of (variable )?block", "something is missing before a closing brace"),
     (r"^unknown statement", "a {% stands before a word that means nothing there"),

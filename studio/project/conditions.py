@@ -174,7 +174,11 @@ class Row:
             literal = write_text(value) + " | lower" * (value != value.lower())
         else:
             literal = write_text(value)
-        return comparison.form.format(field=write_path(self.path), value=literal)
+        # Alone, a whole result would be read back as asking whether there is one.
+        is_spelt_out = self.comparison in ("yes", "no") and _is_whole(self.path)
+        return (comparison.also[0] if is_spelt_out else comparison.form).format(
+            field=write_path(self.path), value=literal
+        )
 
 
 @dataclass(frozen=True)
@@ -246,11 +250,15 @@ def _read_row(text: str) -> Row | None:
         if not isinstance(path, tuple) or isinstance(value, tuple) or not _fits(name, kind, value):
             continue
         # Of a whole result, which is seldom a yes or a no, people mean to ask whether there is one.
-        if name in ("yes", "no") and len(tokens) < 3 and len(path) == 1 + (path[0] == "results"):
+        if name in ("yes", "no") and len(tokens) < 3 and _is_whole(path):
             return Row(path, "filled" if name == "yes" else "empty", written=text)
         if (row := Row(path, name, value, text)).is_complete:
             return row
     return None
+
+
+def _is_whole(path: Path) -> bool:
+    return len(path) == 1 + (path[0] == "results")
 
 
 def _is_slot(token: _Token) -> bool:

@@ -103,6 +103,7 @@ def mentions_for(
 class _Lister:
     def __init__(self, team: Team, catalogue: Catalogue, names: Mapping[str, Json]) -> None:
         self.team, self.catalogue, self.names = team, catalogue, names
+        self.origins = {edge.origin for edge in team.edges}
 
     def arriving(self, reader: Reader) -> Iterator[Mention]:
         node = self.team.nodes[reader.node]
@@ -114,7 +115,9 @@ class _Lister:
         inbound = [reader.edge] if reader.edge else [one for one in self.team.edges if one.to == reader.node]
         words = "What this edge carries" if reader.edge else "What arrives here"
         if len(inbound) != 1 or inbound[0].source not in self.team.nodes:
-            yield from self.holder(("input",), words, "edge", ())
+            whole, *found = self.holder(("input",), words, "edge", ())
+            is_new = self.names.get("input") not in self.names.get("results", {}).values()
+            yield from (whole, *(replace(one, is_listed=is_new) for one in found))
             return
         source = settings_of(self.team.nodes[inbound[0].source], self.catalogue)
         port = port_of(inbound[0], self.team, self.catalogue)
@@ -130,7 +133,8 @@ class _Lister:
         yield from self.holder(
             path, f"{self.team.title_of(node_id)}'s result", node.kind, settings.field_types()
         )
-        ports = dict.fromkeys(edge.port for edge in self.team.edges if edge.source == node_id)
+        kind = self.catalogue.nodes.get(node.kind)
+        ports = [port for port in (kind.ports if kind else ()) if f"{node_id}.{port}" in self.origins]
         for known in (one for port in ports for one in settings.port_fields(port)):
             if value_at(self.names, (*path, known.name)) is MISSING:
                 yield self.field(path, known, node.kind)

@@ -39,7 +39,7 @@ class Values:
     def render(self, template: str) -> Json:
         """Raises ValueError with the core's words."""
         known = {name: self.names.get(name, "") if name in template else "" for name in ("input", "request")}
-        tables = {
+        tables: dict[str, Json] = {
             name: self.names.get(name, {}) if name in template else {} for name in ("results", "details")
         }
         return json.loads(_core.Template(template).render(encode(known | tables)))

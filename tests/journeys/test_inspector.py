@@ -106,6 +106,11 @@ def test_a_prompt_is_written_with_chips_and_previewed(desk, server):
     )
     previews(me, "Instructions", "It is high, about my lamp. 251!")
     look(me, "inspector-prompt")
+    me.type("{{x")
+    me.type("{{")
+    me.press("Esc")
+    assert instructions(me) == written_so + "{{x{{"
+    me.press(*["Backspace"] * 5)
     me.press("Ctrl+A", "Ctrl+C", "End", "Backspace", "Backspace")
     assert QApplication.clipboard().text() == written_so
     assert instructions(me) == "It is {{ results.triage.urgency }}, about {{ request }}. "
@@ -117,9 +122,9 @@ def test_a_prompt_is_written_with_chips_and_previewed(desk, server):
 
     me.click("Open Instructions in a larger editor")
     me.dialog()
-    me.type("{% if")
+    me.type("{% if input %}")
     previews(me, "Instructions", "It cannot be filled in. A {% is not closed, or an if or a for has no end.")
-    me.press(*["Backspace"] * 5)
+    me.press(*["Backspace"])
     sample = '{"a": {"b": [{"c": {}}]}, "mail": "Dear {{name}}, {% off {#1} {#}"}'
     QApplication.clipboard().setText(sample)
     me.press("Ctrl+V")
@@ -129,6 +134,15 @@ def test_a_prompt_is_written_with_chips_and_previewed(desk, server):
     me.ask("my desk")
     me.wait_for(lambda: len(server.requests) == 4)
     assert system(server.requests[3]) == f"It is 250, about my desk. {sample}"
+
+
+def test_a_long_prompt_is_shown_whole(launch, tmp_path):
+    text = "Be kind to every customer, whatever they write about {{ input }}.\n\n" * 3
+    me = launch(written(tmp_path, project(team({"writer": agent(text)}))))
+    me.click(me.at("writer"))
+    editor = me.find("Instructions")
+    me.wait_for(lambda: editor.height() > 9 * editor.fontMetrics().lineSpacing(), 10)
+    assert (editor.toPlainText(), me.window.document.history.count()) == (text, 0)
 
 
 def test_problems_are_visited_and_fixed_from_the_list_and_the_page(launch, tmp_path):

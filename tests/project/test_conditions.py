@@ -76,6 +76,12 @@ def test_what_each_comparison_means(comparison, value, holding, others):
     )
 
 
+@pytest.mark.parametrize("comparison", ["yes", "no"])
+def test_a_whole_result_that_is_yes_or_no_reads_back_as_that(comparison):
+    row = Row(("results", "a"), comparison)
+    assert read_condition(row.expression).rows == (row,)
+
+
 PIECES = st.sampled_from([*"'\"\\\n{}%#aÉ😀 ", "{{", "}}", " or ", " and ", "results.x", "VALUE", "\\u0041"])
 TEXTS = st.lists(PIECES | st.characters(codec="utf-8"), max_size=8).map("".join).filter(str.strip)
 

@@ -249,6 +249,15 @@ def test_what_has_no_obvious_fix_is_said_plainly(data, words):
     assert (problem.words, fix_for(problem, parsed(data), CATALOGUE)) == (words, None)
 
 
+def test_a_tool_node_with_several_tools_is_told_to_choose():
+    extensions = {"own": {"kind": "function", "settings": {"code": CODE + CODE.replace("greet", "wave")}}}
+    [problem] = check(parsed(tool() | {"extensions": extensions}), CATALOGUE)
+    assert (problem.severity, problem.words) == (
+        "warning",
+        "a has several tools to choose from. Choose one of these: greet, wave.",
+    )
+
+
 @pytest.mark.parametrize(
     "extension",
     [

@@ -3,20 +3,23 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from studio.project.expressions import Path, write_path
 from studio.project.readable import MISSING, value_at
 from studio.runtime.suggestions import SOURCES, Asker
 from studio.ui.inspector.binding import Binding
+from studio.ui.inspector.prompt_box import PromptBox
 from studio.ui.inspector.sight import Sight
 from studio.ui.picker import Choice, Picker
 from studio.ui.widgets import shortened
 from studio.values import Json, as_text
 
 _PROMPT = "Search earlier results"
+_LINGERING = 2000
 
 
 def glimpse(value: Json) -> str:
@@ -66,31 +69,34 @@ def pick_name(opener: QWidget, binding: Binding) -> None:
 
 
 class Completion(Picker):
-    """Opens when {{ is typed. Whatever is typed into it and not chosen goes on into the text."""
+    """Takes the place of a typed {{. Unless a result is chosen, all that was typed goes on into the text."""
 
-    def __init__(
-        self,
-        editor: QWidget,
-        at: QPoint,
-        sight: Sight,
-        take: Callable[[Path], object],
-        give_back: Callable[[str], object],
-    ) -> None:
-        self._give_back: Callable[[str], object] | None = give_back
-        super().__init__(editor, _PROMPT, _results(sight, take), at)
+    def __init__(self, editor: PromptBox, sight: Sight) -> None:
+        self._editor, self._is_settled = editor, False
+        at = editor.viewport().mapToGlobal(editor.cursorRect().bottomLeft())
+        super().__init__(editor, _PROMPT, _results(sight, editor.insert_path), at)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         self._search.textEdited.connect(self._typed)
         editor.destroyed.connect(self.deleteLater)
 
     def _typed(self, text: str) -> None:
         if not self.shown or "}" in text:
-            self.close()
+            self.hide()
 
     def _choose(self) -> None:
-        self._give_back = None
+        self._is_settled = True
         super()._choose()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        give_back, self._give_back = self._give_back, None
-        if give_back and self._search.text().strip():
-            give_back(self._search.text())
+        QTimer.singleShot(_LINGERING, self, self.deleteLater)
+        if not self._is_settled and isValid(self._editor) and self._editor.isVisible():
+            self._is_settled = True
+            self._editor.type_on("{{" + self._search.text())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The desktop may still send it keys that were struck as it closed."""
+        if self._is_settled and event.type() == QEvent.Type.KeyPress:
+            QApplication.sendEvent(self._editor, event)
+            return True
+        return super().eventFilter(watched, event)

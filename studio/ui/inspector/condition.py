@@ -176,7 +176,8 @@ class _Verdict(QFrame):
 
     def refresh(self) -> None:
         self.setVisible(bool(self.expression.strip()) and self._sight.expects_values)
-        if not self.isHidden() and self._shown != (shown := (self._sight.values, self.expression)):
+        shown = (self._sight.values, self.expression)
+        if not self.isHidden() and self._sight.is_read and self._shown != shown:
             self._shown = shown
             self._trying.do(partial(_judged, *shown, self._document.team), self._show)
 

@@ -141,7 +141,9 @@ class RowEditor(QFrame):
         if chosen is not None and chosen == self.row.value:
             return
         self.row = Row(self.row.path, comparison, value)
-        self._say_what_lacks() if is_typing else self._arrange()
+        if not is_typing:
+            self._arrange()
+        self._say_what_lacks()
         self.changed.emit(is_typing)
 
     def _arrange(self) -> None:
@@ -159,12 +161,12 @@ class RowEditor(QFrame):
         self._comparison.setMaxVisibleItems(len(offered))
         kind = self._kind(shown.comparison)
         self._choice.clear()
-        odd = (
-            {} if shown.value in (None, "", *mention.choices) else {shown.value: f"{shown.value} (no choice)"}
-        )
-        for value, words in {**mention.choices, **odd}.items() if kind == "choice" else ():
+        choices = dict(mention.choices) if kind == "choice" else {}
+        if choices and shown.value:
+            choices.setdefault(str(shown.value), f"{shown.value} (not a choice)")
+        for value, words in choices.items():
             self._choice.addItem(words, value)
-        self._choice.setCurrentIndex(self._choice.findData(shown.value) if shown.value else -1)
+        self._choice.setCurrentIndex(self._choice.findData(str(shown.value)) if shown.value else -1)
         self._choice.setVisible(kind == "choice")
         self._text.setVisible(kind in _PLACEHOLDERS)
         self._text.setPlaceholderText(_PLACEHOLDERS.get(kind, ""))

@@ -14,6 +14,8 @@ from studio.ui.inspector.notices import apply_fix, fix_words
 from studio.ui.widgets import shortened
 
 _SHOWN = 200
+_MOST_FIXES = 30
+"""Looking for one may mean walking the whole team."""
 _ICON, _FIX = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _INKS = {"error": "danger", "warning": "warning", "done": "good"}
 _INDENT, _MARGIN, _BUTTON = 30, 6, 22
@@ -34,11 +36,12 @@ class Problems(QListWidget):
         self._is_second_click = False
         self.itemClicked.connect(lambda item: self._visit(self.row(item)))
         self.itemActivated.connect(lambda item: self._visit(self.row(item)))
-        document.checked.connect(self._fill)
+        document.checked.connect(self._fill_if_seen)
 
     def step(self, by: int) -> None:
         """To the next problem or the one before. After one that has been fixed comes what took its place."""
         self._document.check_now()
+        self._fill()
         if not (problems := [problem for problem, _ in self._shown]):
             return
         at, last = self._visited or (0, None)
@@ -57,12 +60,17 @@ class Problems(QListWidget):
         apply_fix(self._document, self._shown[at][0])
         return True
 
-    def _fill(self) -> None:
+    def _fill_if_seen(self) -> None:
         """Looking for fixes takes time, which a list that nobody sees need not."""
-        if not self.isVisible() or not self._document.is_checked:
-            return
+        if self.isVisible() and self._document.is_checked:
+            self._fill()
+
+    def _fill(self) -> None:
         problems = self._document.problems
-        shown = [(problem, fix_words(self._document, problem)) for problem in problems[:_SHOWN]]
+        shown = [
+            (problem, fix_words(self._document, problem) if at < _MOST_FIXES else "")
+            for at, problem in enumerate(problems[:_SHOWN])
+        ]
         if shown == self._shown and self.count() and len(problems) < _SHOWN:
             return
         self._shown, current = shown, self.currentRow()
@@ -89,7 +97,7 @@ class Problems(QListWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._fill()
+        self._fill_if_seen()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()

@@ -45,12 +45,7 @@ def template(binding: Binding) -> Field:
 
 
 def _insert_button(binding: Binding, editor: PromptBox) -> QPushButton:
-    def complete() -> None:
-        at = editor.viewport().mapToGlobal(editor.cursorRect().bottomLeft())
-        take = partial(editor.insert_path, after_braces=True)
-        Completion(editor, at, binding.sight(False), take, editor.type_on)
-
-    editor.braces_typed.connect(complete)
+    editor.braces_typed.connect(lambda: Completion(editor, binding.sight(False)))
     made = button(
         "Insert", lambda: pick_result(made, binding.sight(False), editor.insert_path), "link", "plus"
     )
@@ -91,7 +86,7 @@ class _Preview(QFrame):
         has_tags = "{{" in text or "{%" in text
         self.setVisible(self._size == "page" or (has_tags and (is_expected or self._size == "box")))
         self._box.setVisible(self._size == "page" or (is_expected and self._size == "box"))
-        if not self.isHidden() and self._shown != (text, values):
+        if not self.isHidden() and self._sight.is_read and self._shown != (text, values):
             self._shown = (text, values)
             work = partial(_tried, values, text, self._document.team)
             self._trying.do(work, partial(self._show, values))
@@ -139,7 +134,7 @@ class _Larger(Dialog):
         self.resize(min(1100, window.width() - 160), min(680, window.height() - 100))
         history, first = document.history, document.history.index()
         undo, redo = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
-        QShortcut(undo, self).activated.connect(lambda: history.index() > first and history.undo())
+        QShortcut(undo, self).activated.connect(lambda: history.setIndex(max(first, history.index() - 1)))
         QShortcut(redo, self).activated.connect(history.redo)
         document.changed.connect(self._follow)
         self._follow()

@@ -103,8 +103,8 @@ class PromptBox(TextEditor):
         self._shows_chips = wanted
         self._tidy()
 
-    def insert_path(self, path: Path, *, after_braces: bool = False) -> None:
-        self.insertPlainText("{{" * (not after_braces) + f" {write_path(path)} }}}}")
+    def insert_path(self, path: Path) -> None:
+        self.insertPlainText(f"{{{{ {write_path(path)} }}}}")
         self.setFocus()
         self._tidy()
 
@@ -206,12 +206,15 @@ class PromptBox(TextEditor):
         return (position, chip) if position >= 0 and (chip := self._chip_at(position)) else None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        cursor = self.textCursor()
+        before = self._cursor(max(0, cursor.position() - 2), cursor.position()).selectedText()
+        if event.text() == "{" and before.endswith("{") and before != "{{" and not cursor.hasSelection():
+            # Left in the text, they would be reported as a mistake while a result is being chosen.
+            cursor.deletePreviousChar()
+            self.braces_typed.emit()
+            return
         super().keyPressEvent(event)
         self._tidy()
-        cursor = self.textCursor()
-        before = self._cursor(max(0, cursor.position() - 3), cursor.position()).selectedText()
-        if event.text() == "{" and before.endswith("{{") and before != "{{{":
-            self.braces_typed.emit()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from studio.project.format import MAIN, Team
 from studio.project.readable import Mention, Reader, mentions_for
@@ -15,7 +15,6 @@ from studio.ui.document import Document
 from studio.ui.running.watch import Watch
 
 _Result = TypeVar("_Result")
-_WHILE_RUNNING = 400
 
 
 class Latest(QObject):
@@ -52,13 +51,11 @@ class Sight(QObject):
         super().__init__(page)
         self._document, self._watch, self._find_reader = document, watch, reader
         self.reader, self._project = reader(), document.project
-        self.values = Values()
+        self.values, self.is_read = Values(), False
         self._mentions: list[Mention] | None = None
         self._reading = Latest(self)
-        self._soon = QTimer(self, singleShot=True, interval=_WHILE_RUNNING)
-        self._soon.timeout.connect(self._read)
-        watch.restarted.connect(self._read)
-        watch.updated.connect(self._read_soon)
+        watch.restarted.connect(self._follow_run)
+        watch.updated.connect(self._follow_run)
         document.pins.changed.connect(self._read)
         self._read()
 
@@ -80,21 +77,21 @@ class Sight(QObject):
         if before is not self._project:
             self._mentions = None
             if before.teams.get(self.reader.team, Team()).edges != self._document.team.edges:
-                self._read_soon()
+                self._read()
 
-    def _read_soon(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
+    def _follow_run(self) -> None:
+        """Until a run stands still, the values from before it say more than half of its own."""
+        summary = self._watch.summary
+        if summary is None or summary["status"] != "running":
+            self._read()
 
     def _read(self) -> None:
         run = self._watch.run if self._watch.is_ours else None
-        work = partial(values_for, self.reader, self._project, run, self._document.pins.all())
-        if run:
-            self._reading.do(work, self._take)
-            self.changed.emit()
-        else:
-            self._take(work())
+        self._reading.do(
+            partial(values_for, self.reader, self._project, run, self._document.pins.all()), self._take
+        )
+        self.changed.emit()
 
     def _take(self, values: Values) -> None:
-        self.values, self._mentions = values, None
+        self.values, self._mentions, self.is_read = values, None, True
         self.changed.emit()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -45,13 +45,20 @@ def grow(editor: TextEditor, fewest: int, most: int) -> None:
     def fit() -> None:
         # Lines that do not wrap may need room for a scroll bar below them.
         unwrapped = editor.lineWrapMode() == QPlainTextEdit.LineWrapMode.NoWrap
-        lines = max(fewest, round(editor.document().size().height()) + unwrapped)
+        lines, block = int(unwrapped), editor.document().firstBlock()
+        while block.isValid() and lines <= most:
+            # Qt wraps a paragraph only when somebody asks for its size.
+            editor.document().documentLayout().blockBoundingRect(block)
+            lines, block = lines + block.lineCount(), block.next()
+        lines = max(fewest, lines)
         editor.setFixedHeight(min(lines, most) * editor.fontMetrics().lineSpacing() + _FRAME)
         editor.setVerticalScrollBarPolicy(
             Qt.ScrollBarPolicy.ScrollBarAsNeeded if lines > most else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         )
 
-    editor.document().documentLayout().documentSizeChanged.connect(fit)
+    soon = QTimer(editor, singleShot=True)
+    soon.timeout.connect(fit)
+    editor.document().documentLayout().documentSizeChanged.connect(lambda: soon.start())
     fit()
 
 
