@@ -31,7 +31,8 @@ def hears_request(team: Team, node_id: str, catalogue: Catalogue) -> bool:
             node.kind == "template" and _quotes(node, f"input|{names}", catalogue)
         )
         # A member is given what its owner was given.
-        fresh = {*node.members, *(onward[one] if is_passed_on else ())} & team.nodes.keys() - seen
+        later = (*node.members, *(onward[one] if is_passed_on else ()))
+        fresh = {other for other in later if other in team.nodes and other not in seen}
         seen |= fresh
         reached += fresh
     return node_id in seen or _quotes(team.nodes[node_id], names, catalogue)

@@ -220,6 +220,14 @@ def test_a_dropped_document_is_read_whole_even_by_an_agent_that_would_not_see_it
     assert body["messages"][0]["content"].endswith("memo.txt\n\nThe code is 7.")
     assert list(me.extensions()) == ["calc"]
 
+    me.click(me.at("ask"))
+    me.open_tab("Settings")
+    me.click("Add field")
+    me.type("topic")
+    me.drop([memo], me.at("Writer"))
+    assert "This team starts from a form, which has no attachments." in me.sees()
+    assert [button.text() for button in me.buttons()] == ["Cancel", "Keep it to search"]
+
 
 def test_cards_show_a_run_a_pin_and_their_problems(launch, server, tmp_path):
     data = two_views(server)

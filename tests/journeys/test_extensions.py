@@ -191,7 +191,7 @@ def test_an_example_runs_where_it_is_shipped_and_where_it_is_saved(launch, serve
     monkeypatch.setattr(grants, "EXAMPLES", shipped)
     server.script = using(("read_file", {"path": "leave.txt"}), ("key_length", {}))
     me = launch()
-    me.click("Team")
+    me.click("team")
     me.ask()
     assert (me.outcome(), shop_calls(shipped)) == ("25 days | 0", [{}])
     me.press("Ctrl+S")

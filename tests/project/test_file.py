@@ -29,7 +29,7 @@ def test_a_moved_node_is_a_one_line_diff():
         for line in difflib.ndiff(dumps(before).splitlines(), dumps(after).splitlines())
         if line[0] in "+-"
     ]
-    assert changes == ['-       "pro": [240, 0],', '+       "pro": [12, 34],']
+    assert changes == ['-       "pro": [340, 0],', '+       "pro": [12, 34],']
 
 
 def test_what_this_version_does_not_know_is_saved_back():

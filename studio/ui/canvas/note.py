@@ -1,7 +1,7 @@
 """A sticky note on the canvas."""
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QPainter, QPainterPath, QPen, QTextLayout, QTextOption
 from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from studio.project.format import StickyNote
@@ -11,15 +11,29 @@ from studio.ui.canvas.item import Item, write
 
 PAD = 12
 _MOST_SHOWN = 5000
-_WRAPPED = Qt.TextFlag.TextWordWrap | Qt.TextFlag.TextExpandTabs
 _GRIP = 18
 _SWATCH = 24
 
 
+def _set(text: str, width: float) -> QTextLayout:
+    """A word that is wider than the note, such as an address, is broken too."""
+    layout = QTextLayout(text[:_MOST_SHOWN].replace("\n", "\u2028"), theme.font(13))
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    top = 0.0
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width - 2 * PAD)
+        line.setPosition(QPointF(0, top))
+        top += line.height()
+    layout.endLayout()
+    return layout
+
+
 def height_for(text: str, width: float) -> float:
     """Of a note that shows all of this."""
-    room = QRectF(0, 0, width - 2 * PAD, 1e6)
-    return QFontMetricsF(theme.font(13)).boundingRect(room, _WRAPPED, text[:_MOST_SHOWN]).height() + 2 * PAD
+    return _set(text, width).boundingRect().height() + 2 * PAD
 
 
 class Note(Item):
@@ -36,8 +50,9 @@ class Note(Item):
         self.setRect(self.body().adjusted(-4, -_SWATCH - 8, 4, 4))
         # Behind the cards and wires, so that a large one can frame a part of the team.
         self.setZValue(-2 if self.chosen else -3)
-        needed = height_for(self.note.text, self.body().width())
-        self._is_cut = len(self.note.text) > _MOST_SHOWN or needed > self.body().height() + PAD
+        self._text = _set(self.note.text or "Double-click to write", self.body().width())
+        needed = self._text.boundingRect().height() + PAD
+        self._is_cut = len(self.note.text) > _MOST_SHOWN or needed > self.body().height()
 
     def body(self) -> QRectF:
         return QRectF(0, 0, *size_of(self.note))
@@ -67,18 +82,19 @@ class Note(Item):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        body, text = self.body(), self.note.text[:_MOST_SHOWN]
-        fill = theme.colour(f"note_{colour_of(self.note)}")
+        body = self.body()
         painter.setPen(
             QPen(theme.colour("accent"), 1.6) if self.chosen else QPen(theme.colour("text", 0.12), 1)
         )
-        painter.setBrush(fill)
+        painter.setBrush(theme.colour(f"note_{colour_of(self.note)}"))
         painter.drawRoundedRect(body, 6, 6)
-        painter.setFont(theme.font(13))
-        painter.setPen(theme.colour("text" if text else "muted"))
-        painter.drawText(body.adjusted(PAD, PAD, -PAD, -2), _WRAPPED, text or "Double-click to write")
+        painter.setPen(theme.colour("text" if self.note.text else "muted"))
+        last = QRectF(PAD, body.height() - 21, body.width() - 2 * PAD, 20)
+        for line in map(self._text.lineAt, range(self._text.lineCount())):
+            if self._is_cut and PAD + line.rect().bottom() > last.top() + 2:
+                break
+            line.draw(painter, QPointF(PAD, PAD))
         if self._is_cut:
-            painter.fillRect(last := QRectF(PAD, body.height() - 21, body.width() - 2 * PAD, 20), fill)
             write(painter, last, "… double-click for more", theme.font(11), "muted")
         painter.setPen(QPen(theme.colour("muted", 1 if self.chosen else 0.5), 1.2))
         corner = body.bottomRight() - QPointF(4, 4)

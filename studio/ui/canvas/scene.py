@@ -144,7 +144,8 @@ class Scene(QGraphicsScene):
         stale = set()
         for at in [at for at, wire in self.wires.items() if edges.get(at) is not wire.edge]:
             self.removeItem(self.wires.pop(at))
-        self._wiring = wiring = defaultdict(Wiring)
+        self._wiring = defaultdict(Wiring)
+        wiring = self._wiring
         for at, edge in edges.items():
             wiring[edge.source].ports.add(port_of(edge, team, CATALOGUE))
             wiring[edge.source].closes_loop |= bool(edge.max_rounds)

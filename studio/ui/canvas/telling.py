@@ -35,6 +35,8 @@ _SIDES = {
     "undo": "The node on this wire takes this one's work back if the team fails later.",
 }
 _MOST = 5
+_ON_CARD, _IN_HEADING = 40, 14
+"""The characters of a text and of a title that a card surely has room for, and that need no tooltip."""
 
 
 def tip_at(document: Document, board: Scene, point: QPointF) -> str:
@@ -45,8 +47,11 @@ def tip_at(document: Document, board: Scene, point: QPointF) -> str:
     if under.notes:
         return (board.notes[min(under.notes)].swatch_at(point) or "").capitalize()
     lines = _about(document, board, under)
-    if card and under.nodes and card.face.text:
-        lines.insert(1, shortened(card.face.words, 400))
+    if card and under.nodes:
+        if card.face.text and len(card.face.words) > _ON_CARD:
+            lines.insert(1, shortened(card.face.words, 400))
+        if len(lines) == 1 and len(card.face.title) <= _IN_HEADING:
+            return ""
     return "\n".join(lines)
 
 

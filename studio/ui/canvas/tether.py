@@ -60,7 +60,7 @@ class Tether(Item):
         painter.drawPolygon(diamond(self.path.currentPosition() + QPointF(0, 2), 6))
         if self._port == "members" and self.number is None:
             return
-        middle = self.path.pointAtPercent(0.5)
+        middle = self.path.pointAtPercent(0.58)
         badge = QRectF(middle.x() - 9, middle.y() - 9, 18, 18)
         painter.setPen(QPen(theme.colour(token), 1))
         painter.setBrush(theme.colour("card"))

@@ -248,7 +248,7 @@ class Canvas(Viewpoint):
         gesture = self.gesture
         if gesture and gesture.scrolls and not self.viewport().rect().contains(point := gesture.pointer):
             inside = QPoint(max(0, min(self.width(), point.x())), max(0, min(self.height(), point.y())))
-            self.pan_by(QPoint(*(max(-24, min(24, far // 2)) for far in (inside - point).toTuple())))
+            self.pan_by(QPoint(*(max(-14, min(14, far // 3)) for far in (inside - point).toTuple())))
             gesture.pointer_at(point, gesture.modifiers)
             self._scrolling.start()
 
