@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from studio.writing.records import in_one_piece, label_of
 
 MOST_VOICES = 4
 _FINISHED_VOICES = 2
+_SHORT_ENTRY = 40
 _ATTACHED = re.compile(rf"(?:\A|\n\n){ATTACHED_FILE}(.{{1,255}})\n\n")
 _RECORD = re.compile(r'\s*(```json|\{\s*("|$)|\[\s*[{"])')
 
@@ -34,7 +34,9 @@ def asked(value: Json) -> Asked:
     if not isinstance(value, dict):
         return Asked(in_one_piece(value), [])
     entries = ((label_of(name), _entered(entry)) for name, entry in value.items())
-    return Asked("\n".join(f"{name}: {entry}" for name, entry in entries if entry), [])
+    lines = [f"{name}: {entry}" for name, entry in entries if entry]
+    are_short = all(len(line) <= _SHORT_ENTRY and "\n" not in line for line in lines)
+    return Asked((" · " if are_short else "\n").join(lines), [])
 
 
 def _entered(value: Json) -> str:
@@ -126,9 +128,7 @@ class TurnState:
             return []
         draft = self.draft
         others = (step for step in self._at_work.values() if step is not draft)
-        at_work = list(
-            islice(sorted(others, key=lambda one: not (one["text"] or one["thought"])), MOST_VOICES)
-        )
+        at_work = sorted(others, key=lambda one: not (one["text"] or one["thought"]))[:MOST_VOICES]
         finished = [step for step in self._finished.values() if step is not draft]
         return [*finished, *at_work][-MOST_VOICES:]
 

@@ -138,7 +138,7 @@ def test_a_sample_runs_with_one_click_and_the_last_entries_come_back(launch, tmp
     look(me, "chat-form")
     me.click("Run")
     assert me.outcome() == "Tea alpha"
-    assert me.turns()[0].question.toPlainText() == "Topic: Tea\nCopies: 2\nNotes: a.txt"
+    assert me.turns()[0].question.toPlainText() == "Topic: Tea · Copies: 2 · Notes: a.txt"
     look(me, "chat-form-answered")
     me.window.chat.attach(notes, notes / "a.txt")
     assert "The form has no field for a.txt." in me.sees()
