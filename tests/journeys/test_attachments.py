@@ -127,7 +127,9 @@ def test_no_cards_overlap_in_the_examples(launch):
 
 def test_a_wire_goes_round_a_card_that_is_moved_into_its_way(launch, tmp_path):
     layout = {"main": {"ask": [0, 0], "a": [300, 200], "answer": [600, 0]}}
-    me = launch(written(tmp_path, project(team({"a": agent()}, "ask > answer")) | {"layout": layout}))
+    # A card without edges would be put into the wire.
+    wired = team({"a": agent()}, "ask > answer", "ask > a")
+    me = launch(written(tmp_path, project(wired) | {"layout": layout}))
     wire, card = me.canvas.board.wires[0], me.card("a")
     me.drag(me.at("a"), me.wire(0))
     assert (card.y(), wire.crosses(card.body().translated(card.pos()))) == (0, False)
