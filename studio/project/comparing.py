@@ -83,7 +83,7 @@ def _in_words(value: Json, info: FieldInfo | None = None) -> str:
 
 def _values(part: BaseModel, kind: Declaration | None, but: tuple[str, ...]) -> dict[str, tuple[str, str]]:
     """The title and the words of everything in a part, those of its policy and settings among them."""
-    found = {}
+    found: dict[str, tuple[str, str]] = {}
     for name, value in (vars(part) | (part.model_extra or {})).items():
         info = type(part).model_fields.get(name)
         if name in but:

@@ -56,6 +56,6 @@ def remember(home: Home, project_file: Path, wants: Iterable[Want]) -> None:
 
 
 def forget(home: Home, project_file: Path) -> None:
-    """For a stranger's project that comes to lie where a trusted one once did."""
+    """For another project that comes to lie where a trusted one once did."""
     if _remembered(home, project_file):
         home.update_table("grants", {str(project_file.resolve()): []})

@@ -63,18 +63,21 @@ class _TrustDialog(Dialog):
         listed = frame(column(*groups, None, gap=16, margins=(14, 12, 14, 12)))
         area = QScrollArea(widgetResizable=True)
         area.setAccessibleName("What it wants")
+        area.setProperty("role", "wants")
         area.setWidget(listed)
+        needed = listed.heightForWidth(_WIDTH - 64) + 12
+        area.setMinimumHeight(min(_TALLEST, needed))
+        goes_on = needed > _TALLEST and len(wanted) > 1
         refuse = button("Do not run", self.reject, "primary")
-        advice = "Allow this only if you wrote it, or trust its author. A change is asked about again."
+        advice = "Allow this only if you wrote it, or trust its author. If it changes, you are asked again."
         box = frame(column(area, margins=(1, 1, 1, 1)), "row")
         self.arrange(
             label(_TITLE, "title"),
-            label("It wants to:"),
+            label(f"It wants to (scroll down to see all {len(wanted)}):" if goes_on else "It wants to:"),
             box,
             label(advice, "hint", wrap=True),
             buttons=[None, button("Allow and run", confirm), refuse],
         )
-        area.setMinimumHeight(min(_TALLEST, listed.heightForWidth(_WIDTH - 64) + 12))
         self.fit()
         refuse.setDefault(True)
         self.setFocus()

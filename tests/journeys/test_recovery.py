@@ -7,6 +7,8 @@ import pytest
 
 from studio import bundled
 from studio.project.file import load
+from studio.project.wants import Want
+from studio.runtime import grants
 from studio.runtime.drafts import left_behind
 from tests.support.keeping import entries, instruct
 from tests.support.screens import look
@@ -102,7 +104,7 @@ def test_edits_come_back_when_another_file_is_opened_and_theirs_has_changed_or_g
     assert ("unsaved edits" in me.sees(), list(home.drafts.iterdir())) == (False, [])
 
 
-def test_a_copy_of_an_example_comes_back_trusted_and_is_saved_with_its_samples(launch, tmp_path):
+def test_a_copy_of_an_example_comes_back_trusted_and_is_saved_with_its_samples(launch, tmp_path, home):
     me = launch()
     me.window.files.open(bundled.EXAMPLES / "ask-my-documents.json", as_copy=True)
     allowed = me.window.document.allowed
@@ -115,13 +117,14 @@ def test_a_copy_of_an_example_comes_back_trusted_and_is_saved_with_its_samples(l
         edited,
         allowed,
     )
+    grants.remember(home, tmp_path / "mine.json", [Want("read", "what an earlier file was allowed")])
     me.press("Ctrl+S")
     me.enter_path(tmp_path / "mine.json")
     assert load(tmp_path / "mine.json").extensions["documents"].settings["paths"] == ["samples/handbook"]
     names = [
         sorted(one.name for one in (at / "samples/handbook").iterdir()) for at in (tmp_path, bundled.EXAMPLES)
     ]
-    assert (names[0], me.window.document.allowed) == (names[1], allowed)
+    assert (names[0], grants.granted(home, tmp_path / "mine.json")) == (names[1], allowed)
 
 
 def test_a_damaged_draft_and_a_home_that_takes_none_are_told(launch, tmp_path, home):

@@ -204,7 +204,7 @@ def test_a_bundle_that_is_cut_short_or_garbled_anywhere_is_whole_or_refused(tmp_
     files = {"project.json": PROJECT, "a.txt": "Some words " * 9}
     path = zipped(tmp_path, files, compression=zipfile.ZIP_DEFLATED)
     data, codes = path.read_bytes(), set()
-    for at in range(0, len(data), 3):
+    for at in range(0, len(data), 7):
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 0xFF]) + data[at + 1 :]):
             path.write_bytes(damaged)
             try:

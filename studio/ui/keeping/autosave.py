@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 
 from studio.errors import StepError, StudioError
 from studio.project.format import Project
@@ -36,7 +36,7 @@ class Autosave(QObject):
         self._written: Project | None = None
         self._fingerprinted: tuple[Project | None, str] = (None, "")
         self._has_failed = self._has_ended = False
-        self._timer = QTimer(self, singleShot=True)
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._when_due)
         document.changed.connect(self._follow)
         document.history.cleanChanged.connect(self._follow)
@@ -47,7 +47,7 @@ class Autosave(QObject):
         if self._document.history.isClean():
             self._discard()
         # Not restarted, or steady typing would put it off for ever.
-        elif self._document.project is not self._written and not self._timer.isActive():
+        elif self._document.project is not self._written and not 0 <= self._timer.remainingTime() <= _SOON:
             self._timer.start(_SOON)
 
     def _when_due(self) -> None:

@@ -162,6 +162,10 @@ class Files:
         except StudioError as error:
             tell(self._window, "The project was not saved", f"{error.message} Your changes are still here.")
             return
+        if path != old:
+            # What the replaced project was allowed is not this one's.
+            with contextlib.suppress(StudioError):
+                grants.forget(self._home, path)
         before = self.disk.saved
         document.saved_as(path)
         self.disk.follow(stamp_of(path))

@@ -23,7 +23,7 @@ def install(window: "Window") -> None:
     add("File/versions", "Name this version…", partial(_name_version, window), icon="pin")
     hint = "One zip with the documents and skills, and without keys"
     add("File/share", "Share as a bundle…", partial(_share, window), icon="download", hint=hint)
-    body = window.centralWidget().layout()
+    body = (window.centralWidget() or window).layout()
     assert isinstance(body, QBoxLayout)
     body.insertWidget(body.indexOf(window.bar) + 1, files.notices)
 

@@ -53,7 +53,9 @@ class SharingDialog(Dialog):
         self._keys: list[tuple[QTreeWidgetItem, LooseKey]] = []
         self._own_size = 0
         self._stop = threading.Event()
-        self._tree = QTreeWidget(uniformRowHeights=True, minimumHeight=280)
+        self._tree = QTreeWidget()
+        self._tree.setUniformRowHeights(True)
+        self._tree.setMinimumHeight(280)
         self._tree.setAccessibleName("What goes into the bundle")
         self._tree.setProperty("role", "bundle")
         self._tree.setHeaderLabels(["Ticked things go in", "Remark", "Size"])
@@ -102,7 +104,8 @@ class SharingDialog(Dialog):
         )
 
     def _show(self, contents: Contents, own_size: int, news: str) -> None:
-        ticks = {item.name: line.checkState(0) for line, item in self._items}
+        ticks = {item.name: _TICKED for item in contents.suggested()}
+        ticks |= {item.name: line.checkState(0) for line, item in self._items}
         no_secrets = {key.text for line, key in self._keys if line.checkState(0) == _TICKED}
         self._contents, self._own_size, self._items, self._keys = contents, own_size, [], []
         tree = self._tree
@@ -142,7 +145,7 @@ class SharingDialog(Dialog):
             doubt = item.doubt or (source.doubt if parent is self._tree else "")
             line = _line(parent, "file", item.name.removeprefix(f"{source.place}/"), doubt, _size(item.size))
             line.setToolTip(0, tip(str(item.path)))
-            line.setCheckState(0, ticks.get(item.name, _UNTICKED if item.doubt or source.doubt else _TICKED))
+            line.setCheckState(0, ticks.get(item.name, _UNTICKED))
             self._items.append((line, item))
 
     def _chosen(self) -> list[Item]:
