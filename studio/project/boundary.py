@@ -171,7 +171,8 @@ class Boundary:
                 self._refuse(f"{title(reader)} reads all earlier results at once.", (), [reader])
             if outer_loops and use.node in self.inside and not self._sees_this_round(reader, use.node):
                 why = f"{title(reader)} reads what {title(use.node)} gave in the round before."
-                self._refuse(why, min(outer_loops, key=len))
+                innermost = min(outer_loops, key=len)
+                self._refuse(why, innermost)
         self._judge_readers()
 
     def _sees_this_round(self, reader: str, node: str) -> bool:

@@ -130,9 +130,7 @@ def with_ids(team: Team, ids: Mapping[str, str], catalogue: Catalogue) -> Team:
         policy = changed(node.policy, undo=swap(node.policy.undo))
         return changed(with_examples(node, ids), members=tuple(map(swap, node.members)), policy=policy)
 
-    team = rewritten_team(
-        team, catalogue, lambda use: use.renamed(1, ids[use.node]) if use.node in ids else None
-    )
+    team = rewritten_team(team, catalogue, lambda use: use.renamed(1, swap(use.node)) if use.node else None)
     return changed(
         team,
         nodes={swap(node_id): in_node(node) for node_id, node in team.nodes.items()},

@@ -78,7 +78,8 @@ def uses_in(text: str, editor: Editor = "template") -> Iterator[Use]:
 
 
 def _in_tag(text: str, at: int, known: Mapping[str, Path]) -> tuple[list[Use], int]:
-    found, depth = [], 0
+    found: list[Use] = []
+    depth = 0
     while token := _TOKEN.search(text, at):
         at = token.end()
         if token[0] == "%}" or (token[0] == "}" and not depth):

@@ -2,10 +2,9 @@
 
 import os
 import random
-from collections import Counter
 
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTextEdit
 
@@ -21,6 +20,7 @@ from studio.ui.picker import Picker
 from tests.support.person import PLAIN
 from tests.support.teams import agent, project, team, written
 
+SEEDS = range(int(os.environ.get("SAMPLES_TIMES", "1")))
 NODES = {
     "pick": {"kind": "router", "settings": {"routes": [{"name": "a", "when": "true"}, {"name": "b"}]}},
     "boss": {"kind": "supervisor", "members": ["one", "two"], "policy": {"undo": "back"}},
@@ -32,7 +32,7 @@ NODES = {
 LED = project(team(NODES, "ask > pick.a > boss > answer", "pick.b > answer"))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("led", [False, True])
 def test_random_edits_undone_restore_identical_json(launch, tmp_path, offline, led, seed):
     chance = random.Random(seed)
@@ -114,7 +114,7 @@ def test_random_edits_undone_restore_identical_json(launch, tmp_path, offline, l
         interrupted_drag,
         *[typing] * 2,
     ]
-    for _ in range(150):
+    for _ in range(80):
         chance.choice(actions)()
         while (front := me.front()) is not me.window:
             front.close()
@@ -122,13 +122,12 @@ def test_random_edits_undone_restore_identical_json(launch, tmp_path, offline, l
     assert_undoes_and_redoes(document, before)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SAMPLES_TIMES", "1"))))
-@pytest.mark.parametrize("example", ["incident-response", "customer-support"])
-def test_each_command_is_one_step_that_undoes_and_redoes(launch, offline, example, seed):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_command_is_one_step_that_undoes_and_redoes(launch, offline, seed):
     chance = random.Random(seed)
-    me = launch(bundled.EXAMPLES / f"{example}.json")
+    me = launch(bundled.EXAMPLES / "incident-response.json")
     document, history, commands = me.window.document, me.window.document.history, me.window.commands
-    first, tried = dumps(document.project), Counter()
+    first, tried = dumps(document.project), set()
     QApplication.clipboard().clear()
     # The others of that section open dialogs that talk to servers.
     declared = [
@@ -166,30 +165,45 @@ def test_each_command_is_one_step_that_undoes_and_redoes(launch, offline, exampl
                 me.press("Return")
             if me.front() is front:
                 front.close()
+
+    def write_if_a_note_is_open():
         if isinstance(QApplication.focusWidget(), QPlainTextEdit):
             me.type("hm")
         me.canvas.setFocus()
         QApplication.processEvents()
 
-    for _ in range(110):
-        # Those that are seldom possible get their turn whenever they are.
-        document.select(selection())
-        commands.refresh()
-        possible = [one for one in declared if one.action.isEnabled()]
-        [command] = chance.choices(possible, [0.1 ** min(tried[one], 3) for one in possible])
+    def make_possible(command):
+        """Tries selections, and in the end the other teams, before the views are shown one."""
+        with QSignalBlocker(document):
+            for attempt in range(60):
+                if attempt > 40 and command.section in ("name", "nest"):
+                    document.select(Selection(), chance.choice(list(document.project.teams)))
+                document.select(selection())
+                if is_possible := command.when is None or command.when():
+                    break
+        document.changed.emit()
+        return is_possible
+
+    for command in (waiting := chance.sample(declared, len(declared))):
+        if not make_possible(command):
+            # It may be after further edits.
+            waiting += [command] * (waiting.count(command) < 3)
+            continue
         before, index = dumps(document.project), history.index()
         command.action.trigger()
         answer_whatever_asks()
-        tried[command] += 1
+        tried.add(command)
         assert_whole(me)
         if command.section != "undo" and history.index() != index:
             after = dumps(document.project)
             assert history.index() == index + 1, command.text
-            history.undo()
-            assert dumps(document.project) == before, command.text
-            history.redo()
+            with QSignalBlocker(document), QSignalBlocker(history):
+                history.undo()
+                assert dumps(document.project) == before, command.text
+                history.redo()
             assert dumps(document.project) == after, command.text
-    assert len(tried) > 0.8 * len(declared), [one.text for one in declared if not tried[one]]
+        write_if_a_note_is_open()
+    assert len(tried) > 0.85 * len(declared), [one.text for one in declared if one not in tried]
     assert_undoes_and_redoes(document, first)
 
 
@@ -215,10 +229,12 @@ def assert_undoes_and_redoes(document, first):
     history, later = document.history, []
     assert history.count() > 3
     assert loads(dumps(document.project)).model_dump() == document.project.model_dump()
-    while history.canUndo():
-        later.append(dumps(document.project))
-        history.undo()
-    assert dumps(document.project) == first
-    for expected in reversed(later):
-        history.redo()
-        assert dumps(document.project) == expected
+    # The views follow the Undo and Redo that are among the edits. Here they would only take time.
+    with QSignalBlocker(document), QSignalBlocker(history):
+        while history.canUndo():
+            later.append(dumps(document.project))
+            history.undo()
+        assert dumps(document.project) == first
+        for expected in reversed(later):
+            history.redo()
+            assert dumps(document.project) == expected

@@ -235,13 +235,16 @@ def test_renaming_by_key_and_a_field_letter_by_letter(launch, tmp_path):
     assert (nodes()["sums"]["extensions"], nodes()["sums"]["settings"]["model"]) == (["abacus"], "clever")
 
     select(me, "More")
-    me.press("Alt+Down", "F2")
+    me.press("Alt+Down")
+    document.set_breakpoint("answer", True)
+    me.press("F2")
     name_it(me, "Main")
     assert "There is already a team of that name." in me.sees()
     look(me, "editing-rename")
     me.fill("Name", "Back office")
     me.press("Return")
     assert (crumbs(me)[1], nodes()["more"]["settings"]) == ("Back office", {"team": "back_office"})
+    assert document.breakpoints == {("back_office", "answer")}
     command(me, "delete this team")
     assert me.canvas.notice.text() == "1 node ran that team. Choose another there, or undo."
     assert document.history.count() == 5

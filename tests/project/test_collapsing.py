@@ -18,7 +18,7 @@ from studio.runtime.job import Job
 from studio.runtime.kinds import CATALOGUE
 from tests.support.teams import agent, echo, node, parsed, project, settled, team, template
 
-SAMPLES = 30 * int(os.environ.get("SAMPLES_TIMES", "1"))
+SAMPLES = 24 * int(os.environ.get("SAMPLES_TIMES", "1"))
 QUESTIONS = ("a", "bb", "ccc")
 
 

@@ -17,6 +17,7 @@ from studio.ui import paths
 from studio.ui.canvas.view import Canvas
 from studio.ui.dialogs import tell
 from studio.ui.document import Document, Selection
+from studio.ui.editing.marks import carry_marks
 from studio.ui.widgets import counted
 
 _NOTHING = "The clipboard holds no nodes. Select some, here or in another project, and copy them first."
@@ -142,8 +143,7 @@ class Copying(QObject):
             tell(self._canvas, "Nothing was added", error.message)
             return
         if done.nodes or done.notes:
-            for node in done.nodes:
-                document.pass_marks(None, node)
+            carry_marks(document, document.team_name, document.team_name, dict.fromkeys(done.nodes))
             document.edit(what, done.project, select=Selection(done.nodes, notes=done.notes))
             self._canvas.reveal_selection()
         ends, were = " and ".join(done.left_out), "were" if len(done.left_out) > 1 else "was"

@@ -14,6 +14,7 @@ from studio.ui.canvas.view import Canvas
 from studio.ui.dialogs import ask, tell
 from studio.ui.document import Document, Selection
 from studio.ui.editing.crumbs import team_title
+from studio.ui.editing.marks import carry_marks
 from studio.ui.editing.name_dialog import NameDialog
 from studio.ui.widgets import counted
 
@@ -55,10 +56,9 @@ class Nesting:
     def _collapse_as(self, title: str) -> None:
         document, chosen, outer = self._document, self._document.selection, self._document.team_name
         done = collapse(document.project, outer, chosen.nodes, chosen.notes, title, CATALOGUE)
-        for node in done.added:
-            document.pass_marks(None, node)
-        for node in done.project.teams[done.team].nodes:
-            document.pins.set(done.team, node, document.pins.get(outer, node) if node in done.moved else None)
+        inner = {node: node if node in done.moved else None for node in done.project.teams[done.team].nodes}
+        carry_marks(document, outer, done.team, inner)
+        carry_marks(document, outer, outer, dict.fromkeys(done.added))
         card, *packer = done.added
         document.edit("collapse into a team", done.project, select=Selection.node(card))
         self._canvas.reveal_selection()
@@ -81,13 +81,12 @@ class Nesting:
         except Inexact as refusal:
             tell(self._canvas, "This team cannot be unpacked as it is", refusal.message)
             return
-        for node in done.added - document.team.nodes.keys():
-            document.pass_marks(None, node)
-        for old, new in done.ids.items():
-            document.pins.set(document.team_name, new, document.pins.get(called, old))
+        came = {new: old for old, new in done.ids.items()}
+        fresh = done.added - document.team.nodes.keys()
+        carry_marks(document, called, document.team_name, {node: came.get(node) for node in fresh})
         document.edit("unpack team", done.project, select=Selection(done.added, notes=done.notes))
         said = []
-        if kept := done.added - set(done.ids.values()):
+        if kept := done.added - came.keys():
             said.append(
                 f"For the answers to stay the same, a Template stands in: {titles(document.team, kept)}."
             )

@@ -10,6 +10,7 @@ from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas.view import Canvas
 from studio.ui.document import Document, Selection
 from studio.ui.editing.crumbs import team_title
+from studio.ui.editing.marks import carry_marks
 from studio.ui.editing.name_dialog import NameDialog
 from studio.ui.models.names import short_name
 from studio.ui.picker import Choice, Picker
@@ -79,9 +80,10 @@ class Renaming:
             document.edit(
                 "rename team", renaming.rename_team(document.project, old, new, CATALOGUE), team=new
             )
-            for node in document.team.nodes:
-                document.set_breakpoint(node, node in stopping)
-                document.pins.set(new, node, document.pins.get(old, node))
+            carry_marks(document, old, new, {node: node for node in document.team.nodes})
+            # Once the old team is gone, so are its breakpoints.
+            for node in stopping:
+                document.set_breakpoint(node, True)
 
         objection = partial(_objection_to, {MAIN, *document.project.teams} - {old}, "a team")
         NameDialog(
