@@ -36,12 +36,14 @@ def fill(home):
 def measure(name, action, is_done=lambda: True):
     loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
     timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), is_done() and loop.quit()))
+    used = time.process_time()
     action()
     timer.start()
     loop.exec()
     timer.stop()
     stall = max(later - earlier for earlier, later in pairwise(ticks))
-    print(f"{name}: {ticks[-1] - ticks[0]:.2f} s, of which the window stood still {stall:.2f} s at most")
+    used = time.process_time() - used
+    print(f"{name}: {ticks[-1] - ticks[0]:.2f} s, {used:.2f} s of processor, longest stall {stall:.2f} s")
 
 
 def visit(home, which):

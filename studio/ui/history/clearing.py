@@ -61,7 +61,7 @@ class Clearing(QObject):
         in_background(
             self,
             partial(_apply_retention, self._home, self.on_show),
-            lambda deleted: deleted.run_ids and self._finish(deleted),
+            lambda deleted: self._finish(deleted) if deleted.run_ids else None,
             lambda error: self.failed.emit(error.message),
         )
 

@@ -12,19 +12,20 @@ from studio.runtime.amounts import counted
 from studio.runtime.deleting import Deleted, kept_files_folder
 from studio.runtime.digest import Digest
 from studio.runtime.retention import Retention
+from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.ui.dialogs import tell
 from studio.ui.history import words
 from studio.ui.history.clearing import Clearing
 from studio.ui.history.commands import RunCommands
 from studio.ui.history.deleting import ask_to_delete
-from studio.ui.history.exporting import export
 from studio.ui.history.feed import Feed, View
 from studio.ui.history.filters import Filters
 from studio.ui.history.opening import Opener
 from studio.ui.history.preview import Preview
 from studio.ui.history.table import RunTable
 from studio.ui.history.vacancy import Vacancy
+from studio.ui.trace.export import export_report
 from studio.ui.widgets import Elided, button, column, frame, label, row
 
 if TYPE_CHECKING:
@@ -96,7 +97,8 @@ class HistoryPage(QFrame):
         clearing.failed.connect(self._say)
 
     def export(self, folder: Path) -> None:
-        export(self, self._runtime, self.chosen[0], folder, self._note_export)
+        [run] = self.chosen
+        export_report(self, Run(self._runtime, run.run_id), run.name, folder, self._note_export)
 
     def delete(self) -> None:
         if view := self._feed.view:
