@@ -28,7 +28,8 @@ def apply_fix(document: Document, problem: Problem) -> None:
     document.check_now()
     if problem not in document.problems or not (fix := fix_for(problem, document.project, CATALOGUE)):
         return
-    project, name = fix.make(), problem.team or document.team_name
+    project = fix.make()
+    name = problem.name if problem.code == "no_team" else problem.team or document.team_name
     kept, team = document.selection if name == document.team_name else Selection(), project.teams.get(name)
     if team is None or len(team.edges) < len(document.team.edges) or document.team.nodes.keys() - team.nodes:
         kept = Selection()
@@ -36,7 +37,7 @@ def apply_fix(document: Document, problem: Problem) -> None:
         kept = Selection.node(kept.chip.node)
     elif team.nodes != document.team.nodes:
         kept = replace(kept, attachments=frozenset())
-    document.edit("fix a problem", project, select=kept, team=name if team else problem.name)
+    document.edit("fix a problem", project, select=kept, team=name)
     document.check_now()
 
 

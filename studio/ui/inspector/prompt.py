@@ -1,6 +1,7 @@
 """The editor for a template: chips for its placeholders, a picker, a preview, and a larger window."""
 
 from functools import partial
+from typing import Literal
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QFrame, QPlainTextEdit, QPushButton, QWidget
@@ -67,18 +68,18 @@ def _tried(values: Values, text: str, team: Team) -> tuple[str, bool]:
 class _Preview(QFrame):
     """Its height never depends on the outcome, which comes later and would move the editors below it."""
 
-    def __init__(self, binding: Binding, editor: PromptBox, size: str) -> None:
+    def __init__(self, binding: Binding, editor: PromptBox, size: Literal["line", "box", "page"]) -> None:
         super().__init__()
         self._document, self._editor, self._size = binding.document, editor, size
         self._sight, self._trying = binding.sight(False), Latest(self)
         self._shown: object = None
-        self._caption = Elided("", "hint")
+        self.caption = Elided("", "hint")
         self._box = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self._box.setAccessibleName(f"Preview of {binding.named(binding.title)}")
         if size == "box":
             self._box.setProperty("role", "preview")
             self._box.setFixedHeight(76)
-        self.setLayout(column(self._caption, self._box, gap=4, margins=(0, 4 * (size == "box"), 0, 0)))
+        self.setLayout(column(self.caption, self._box, gap=4, margins=(0, 4 * (size == "box"), 0, 0)))
         self._sight.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -94,9 +95,9 @@ class _Preview(QFrame):
     def _show(self, values: Values, outcome: tuple[str, bool]) -> None:
         text, is_sound = outcome
         if self._size == "line":
-            self._caption.setText(f"Preview: {shortened(text, 300)}" if is_sound else text)
+            self.caption.setText(f"Preview: {shortened(text, 300)}" if is_sound else text)
             return
-        self._caption.setText(
+        self.caption.setText(
             f"Preview on {values.origin}" if values.source else "Run the team to see a preview."
         )
         scrolled = self._box.verticalScrollBar().value()
@@ -120,7 +121,7 @@ class _Larger(Dialog):
         hint = Elided(binding.info.description or "Type {{ to insert an earlier result.", "hint")
         heading = row(hint, _insert_button(binding, editor))
         heading.setStretch(0, 1)
-        self._preview.findChildren(Elided)[0].setMinimumHeight(heading.sizeHint().height())
+        self._preview.caption.setMinimumHeight(heading.sizeHint().height())
         sides = row(column(heading, editor, gap=4), self._preview, gap=16)
         sides.setStretch(0, 3)
         sides.setStretch(1, 2)
