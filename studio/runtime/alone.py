@@ -1,16 +1,18 @@
 """Runs one node by itself, on what the nodes before it gave in an earlier run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from studio.project.check import check
 from studio.project.edits import changed, fresh_id, owners_of
 from studio.project.format import Edge, Node, Project, Team
-from studio.project.plan import callable_peers, placed_edges, port_of, settings_of, upstream_of
+from studio.project.plan import callable_peers, placed_edges, settings_of, upstream_of
+from studio.project.readable import Reader
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.kinds import CATALOGUE, NODES
+from studio.runtime.last_values import Seen, steps_as_named_now, takes
 from studio.runtime.run import Pins, Run
-from studio.runtime.trace import Gave, StepDetail
+from studio.runtime.trace import Gave, StepView
 from studio.runtime.trial import RUN_NAME
 from studio.values import Json
 
@@ -26,7 +28,7 @@ class Arrival(NamedTuple):
 
 class Surroundings(NamedTuple):
     entry: str
-    """The team's Input, whose result is the request. Empty if it does not lead to the node."""
+    """The team's Input, whose result is the request. Empty if it has none."""
     arrivals: list[Arrival]
     earlier: dict[str, Gave]
     """How the nodes before it finished."""
@@ -40,31 +42,33 @@ class Alone(NamedTuple):
     """The key of the node's step."""
 
 
-def last_step(run: Run, team: str, node: str) -> StepDetail | None:
-    steps = (one for one in reversed(run.steps()) if (one["team"], one["node"]) == (team, node))
-    return next((run.detail(one["step"]) for one in steps if one["state"] != "skipped"), None)
+def last_result(run: Run, project: Project, team: str, node: str) -> Gave | None:
+    steps = (
+        one
+        for one in reversed(steps_as_named_now(run, project))
+        if (one["team"], one["node"]) == (team, node)
+    )
+    detail = next((run.detail(one["step"]) for one in steps if one["state"] == "done"), None)
+    return detail["gave"] if detail else None
 
 
 def surroundings(
     project: Project, name: str, node: str, run: Run | None, pins: Pins, question: Json
 ) -> Surroundings:
     """As in the node's last step. If it had none, what would reach it now; or else the question."""
-    team = project.teams[name]
-    own = last_step(run, name, node) if run else None
-    earlier = _finished(run, name, own, _before(team, node)) if run else {}
-    pinned = {other: pins[name, other] for other in _before(team, node) if (name, other) in pins}
-    entry = next((one for one in _before(team, node) if team.nodes[one].kind == "input"), "")
-    earlier = {entry: Gave(port="out", value=question)} | earlier | pinned
+    team, before = project.teams[name], _before(project.teams[name], node)
+    entry = next((one for one, found in team.nodes.items() if found.kind == "input"), "")
+    seen = Seen(run, project, Reader(name, node), [*before, entry], entry) if run else None
+    pinned = {other: pins[name, other] for other in before if (name, other) in pins}
+    earlier = {entry: Gave(port="out", value=question)} | (seen.results() if seen else {}) | pinned
     edges = [team.edges[at] for at in placed_edges(team) if team.edges[at].to == node]
     arrivals = [
-        Arrival(edge.source, gave["value"])
+        Arrival(edge.source, earlier[edge.source]["value"])
         for edge in edges
-        if (gave := earlier.get(edge.source))
-        and not edge.max_rounds
-        and (edge.source == entry or port_of(edge, team, CATALOGUE) in (gave["port"], *gave.get("also", ())))
+        if not edge.max_rounds and takes(earlier.get(edge.source), edge, team)
     ]
-    if run and own and not any(one.source in pinned for one in arrivals):
-        arrivals = _as_it_was(run, own, team) or arrivals
+    if run and seen and seen.own and not any(one.source in pinned for one in arrivals):
+        arrivals = _as_it_was(run, seen.own, team) or arrivals
     return Surroundings(entry, arrivals or [Arrival("", question)], earlier)
 
 
@@ -74,33 +78,16 @@ def _before(team: Team, node: str) -> list[str]:
     return list(dict.fromkeys([*found, node]))
 
 
-def _finished(run: Run, team: str, own: StepDetail | None, wanted: Sequence[str]) -> dict[str, Gave]:
-    """The latest result of each node from before the step, in the same call of its team."""
-    steps = [one for one in run.steps() if one["team"] == team]
-    key = own["step"] if own else steps[-1]["step"] if steps else ""
-    latest: dict[str, str] = {}
-    for one in steps:
-        if own and one["step"] == key:
-            break
-        if one["state"] == "done" and one["node"] in wanted and key.startswith(_scope(one["step"])):
-            latest[one["node"]] = one["step"]
-    details = {node: run.detail(step) for node, step in latest.items()}
-    return {node: detail["gave"] for node, detail in details.items() if detail and detail["gave"]}
-
-
-def _scope(step: str) -> str:
-    return step[: step.rfind("/") + 1]
-
-
-def _as_it_was(run: Run, own: StepDetail, team: Team) -> list[Arrival]:
+def _as_it_was(run: Run, own: StepView, team: Team) -> list[Arrival]:
     """Empty if an edge that it came by is gone."""
-    [by] = [one["edges"] for one in run.steps() if one["step"] == own["step"]]
-    edges = [run.job.project.teams[own["team"]].edges[at] for at in by]
+    if (detail := run.detail(own["step"])) is None:
+        return []
+    edges = [run.job.project.teams[detail["team"]].edges[at] for at in own["edges"]]
     if not {(edge.origin, edge.to) for edge in edges} <= {(edge.origin, edge.to) for edge in team.edges}:
         return []
     if len(edges) > 1:
-        return [Arrival(edge.source, value) for edge, value in zip(edges, own["input"], strict=True)]
-    return [Arrival(edges[0].source if edges else "", own["input"])]
+        return [Arrival(edge.source, value) for edge, value in zip(edges, detail["input"], strict=True)]
+    return [Arrival(edges[0].source if edges else "", detail["input"])]
 
 
 def alone(project: Project, name: str, node_id: str, given: Surroundings) -> Alone:
@@ -148,7 +135,8 @@ def _with_edits(given: Surroundings) -> Mapping[str, Gave]:
     """What arrives from a node is also its result."""
     gave = dict(given.earlier)
     for source, value in given.arrivals:
-        gave[source] = Gave(port="out", value=value, details=gave.get(source, {}).get("details"))
+        details = gave[source].get("details") if source in gave else None
+        gave[source] = Gave(port="out", value=value, details=details)
     return gave
 
 

@@ -41,10 +41,6 @@ class Deleted:
     kept_files: int
 
 
-def kept_files_folder(home: Home) -> Path:
-    return home.folder / "kept files"
-
-
 def files_of(home: Home, run_ids: Iterable[str]) -> list[Path]:
     """Those in the runs' own folders. What a run wrote elsewhere is never touched."""
     return [path for run_id in run_ids for path in _files_in(home.runs / run_id / "files")]
@@ -117,8 +113,8 @@ def _clear(home: Home, holding: Path, without_files: set[str], pause: Callable[[
     # Files that a remaining fork names as its own are never deleted.
     for run_id in with_files - (without_files & unneeded):
         kept += len(_files_in(holding / run_id / "files"))
-        home.make(kept_files_folder(home))
-        (holding / run_id / "files").rename(kept_files_folder(home) / run_id)
+        home.make(home.kept_files)
+        (holding / run_id / "files").rename(home.kept_files / run_id)
     shutil.rmtree(holding)
     return kept
 

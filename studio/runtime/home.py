@@ -58,6 +58,18 @@ class Home:
     def versions(self) -> Path:
         return self.folder / "versions"
 
+    @property
+    def kept_files(self) -> Path:
+        return self.folder / "kept files"
+
+    def where_now(self, made: Path) -> Path:
+        """The files that a run made move when it is deleted, and a fork of it still names them."""
+        if made.is_relative_to(self.runs) and not made.exists():
+            run_id, _, *rest = (*made.relative_to(self.runs).parts, "", "")
+            if (kept := self.kept_files.joinpath(run_id, *rest)).exists():
+                return kept
+        return made
+
     def write(self, path: Path, data: bytes) -> None:
         try:
             self.make(path.parent)

@@ -16,6 +16,7 @@ from studio.project.plan import as_template, port_of, upstream_of
 from studio.project.readable import MISSING, MOST_NODES, Reader, nodes_before, value_at
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.run import Run
+from studio.runtime.telling.counterparts import counterparts
 from studio.runtime.trace import Gave, StepView
 from studio.values import Json, as_text, encode
 
@@ -69,7 +70,7 @@ def values_for(
         return Values()
     entry = next((one for one, node in team.nodes.items() if node.kind == "input"), "")
     before = list(dict.fromkeys([*nodes_before(team, reader)[:MOST_NODES], entry]))
-    seen = _Seen(run, project, reader, before, entry) if run else None
+    seen = Seen(run, project, reader, before, entry) if run else None
     gave = seen.results() if seen else {}
     source: Literal["", "run", "pins", "sample"] = "run" if gave else ""
     if not gave and reader.team == MAIN and project.sample_input:
@@ -85,9 +86,7 @@ def values_for(
     inbound = [reader.edge] if reader.edge else [edge for edge in team.edges if edge.to == reader.node]
     arrived = seen.arrived() if seen and not any(edge.source in pinned for edge in inbound) else MISSING
     if arrived is MISSING and not _reads_messages(team, reader):
-        carried = [
-            gave[edge.source]["value"] for edge in inbound if _takes(gave.get(edge.source), edge, team)
-        ]
+        carried = [gave[edge.source]["value"] for edge in inbound if takes(gave.get(edge.source), edge, team)]
         arrived = carried if len(carried) > 1 else next(iter(carried), MISSING)
     if arrived is not MISSING:
         names["input"] = arrived
@@ -95,7 +94,7 @@ def values_for(
     return Values(names, source, seen.round if seen else 0, bool(pinned))
 
 
-def _takes(gave: Gave | None, edge: Edge, team: Team) -> bool:
+def takes(gave: Gave | None, edge: Edge, team: Team) -> bool:
     ports = (gave["port"], *gave.get("also", ()), EXHAUSTED_PORT) if gave else ()
     return port_of(edge, team, CATALOGUE) in ports
 
@@ -114,24 +113,31 @@ def _rounds(key: str) -> list[int]:
     return [int(number) for number in key.rpartition("/")[2].split("@")[1:]]
 
 
-class _Seen:
+def steps_as_named_now(run: Run, project: Project) -> list[StepView]:
+    """An id follows its title, so a node may have another than it had in the run."""
+    steps = run.steps()
+    with contextlib.suppress(StudioError):
+        now = counterparts(run.job.project, project)
+        for step in steps:
+            step["team"], step["node"] = now.get(place := (step["team"], step["node"]), place)
+    return steps
+
+
+class Seen:
     """One execution of the team, up to the reader's latest step, or to its end if there is none."""
 
     def __init__(self, run: Run, project: Project, reader: Reader, before: list[str], entry: str) -> None:
         self._run, self._reader, self._before = run, reader, before
         self._team = project.teams[reader.team]
-        renamed = _renamed(run, project, reader.team)
-        steps = [step for step in run.steps() if step["team"] == reader.team]
-        for step in steps:
-            step["node"] = renamed.get(step["node"], step["node"])
+        steps = [step for step in steps_as_named_now(run, project) if step["team"] == reader.team]
         own = [step for step in steps if step["node"] == reader.node and step["state"] != "skipped"]
-        self._own = self._latest(own)
-        self.round = next(reversed(_rounds(self._own["step"])), 0) if self._own else 0
-        if self._own:
-            steps = steps[: steps.index(self._own) + bool(reader.edge)]
+        self.own = self._latest(own)
+        self.round = next(reversed(_rounds(self.own["step"])), 0) if self.own else 0
+        if self.own:
+            steps = steps[: steps.index(self.own) + bool(reader.edge)]
         # A member runs in a scope of its own, inside that of its team's Input.
         scopes = [_scope(step["step"]) for step in steps if step["node"] == entry]
-        around = [one for one in scopes if self._own and self._own["step"].startswith(one)]
+        around = [one for one in scopes if self.own and self.own["step"].startswith(one)]
         scope = max(around, key=len, default=scopes[-1] if scopes else "")
         self._steps = {step["node"]: step for step in steps if _scope(step["step"]) == scope}
 
@@ -139,7 +145,7 @@ class _Seen:
         """A loop edge is asked in the rounds that take its port, which the last one seldom does."""
         edge = self._reader.edge
         for step in reversed(steps[-20:]) if edge else ():
-            if edge and _takes(self._gave(step), edge, self._team):
+            if edge and takes(self._gave(step), edge, self._team):
                 return step
         return steps[-1] if steps else None
 
@@ -158,7 +164,7 @@ class _Seen:
 
     def _is_forgotten(self, step: StepView) -> bool:
         """An inner loop starts afresh in each outer round."""
-        if self._own is None or len(own := _rounds(self._own["step"])) < 2:
+        if self.own is None or len(own := _rounds(self.own["step"])) < 2:
             return False
         team, both = self._team, {step["node"], self._reader.node}
 
@@ -171,23 +177,8 @@ class _Seen:
         return _rounds(step["step"])[:outer] != own[:outer]
 
     def arrived(self) -> Json:
-        detail = self._run.detail(self._own["step"]) if self._own and not self._reader.edge else None
+        detail = self._run.detail(self.own["step"]) if self.own and not self._reader.edge else None
         if detail and _reads_messages(self._team, self._reader):
             messages = (detail["gave"].get("details") or {}).get("messages") if detail["gave"] else None
             return messages[-1] if messages else MISSING
         return detail["input"] if detail else MISSING
-
-
-def _renamed(run: Run, project: Project, name: str) -> dict[str, str]:
-    """An id follows its title. A node that was renamed since the run is known by its kind and its place."""
-
-    def places(of: Project, other: Project) -> dict[object, str]:
-        nodes, others = (one.teams.get(name, Team()).nodes for one in (of, other))
-        layout = of.layout.get(name, {})
-        return {(nodes[one].kind, layout[one]): one for one in (nodes.keys() & layout) - others.keys()}
-
-    with contextlib.suppress(StudioError):
-        then = run.job.project
-        old, new = places(then, project), places(project, then)
-        return {old[place]: new[place] for place in old.keys() & new.keys()}
-    return {}

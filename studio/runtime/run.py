@@ -134,7 +134,8 @@ class Run:
 
     def files(self) -> list[Path]:
         """Those that its tools made."""
-        return [Path(path) for path in dict.fromkeys(line["data"] for line in self._events("file"))]
+        made = dict.fromkeys(line["data"] for line in self._events("file"))
+        return [self._runtime.home.where_now(Path(path)) for path in made]
 
     def citations(self) -> list[Citation]:
         """The passages that its agents cited, in order. Each agent numbers its own."""

@@ -123,9 +123,7 @@ class Runtime:
         fork: tuple[Path, Path, bytes] | None,
     ) -> Run:
         job.require(grants)
-        name, data = job.snapshot
-        if not (snapshot := self.home.snapshots / f"{name}.json").exists():
-            self.home.write(snapshot, data)
+        name = self._keep_snapshot(job)
         self.home.make(self.home.runs)
         about: About = {
             "name": job.project.name or (file.stem if file else "Untitled"),
@@ -152,7 +150,15 @@ class Runtime:
         run = Run(self, new_run_id(), about | lineage)
         run.job = job
         run.take_over(lambda ticket: self.dispatcher.start(ticket, run.folder, job.plan, start, fork))
+        # Until this run's journal names it, the snapshot could go with another run that is being deleted.
+        self._keep_snapshot(job)
         return run
+
+    def _keep_snapshot(self, job: Job) -> str:
+        name, data = job.snapshot
+        if not (snapshot := self.home.snapshots / f"{name}.json").exists():
+            self.home.write(snapshot, data)
+        return name
 
     def open(self, run_id: str) -> Run:
         """Reads a stored run, and runs nothing."""

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QMimeData, QObject, Qt, QTimer
+from PySide6.QtCore import QMimeData, QObject, QStandardPaths, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
 from studio.errors import StepError, StudioError
@@ -109,6 +109,14 @@ def _file_dialog(parent: QWidget, title: str, start: Path, pattern: str) -> QFil
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.resize(760, 480)
     return dialog
+
+
+def usual_folder(project: Path | None = None) -> Path:
+    """Where a file dialog starts: beside the project, or else in the user's documents."""
+    if project:
+        return project.parent
+    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+    return documents if documents.is_dir() else Path.home()
 
 
 def local_paths(data: QMimeData) -> list[Path]:

@@ -14,10 +14,11 @@ from studio.project.chips import Chip
 from studio.project.edits import Attachment
 from studio.project.format import MAIN, Position, Project, Team
 from studio.project.layout import laid_out
-from studio.project.plan import extension_settings, settings_of
+from studio.project.plan import extension_settings
 from studio.project.problem import Problem
 from studio.project.sticky_notes import remove_notes
 from studio.project.wants import Want
+from studio.runtime.grants import wanted_by
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui import paths
 from studio.ui.pins import Pins
@@ -194,10 +195,11 @@ class Document(QObject):
         return self.grants | self._chosen
 
     def lasting_grants(self) -> set[Want]:
-        nodes = (node for team in self.project.teams.values() for node in team.nodes.values())
-        wanted = {want for node in nodes for want in settings_of(node, CATALOGUE).wants()}
-        wanted.update(want for name in self.project.extensions for want in wants_of(self.project, name))
-        return self.grants | (self._chosen & wanted)
+        return self.grants | (self._chosen & wanted_by(self.project))
+
+    def forget_unused_choices(self) -> None:
+        """On the way to a folder the user has typed all its parents. What comes from outside gets none."""
+        self._chosen &= wanted_by(self.project)
 
     def note_choice(self, before: Collection[Want], after: Collection[Want], *, of_path: bool) -> None:
         """After the user's own edit of some settings: a folder that they chose needs no asking about.
@@ -313,9 +315,3 @@ class Document(QObject):
                 self.project, self.team_name, chosen.nodes, chosen.edges, chosen.attachments
             )
             self.edit("delete", remove_notes(remaining, self.team_name, chosen.notes), select=Selection())
-
-    def fix(self, problem: Problem) -> None:
-        self.check_now()
-        if problem in self.problems and problem.team:
-            fixed = edits.change_edge(self.project, problem.team, problem.edges[0], required=True)
-            self.edit("require edge", fixed)

@@ -13,12 +13,13 @@ from studio.ui.widgets import button, label
 
 _MOUSE = (
     ("Add a node", "Drag it from the left, or double-click the canvas"),
-    ("Join two nodes", "Drag from the dot on a card onto the other"),
-    ("Add the next node", "Drag from the dot onto empty space"),
+    ("Join two nodes", "Drag from the plus on a card onto the other"),
+    ("Add the next node", "Drag from the plus onto empty space"),
     ("Put a node in between", "Drop it on an edge"),
     ("Give a Supervisor a member", "Drag from the diamond below it"),
     ("Give an agent a document", "Drop the file on its card"),
     ("Select several", "Shift-click, or Shift-drag a box"),
+    ("Move without snapping", "Hold Alt while you drag"),
     ("Move around", "Drag empty space; turn the wheel to zoom"),
 )
 
@@ -28,9 +29,9 @@ def show_help(parent: QWidget, commands: Sequence[Command]) -> None:
     for one in commands:
         if one.keys:
             sections.setdefault(one.menu, []).append((one.text.rstrip("…"), one.keys))
-    table = QTreeWidget(
-        columnCount=2, headerHidden=True, rootIsDecorated=False, itemsExpandable=False, indentation=10
-    )
+    table = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False)
+    table.setItemsExpandable(False)
+    table.setIndentation(10)
     table.setAccessibleName("Mouse and keys")
     table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     table.setMinimumHeight(440)

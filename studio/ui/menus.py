@@ -12,7 +12,7 @@ from studio.project.edits import fresh_id
 from studio.ui import theme
 from studio.ui.canvas.picture import picture_of, save_picture
 from studio.ui.commands import Key
-from studio.ui.dialogs import pick_file, tell
+from studio.ui.dialogs import pick_file, tell, usual_folder
 from studio.ui.help import show_help
 from studio.ui.picker import Choice, Picker
 from studio.ui.widgets import action_button
@@ -85,8 +85,10 @@ def _next_panel(window: "Window") -> None:
     panels = [window.canvas, window.side, window.chat, window.tabs, window.kinds]
     focus = window.focusWidget()
     now = next((at for at, one in enumerate(panels) if focus and one.isAncestorOf(focus)), -1)
-    panel = panels[(now + 1) % len(panels)]
-    (window.chat.question if panel is window.chat else panel).setFocus(Qt.FocusReason.TabFocusReason)
+    if (panel := panels[(now + 1) % len(panels)]) is window.chat:
+        window.chat.enter()
+    else:
+        panel.setFocus(Qt.FocusReason.TabFocusReason)
 
 
 def _copy_picture(window: "Window") -> None:
@@ -103,5 +105,5 @@ def _export_picture(window: "Window") -> None:
         except StudioError as error:
             tell(window, "The picture was not saved", error.message)
 
-    start = (document.path.parent if document.path else Path.home()) / f"{fresh_id(document.name, ())}.png"
+    start = (usual_folder(document.path)) / f"{fresh_id(document.name, ())}.png"
     pick_file(window, "Export a picture", start, "Pictures (*.png *.svg)", save, save=True)

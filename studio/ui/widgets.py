@@ -85,10 +85,6 @@ def show_progress(bar: QProgressBar, text: str) -> None:
     bar.setValue(min(1000, 1000 * done // total) if total else 0)
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
 def say(notice: QLabel, text: str, role: str = "error") -> None:
     """Shows a text in a label that is hidden while there is none."""
     notice.setText(text)

@@ -79,8 +79,8 @@ class Window(QMainWindow):
         self._stack = QStackedWidget()
         self._stack.addWidget(whole)
         self._pages: dict[str, QWidget | Callable[[], QWidget]] = {CANVAS: whole}
-        body = column(self.bar, self._stack, gap=0)
-        body.setStretch(1, 1)
+        body = column(self.bar, self.files.notices, self._stack, gap=0)
+        body.setStretch(2, 1)
         self.setCentralWidget(frame(body, "panel"))
         self.resize((self.screen().availableSize() - QSize(16, 48)).boundedTo(QSize(1440, 900)))
         with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
@@ -155,7 +155,7 @@ class Window(QMainWindow):
                 place = Selection(chip=Chip(problem.node, problem.extension))
             self.document.select(Selection.edge(problem.edges[-1]) if problem.edges else place, problem.team)
             self.canvas.reveal_selection()
-        self.canvas.announce(problem.message if problem.severity == "error" else "")
+        self.canvas.announce(problem.words if problem.severity == "error" else "")
 
     def set_theme(self, choice: str) -> None:
         self.theme_choice = choice

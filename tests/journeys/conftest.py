@@ -12,8 +12,10 @@ from tests.support.teams import project, written
 
 
 @pytest.fixture
-def launch(qtbot, home):
+def launch(qtbot, home, monkeypatch):
     """Each call is a new start of the app, after the one before has ended."""
+    # Also on a real display, nobody is to be notified, and no click comes too soon.
+    monkeypatch.setattr("studio.ui.approvals.attention.has_person", lambda: False)
     running = []
 
     def end():

@@ -58,9 +58,9 @@ def test_draw_run_approve_save_and_reopen(launch, server, tmp_path):
     me.choose("Model", "demo")
     me.click(me.at("Template"))
     me.fill("Text", "")
-    me.choose("Insert", "The result of Agent")
+    me.choose("Insert", "Agent's result")
     me.type(" ")
-    me.choose("Insert", "The result of Counter")
+    me.choose("Insert", "Counter's result")
 
     me.fill("Question", "What is 17 x 32?")
     me.click(me.window.chat.run_button)

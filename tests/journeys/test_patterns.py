@@ -101,7 +101,7 @@ def test_a_loop_agent(me, server):
     me.ask()
     assert (me.outcome(), len(server.requests)) == ("polished", 2)
     me.click(me.spot(20, 20))
-    assert "A run makes at most 6 model calls" in me.sees()
+    me.wait_for(lambda: "A run makes at most 6 model calls" in me.sees())
 
 
 def test_a_group(me, server):

@@ -7,7 +7,7 @@ from PIL import Image
 from studio import pictures
 from studio.errors import StudioError
 from studio.runtime import deleting
-from studio.runtime.deleting import delete_runs, files_of, kept_files_folder, space_of
+from studio.runtime.deleting import delete_runs, files_of, space_of
 from studio.runtime.history import list_runs
 from studio.runtime.job import Job
 from studio.runtime.retention import Retention, apply_retention, ended_runs
@@ -140,7 +140,7 @@ def test_files_go_only_when_asked_and_never_from_under_a_fork(runtime, home, ser
     assert forked(runtime, parent, data).files() == files_of(home, [parent.id]) != []
     assert delete_runs(home, [kept.id]).kept_files == 1
     assert delete_runs(home, [dropped.id, parent.id], with_files=True).kept_files == 1
-    assert {path.parent.name: path.read_text().strip() for path in kept_files_folder(home).glob("*/*")} == {
+    assert {path.parent.name: path.read_text().strip() for path in home.kept_files.glob("*/*")} == {
         kept.id: "# Plums",
         parent.id: "# Plums",
     }

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from studio.errors import StudioError
+from studio.runtime.amounts import counted
 from studio.ui import theme
 from studio.ui.approvals.marks import marked_box
 from studio.ui.approvals.slots import ABSENT, Slot, Way, slots_of, title_of, with_values
@@ -32,7 +33,6 @@ from studio.ui.widgets import (
     button,
     column,
     combo_box,
-    counted,
     frame,
     label,
     labelled,

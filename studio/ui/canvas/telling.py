@@ -108,7 +108,7 @@ def _about(document: Document, board: Scene, one: Selection) -> list[str]:
     lines += [f"Sticky note: {shortened(board.notes[name].note.text, 400) or 'empty'}" for name in one.notes]
     lines += _about_chip(document, one.chip) if one.chip else []
     found = [problem for problem in document.problems if _concerns(problem, document.team_name, one)]
-    return lines + [f"{problem.severity.capitalize()}: {problem.message}" for problem in found[:_MOST]]
+    return lines + [f"{problem.severity.capitalize()}: {problem.words}" for problem in found[:_MOST]]
 
 
 def _about_chip(document: Document, chip: Chip) -> list[str]:

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QSizePolicy
 
 from studio.project.estimate import WorstCase, worst_case
 from studio.project.format import Project
+from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.dialogs import in_background
 from studio.ui.document import Document
-from studio.ui.widgets import Elided, counted, tip
+from studio.ui.widgets import Elided, tip
 
 
 class Estimate(Elided):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, QStandardPaths
+from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
@@ -12,7 +12,7 @@ from studio.errors import StudioError
 from studio.files import read_bytes, reason, write_atomically
 from studio.project.edits import fresh_id
 from studio.runtime.turn import TurnState
-from studio.ui.dialogs import in_background, pick_file, tell
+from studio.ui.dialogs import in_background, pick_file, tell, usual_folder
 from studio.writing.records import as_plain
 
 FORMATS = {"Word": ".docx", "Excel": ".xlsx"}
@@ -72,7 +72,7 @@ class Saver:
                 tell(self._parent, "Saved, but not all of it", "\n\n".join(lines))
 
         name = fresh_id(" ".join(turn.asked.text[:60].split()[:6]), (), "answer").replace("_", "-")
-        start = (self._folder or _documents()) / f"{name}{suffix}"
+        start = (self._folder or usual_folder()) / f"{name}{suffix}"
         pick_file(self._parent, f"Save as {kind}", start, f"{kind} files (*{suffix})", begin, save=True)
 
     def _write(self, turn: TurnState, suffix: str, path: Path) -> list[str]:
@@ -100,8 +100,3 @@ class Saver:
             )
             raise StudioError("file_unwritable", message) from None
         return flaws
-
-
-def _documents() -> Path:
-    folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-    return folder if folder.is_dir() else Path.home()

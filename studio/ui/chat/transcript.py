@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 
 from studio.errors import StudioError
+from studio.runtime.amounts import counted
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.runtime.turn import TurnState
@@ -18,7 +19,7 @@ from studio.ui.chat.turn_view import TurnView
 from studio.ui.dialogs import in_background
 from studio.ui.running.control import Control
 from studio.ui.running.watch import Watch
-from studio.ui.widgets import button, column, counted, label
+from studio.ui.widgets import button, column, label
 
 PAGE = 10
 _ALONE = "Each question stands alone. Give an agent Memory to have it remember."

@@ -9,6 +9,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from studio.runtime import amounts
+from studio.runtime.amounts import counted
 from studio.runtime.trace import Status, Summary
 from studio.runtime.turn import TurnState
 from studio.ui import theme
@@ -23,7 +24,6 @@ from studio.ui.widgets import (
     Elided,
     button,
     column,
-    counted,
     frame,
     icon_button,
     label,

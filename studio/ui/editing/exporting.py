@@ -10,7 +10,7 @@ from studio.project.format import MAIN
 from studio.project.mermaid import as_markdown, flowchart
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas.view import Canvas
-from studio.ui.dialogs import pick_file, tell
+from studio.ui.dialogs import pick_file, tell, usual_folder
 from studio.ui.document import Document
 
 
@@ -36,5 +36,5 @@ def save_mermaid(document: Document, canvas: Canvas) -> None:
             canvas.announce(f"Saved {path.name}.")
 
     stem = edits.fresh_id(document.name if document.team_name == MAIN else document.team_name, (), "team")
-    start = (document.path.parent if document.path else Path.home()) / f"{stem}.mmd"
+    start = (usual_folder(document.path)) / f"{stem}.mmd"
     pick_file(canvas, "Export Mermaid", start, "Mermaid or Markdown (*.mmd *.md)", save, save=True)

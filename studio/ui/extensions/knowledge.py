@@ -4,10 +4,11 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
 from studio.project.format import Extension
+from studio.runtime.amounts import counted
 from studio.ui.document import KNOWLEDGE
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.part import Part
-from studio.ui.widgets import counted, label
+from studio.ui.widgets import label
 from studio.values import Json
 
 _OF_A_SEARCH = ("approval", "top_k", "retrieval", "about")

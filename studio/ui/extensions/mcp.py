@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
 from studio.project import chips
 from studio.project.format import Extension
+from studio.runtime.amounts import counted
 from studio.ui.dialogs import tell
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.part import Part
 from studio.ui.extensions.pasting import PasteDialog
-from studio.ui.widgets import Elided, button, column, counted, label, literal, row, shortened, tip
+from studio.ui.widgets import Elided, button, column, label, literal, row, shortened, tip
 from studio.values import Json, as_text
 
 

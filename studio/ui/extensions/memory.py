@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout
 
 from studio.project.format import Extension
+from studio.runtime.amounts import counted
 from studio.ui.dialogs import ask, tell
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.part import Part
-from studio.ui.widgets import button, column, counted, frame, icon_button, label, row, shortened
+from studio.ui.widgets import button, column, frame, icon_button, label, row, shortened
 from studio.values import Json
 
 

@@ -5,18 +5,16 @@ from PySide6.QtWidgets import QPlainTextEdit, QProgressBar
 
 from studio.errors import StudioError
 from studio.extensions.kind import Tool
-from studio.runtime.run import Run
-from studio.runtime.trace import ENDED, Summary
+from studio.runtime.trace import Summary
 from studio.runtime.trial import trial_job
 from studio.ui.approvals.arguments import ArgumentsForm
-from studio.ui.approvals.inbox import Inbox
 from studio.ui.approvals.words import outline
 from studio.ui.dialogs import Dialog
 from studio.ui.extensions.bench import Bench, Errand
 from studio.ui.extensions.names import looks_of
+from studio.ui.running.aside import Aside
 from studio.ui.running.made import file_entry
 from studio.ui.running.strip import Strip
-from studio.ui.running.watch import Watch
 from studio.ui.text_boxes import set_any_text
 from studio.ui.widgets import (
     button,
@@ -30,7 +28,6 @@ from studio.ui.widgets import (
     shortened,
     show_progress,
 )
-from studio.values import Json
 
 _SHOWN = 200_000
 
@@ -47,8 +44,7 @@ class TrialDialog(Dialog):
         self._tools: list[Tool] = []
         self._form: ArgumentsForm | None = None
         self._listing = Errand(self)
-        self._watch = Watch(self)
-        self._inbox = Inbox(self, self._watch, self._decide)
+        self._watch = Aside(self)
         self._choice = combo_box()
         self._choice.setMaxVisibleItems(14)
         self._about = label(role="hint", wrap=True)
@@ -72,7 +68,7 @@ class TrialDialog(Dialog):
         self._run = button("Run the tool", self._start, "primary", "run")
         self._stop = button("Stop", self._cancel, "", "stop")
         self._again = button("Try again", self._list, "primary", "retry")
-        self._review = button("Review", self._inbox.review, "primary")
+        self._review = button("Review", self._watch.inbox.review, "primary")
         self.arrange(
             label(f"Try {shortened(looks_of(bench.document.project, name)[1], 50)}", "title", wrap=True),
             self._asking,
@@ -86,7 +82,7 @@ class TrialDialog(Dialog):
         self._listing.changed.connect(self._listed)
         self._watch.updated.connect(self._show)
         self._watch.troubled.connect(self._complain)
-        self.finished.connect(self._leave)
+        self.finished.connect(self._listing.stop)
         self._list()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -132,22 +128,9 @@ class TrialDialog(Dialog):
         else:
             self._watch.show(run)
 
-    def _decide(self, run: Run, ask_id: str, answer: Json) -> None:
-        run.decide(ask_id, answer)
-        self._watch.pull()
-
-    def _is_running(self) -> bool:
-        return self._watch.summary is not None and self._watch.summary["status"] not in ENDED
-
     def _cancel(self) -> None:
         self._listing.stop()
-        if self._watch.run and self._is_running():
-            self._watch.run.cancel()
-            self._watch.pull()
-
-    def _leave(self) -> None:
-        self._cancel()
-        self._watch.stop()
+        self._watch.cancel()
 
     def _complain(self, text: str) -> None:
         say(self._notice, text)
@@ -155,7 +138,7 @@ class TrialDialog(Dialog):
 
     def _show(self) -> None:
         run, summary, listing = self._watch.run, self._watch.summary, self._listing
-        is_busy, is_asking = listing.is_busy or self._is_running(), bool(summary and summary["asks"])
+        is_busy, is_asking = listing.is_busy or self._watch.is_running, bool(summary and summary["asks"])
         is_done = bool(summary and summary["status"] == "completed")
         self._asking.setVisible(bool(self._tools))
         self._choice.setEnabled(not is_busy)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QDesktopServices, QHideEvent, QKeyEvent, QKey
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QTabBar
 
 from studio.runtime.amounts import counted
-from studio.runtime.deleting import Deleted, kept_files_folder
+from studio.runtime.deleting import Deleted
 from studio.runtime.digest import Digest
 from studio.runtime.retention import Retention
 from studio.runtime.run import Run
@@ -188,10 +188,10 @@ class HistoryPage(QFrame):
 
     def _show_keeping(self) -> None:
         self._retention.setText(f"{words.kept(Retention.of(self._home))}…")
-        self._kept_files.setVisible(kept_files_folder(self._home).is_dir())
+        self._kept_files.setVisible(self._home.kept_files.is_dir())
 
     def _show_kept_files(self) -> None:
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder := kept_files_folder(self._home))):
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder := self._home.kept_files)):
             tell(self, "The folder cannot be opened", f"The files are in {folder}.")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from studio.extensions.desk import path_in
-from studio.ui.dialogs import pick_file, pick_files
+from studio.ui.dialogs import pick_file, pick_files, usual_folder
 from studio.ui.inspector.binding import Binding, Field
 from studio.ui.paths import written
 from studio.ui.value_box import ValueBox
@@ -20,7 +20,7 @@ def _start(binding: Binding, text: str = "") -> Path:
     file = binding.document.file
     if text and os.path.exists(path := path_in(file, text)):  # noqa: PTH110
         return path.parent
-    return binding.document.path.parent if binding.document.path else Path.home()
+    return usual_folder(binding.document.path)
 
 
 def one_place(binding: Binding) -> Field:

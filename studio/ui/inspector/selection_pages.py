@@ -11,11 +11,12 @@ from studio.project.catalogue import applies, hints_of, setting
 from studio.project.format import DEFAULT_MODEL, Project
 from studio.project.plan import settings_of
 from studio.project.sticky_notes import COLOURS, change_notes, colour_of, notes_of
+from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.document import Selection
 from studio.ui.inspector import fields, texts
 from studio.ui.inspector.pages import Context, Page
-from studio.ui.widgets import button, column, counted, label, menu_button, row, shortened
+from studio.ui.widgets import button, column, label, menu_button, row, shortened
 
 _MOST_LISTED = 12
 _COLOURS = {colour: colour.capitalize() for colour in COLOURS}

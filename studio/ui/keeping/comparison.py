@@ -12,22 +12,13 @@ from studio.errors import StepError, StudioError
 from studio.project.comparing import Change, Comparison, Subject, compare
 from studio.project.comparing_words import Pieces, differing
 from studio.project.format import MAIN, Project
+from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE
 from studio.ui import theme
 from studio.ui.dialogs import Dialog, in_background
 from studio.ui.keeping.marked_canvas import LOOKS, MarkedCanvas
 from studio.ui.keeping.notices import Offer
-from studio.ui.widgets import (
-    button,
-    column,
-    combo_box,
-    counted,
-    frame,
-    icon_button,
-    label,
-    row,
-    shortened,
-)
+from studio.ui.widgets import button, column, combo_box, frame, icon_button, label, row, shortened
 
 _ICONS = {"added": "plus", "removed": "minus", "changed": "edit"}
 

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QStandardPaths
-
 from studio.errors import StepError, StudioError
 from studio.project import edits
 from studio.project.file import load, save
@@ -16,7 +14,7 @@ from studio.runtime import grants
 from studio.runtime.bundle.limits import is_bundle
 from studio.runtime.versions import Versions
 from studio.ui import paths
-from studio.ui.dialogs import ask, pick_file, tell
+from studio.ui.dialogs import ask, pick_file, tell, usual_folder
 from studio.ui.keeping.autosave import Autosave
 from studio.ui.keeping.disk import Disk, Stamp, read, stamp_of
 from studio.ui.keeping.notices import Notices
@@ -194,12 +192,7 @@ class Files:
         self.scribe.do(self.notices, work, lambda _: self.notices.dismiss(_VERSIONS), failed)
 
     def folder(self) -> Path:
-        return self._document.path.parent if self._document.path else documents_folder()
+        return usual_folder(self._document.path)
 
     def proposed(self, ending: str) -> Path:
         return self.folder() / f"{edits.fresh_id(self._document.name, (), 'team').replace('_', '-')}{ending}"
-
-
-def documents_folder() -> Path:
-    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-    return documents if documents.is_dir() else Path.home()

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QBoxLayout
-
 from studio.ui.commands import Key
 from studio.ui.dialogs import ask
 
@@ -23,9 +21,6 @@ def install(window: "Window") -> None:
     add("File/versions", "Name this version…", partial(_name_version, window), icon="pin")
     hint = "One zip with the documents and skills, and without keys"
     add("File/share", "Share as a bundle…", partial(_share, window), icon="download", hint=hint)
-    body = (window.centralWidget() or window).layout()
-    assert isinstance(body, QBoxLayout)
-    body.insertWidget(body.indexOf(window.bar) + 1, files.notices)
 
 
 def _versions(window: "Window") -> None:

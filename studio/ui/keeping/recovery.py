@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from studio.errors import StudioError
 from studio.project import edits
+from studio.runtime.amounts import counted
 from studio.runtime.drafts import Draft, Slot, left_behind
 from studio.runtime.home import Home
 from studio.runtime.loose_keys import with_keys_from
@@ -15,7 +16,7 @@ from studio.ui.document import Document
 from studio.ui.keeping.disk import read, stamp_of
 from studio.ui.keeping.notices import Notices, Offer
 from studio.ui.keeping.replacing import about_missing_keys, replace_project
-from studio.ui.widgets import counted, shortened
+from studio.ui.widgets import shortened
 
 if TYPE_CHECKING:
     from studio.ui.keeping.files import Files

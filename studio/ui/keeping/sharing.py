@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from studio.errors import StepError, StudioError
 from studio.project import edits
 from studio.project.file import dumps
+from studio.runtime.amounts import counted
 from studio.runtime.bundle.contents import Contents, Source, survey
 from studio.runtime.bundle.packing import excess, pack, remarks
 from studio.runtime.bundle.screening import Item
@@ -21,7 +22,7 @@ from studio.ui.dialogs import Dialog, in_background, pick_file
 from studio.ui.document import Document
 from studio.ui.keeping.files import Files
 from studio.ui.keeping.notices import Notices
-from studio.ui.widgets import button, counted, frame, label, row, say, tip
+from studio.ui.widgets import button, frame, label, row, say, tip
 
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from studio.errors import StepError, StudioError
+from studio.runtime.amounts import counted
 from studio.runtime.bundle.unpacking import Unpacked, unpack
 from studio.runtime.home import Home
-from studio.ui.dialogs import in_background, tell
+from studio.ui.dialogs import in_background, tell, usual_folder
 from studio.ui.document import Document
-from studio.ui.keeping.files import Files, documents_folder
+from studio.ui.keeping.files import Files
 from studio.ui.keeping.notices import Notices
-from studio.ui.widgets import counted
 
 _TOPIC = "unpacking"
 
@@ -39,5 +39,5 @@ def open_bundle(files: Files, document: Document, home: Home, bundle: Path) -> N
 
     notices.tell(_TOPIC, f"Unpacking {bundle.name}…")
     in_background(
-        notices, partial(unpack, bundle, home, bundle.absolute().parent, documents_folder()), done, failed
+        notices, partial(unpack, bundle, home, bundle.absolute().parent, usual_folder()), done, failed
     )

@@ -4,18 +4,16 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from studio.errors import StudioError
 from studio.runtime.alone import Alone, Arrival, Surroundings, alone
-from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.runtime.trace import ENDED, Gave
+from studio.runtime.trace import Gave
 from studio.ui.approvals.arguments import ArgumentsForm
-from studio.ui.approvals.inbox import Inbox
+from studio.ui.approvals.words import outline
 from studio.ui.dialogs import Dialog
 from studio.ui.document import Document
+from studio.ui.running.aside import Aside
 from studio.ui.running.control import Control
-from studio.ui.running.watch import Watch
 from studio.ui.text_boxes import set_any_text
 from studio.ui.widgets import button, column, label, labelled, row, say, shortened
-from studio.values import Json, as_text
 
 _SHOWN = 200_000
 
@@ -35,8 +33,7 @@ class AloneDialog(Dialog):
         super().__init__(parent, "Run alone", 700)
         self._document, self._control, self._runtime, self._given = document, control, runtime, given
         self._place = (document.team_name, node)
-        self._watch = Watch(self)
-        self._inbox = Inbox(self, self._watch, self._decide)
+        self._watch = Aside(self)
         self._step = ""
         self._gave: Gave | None = None
         self._titles: list[str] = []
@@ -50,16 +47,16 @@ class AloneDialog(Dialog):
         self._result.setMinimumHeight(230)
         self._notice = label(wrap=True)
         self._run = button("Run it", self._start, "primary", "run")
-        self._stop = button("Stop", self._cancel, "", "stop")
-        self._review = button("Review", self._inbox.review, "primary")
+        self._stop = button("Stop", self._watch.cancel, "", "stop")
+        self._review = button("Review", self._watch.inbox.review, "primary")
         self._pin = button("Pin this result", self._pin_result, "", "pin")
         sides = row(column(self._form, None), labelled("Result", self._result), gap=18)
         sides.setStretch(0, 1)
         sides.setStretch(1, 1)
         how = "No other node runs, but this one runs for real. You can change its settings and run it again."
-        title = label(f"Run {shortened(document.team.title_of(node), 50)} alone", "title")
+        heading = label(f"Run {shortened(document.team.title_of(node), 50)} alone", "title")
         self.arrange(
-            column(title, label(how, "hint", wrap=True), gap=4),
+            column(heading, label(how, "hint", wrap=True), gap=4),
             sides,
             self._notice,
             buttons=[self._pin, None, button("Close", self.reject), self._stop, self._review, self._run],
@@ -68,7 +65,6 @@ class AloneDialog(Dialog):
         self._watch.troubled.connect(self._complain)
         document.changed.connect(self._check_node)
         document.opened.connect(self.reject)
-        self.finished.connect(self._leave)
         self._show()
 
     def _check_node(self) -> None:
@@ -99,22 +95,6 @@ class AloneDialog(Dialog):
             )
         )
 
-    def _decide(self, run: Run, ask_id: str, answer: Json) -> None:
-        run.decide(ask_id, answer)
-        self._watch.pull()
-
-    def _is_running(self) -> bool:
-        return self._watch.summary is not None and self._watch.summary["status"] not in ENDED
-
-    def _cancel(self) -> None:
-        if self._watch.run and self._is_running():
-            self._watch.run.cancel()
-            self._watch.pull()
-
-    def _leave(self) -> None:
-        self._cancel()
-        self._watch.stop()
-
     def _pin_result(self) -> None:
         self._document.pins.set(*self._place, self._gave)
         self.accept()
@@ -124,7 +104,7 @@ class AloneDialog(Dialog):
         self.fit()
 
     def _show(self) -> None:
-        run, summary, is_running = self._watch.run, self._watch.summary, self._is_running()
+        run, summary, is_running = self._watch.run, self._watch.summary, self._watch.is_running
         detail = run.detail(self._step) if run and not is_running else None
         self._gave = detail["gave"] if detail else None
         self._run.setVisible(not is_running)
@@ -132,7 +112,7 @@ class AloneDialog(Dialog):
         self._review.setVisible(bool(summary and summary["asks"]))
         self._pin.setVisible(self._gave is not None)
         if self._gave:
-            self._write(as_text(self._gave["value"], indent=2))
+            self._write(outline(self._gave["value"]))
         elif summary:
             own = [step["text"] for step in self._watch.changed_steps if step["step"] == self._step]
             self._result.setPlaceholderText("Working…" if is_running else "It gave no result.")

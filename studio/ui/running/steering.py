@@ -1,10 +1,13 @@
 """The commands that steer a run, each enabled only while it can act."""
 
+import contextlib
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
+from studio.errors import StudioError
+from studio.project.format import Team
 from studio.runtime.kinds import NODES
 from studio.runtime.trace import Status
 from studio.ui.commands import Commands
@@ -39,7 +42,7 @@ class Steering(QObject):
             "Ctrl+Shift+Return",
             icon="retry",
             hint="Start a new run with your changes. It repeats this node, and whatever else has changed.",
-            when=lambda: self.was_reached() and self._status() != "running",
+            when=lambda: self._can_repeat() and self._status() != "running",
             context=True,
         )
         self.breakpoint = commands.add(
@@ -70,12 +73,16 @@ class Steering(QObject):
         steps = self._watch.changed_steps
         self._started.update((step["team"], step["node"]) for step in steps if step["state"] != "skipped")
 
-    def was_reached(self) -> bool:
-        """Whether one node is selected, and the run on show has got to it."""
-        tasks = self.tasks() if len(self._document.selection) == 1 else []
-        return self._watch.is_ours and any(
-            (self._document.team_name, node) in self._started for node in tasks
-        )
+    def _can_repeat(self) -> bool:
+        """Whether one node is selected, and the run on show has got to it. A renamed one counts as new."""
+        tasks, run = self.tasks() if len(self._document.selection) == 1 else [], self._watch.run
+        if not (tasks and run and self._watch.is_ours):
+            return False
+        team = self._document.team_name
+        with contextlib.suppress(StudioError):
+            if tasks[0] not in run.job.project.teams.get(team, Team()).nodes:
+                return True
+        return (team, tasks[0]) in self._started
 
     def _has_breakpoint(self) -> bool:
         return bool(tasks := self.tasks()) and all(map(self._document.has_breakpoint, tasks))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from studio.nodes.input import input_fields
 from studio.project.plan import settings_of
-from studio.runtime.alone import last_step, surroundings
+from studio.runtime.alone import last_result, surroundings
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
@@ -84,9 +84,9 @@ class Trying:
         from studio.ui.running.pinning import PinDialog
 
         document, node, run = self._document, self._node(), self._run()
-        step = last_step(run, document.team_name, node) if run else None
+        last = last_result(run, document.project, document.team_name, node) if run else None
         fields = settings_of(document.team.nodes[node], CATALOGUE).result_fields()
         blank = Gave(port=self._ports()[0], value=dict.fromkeys(fields, "") if fields else "")
-        gave = self._pinned() or (step and step["gave"]) or blank
+        gave = self._pinned() or last or blank
         pin = partial(document.pins.set, document.team_name, node)
         PinDialog(self._parent, document.team.title_of(node), gave, pin).open()

@@ -1,6 +1,5 @@
 """Adds this part's commands and widgets to the window."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize
@@ -8,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from studio.ui import theme
 from studio.ui.commands import Key
+from studio.ui.dialogs import usual_folder
 from studio.ui.trace.export import export_report
 from studio.ui.trace.link import Link
 from studio.ui.trace.log import LogTab
@@ -51,7 +51,7 @@ def install(window: "Window") -> None:
     def export() -> None:
         if watch.run and watch.summary:
             name = watch.summary["about"]["name"] if watch.summary["about"] else ""
-            folder = window.document.path.parent if window.document.path else Path.home()
+            folder = usual_folder(window.document.path)
             export_report(
                 window, watch.run, name, folder, lambda path: window.canvas.announce(f"Saved {path.name}.")
             )
