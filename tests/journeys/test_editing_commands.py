@@ -164,7 +164,7 @@ def test_arranging_finding_and_exporting(launch, tmp_path):
 
 def test_collapsing_stepping_in_and_out_and_unpacking(launch, tmp_path):
     me = launch(written(tmp_path, desk()))
-    document, least_width = me.window.document, me.window.minimumSizeHint().width()
+    document, width = me.window.document, me.window.width()
     before = me.team()
     me.ask("Tea")
     answer = me.outcome()
@@ -189,7 +189,12 @@ def test_collapsing_stepping_in_and_out_and_unpacking(launch, tmp_path):
         look(me, f"editing-collapsed-{len(chosen)}")
         me.press("Alt+Down")
     look(me, "editing-crumbs")
-    assert me.window.minimumSizeHint().width() <= least_width + 180
+    assert me.window.width() == width
+    strip = me.window.findChild(Crumbs)
+    strip.setMaximumWidth(strip.minimumSizeHint().width())
+    look(me, "editing-crumbs-narrow")
+    assert crumbs(me)[:2] == ["Main", "…"]
+    strip.setMaximumWidth(2000)
     me.window.resize(1900, 768)
     me.settle()
     assert crumbs(me) == [

@@ -6,10 +6,11 @@ from collections import Counter
 
 import pytest
 
+from studio import bundled
 from studio.project.boundary import Inexact
 from studio.project.check import check
 from studio.project.collapsing import collapse, widened
-from studio.project.file import dumps, loads
+from studio.project.file import dumps, load, loads
 from studio.project.format import MAX_SECONDS, Policy, StickyNote
 from studio.project.layout import laid_out
 from studio.project.sticky_notes import with_notes
@@ -213,6 +214,16 @@ def test_members_go_along_and_a_time_limit_stays_one_for_each_step():
         MAX_SECONDS,
     )
     assert unpack(after, "main", "part", CATALOGUE).project.teams == before.teams
+
+
+@pytest.mark.parametrize("path", sorted(bundled.EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
+def test_a_whole_example_collapses_and_comes_back(path):
+    before = laid_out(load(path), CATALOGUE)
+    after = collapsed(before, *before.teams["main"].nodes)
+    back = unpack(after, "main", "part", CATALOGUE).project
+    assert (len(after.teams["main"].nodes), errors(after)) == (3, [])
+    assert back.teams["main"].nodes == before.teams["main"].nodes
+    assert Counter(back.teams["main"].edges) == Counter(before.teams["main"].edges)
 
 
 THREE = {"a": agent(), "b": agent(), "c": agent()}

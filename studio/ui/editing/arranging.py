@@ -34,7 +34,7 @@ def add_commands(commands: Commands, document: Document, canvas: Canvas) -> None
         nodes = chosen if len(chosen) > 1 else document.team.nodes.keys()
         document.edit("tidy up", tidied(document.project, document.team_name, nodes, CATALOGUE))
         if len(nodes) == len(document.team.nodes):
-            canvas.fit()
+            canvas.show_all()
 
     commands.add(
         "Team/arrange",

@@ -12,9 +12,8 @@ from studio.ui.editing.trail import Trail
 from studio.ui.widgets import add_entry, button, literal, menu_button, picture, restyle, row, shortened, tip
 
 _MOST_SHOWN = 4
-_WAYS_TO_FIT = ((4, 28), (3, 20), (2, 20), (2, 12), (2, 8), (2, 5))
+_WAYS_TO_FIT = ((4, 28), (3, 20), (2, 20), (2, 12), (2, 8))
 """How many crumbs, and how many letters of each, from the roomiest on."""
-_LEAST_WIDTH = 170
 
 
 def team_title(name: str) -> str:
@@ -28,7 +27,7 @@ class Crumbs(QWidget):
         super().__init__()
         self._document, self._trail = document, trail
         self._shown: list[str] = []
-        self._wanted_width = 0
+        self._least_width = self._wanted_width = 0
         self._crumbs = [button("", partial(self._go, at), "crumb") for at in range(_MOST_SHOWN)]
         self._arrows = [picture("right", "faint") for _ in range(_MOST_SHOWN)]
         self._skipped = menu_button("…", self._fill_skipped, "crumb")
@@ -48,7 +47,7 @@ class Crumbs(QWidget):
         return QSize(self._wanted_width, self._line.sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(min(_LEAST_WIDTH, self._wanted_width), self._line.sizeHint().height())
+        return QSize(min(self._least_width, self._wanted_width), self._line.sizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         # Showing a crumb can itself bring this about, half-way through a fitting.
@@ -56,6 +55,7 @@ class Crumbs(QWidget):
 
     def _follow(self) -> None:
         self.setVisible(bool(self._document.project.teams.keys() - {MAIN}))
+        self._least_width = self._show(*_WAYS_TO_FIT[-1])
         self._wanted_width = self._show(*_WAYS_TO_FIT[0])
         self.updateGeometry()
         self._fit()

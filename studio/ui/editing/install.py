@@ -108,4 +108,6 @@ def _add_nesting(window: "Window") -> None:
     add("Step into the team", trail.step_in, "Alt+Down", icon="lower", when=trail.team_within, context=True)
     add("Step out of the team", lambda: trail.go_to(trail.teams[-2]), "Alt+Up", icon="up", when=is_nested)
     add("Delete this team", nesting.delete_team, icon="delete", when=is_nested)
+    # What was said of one team would mislead in the next.
+    trail.changed.connect(lambda: window.canvas.announce(""))
     window.bar.add_to_project(Crumbs(document, trail))

@@ -9,6 +9,7 @@ from studio.project.format import MAIN
 from studio.project.parcels import PACKER
 from studio.project.plan import references
 from studio.project.unpacking import team_run_by, unpack
+from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas.view import Canvas
 from studio.ui.dialogs import ask, tell
@@ -16,7 +17,6 @@ from studio.ui.document import Document, Selection
 from studio.ui.editing.crumbs import team_title
 from studio.ui.editing.marks import carry_marks
 from studio.ui.editing.name_dialog import NameDialog
-from studio.ui.widgets import counted
 
 
 class Nesting:
@@ -85,6 +85,7 @@ class Nesting:
         fresh = done.added - document.team.nodes.keys()
         carry_marks(document, called, document.team_name, {node: came.get(node) for node in fresh})
         document.edit("unpack team", done.project, select=Selection(done.added, notes=done.notes))
+        self._canvas.show_all()
         said = []
         if kept := done.added - came.keys():
             said.append(
