@@ -242,7 +242,7 @@ def test_cards_show_a_run_a_pin_and_their_problems(launch, server, tmp_path):
     assert "Pinned: it gives its kept result instead of running." in tip_at(me, me.at("pro"))
     me.drag(me.extension("files"), me.at("pro"))
     me.wait_for(lambda: me.card("pro").severity == "error")
-    assert "\nError: The extension 'files' of pro has no folder." in tip_at(me, me.at("pro"))
+    assert "\nError: pro's extension Files has no folder." in tip_at(me, me.at("pro"))
     look(me, "canvas-run")
 
 

@@ -1,8 +1,8 @@
-from collections import Counter
+from collections import defaultdict
 from xml.etree import ElementTree
 
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
 from studio import bundled
 from studio.ui import theme
@@ -17,8 +17,13 @@ def test_every_command_is_in_a_menu_and_in_the_palette_and_no_two_share_a_key(la
         return [inner for one in menu.actions() for inner in (entries(one.menu()) if one.menu() else [one])]
 
     assert {one.action for one in declared} <= set(entries(me.window.menuBar()))
-    keys = Counter(key.toString() for one in declared for key in one.action.shortcuts())
-    assert [key for key, count in keys.items() if count > 1] == []
+    places = defaultdict(list)
+    for action in (one.action for one in declared):
+        within = [one for one in action.associatedObjects() if isinstance(one, QAbstractScrollArea)]
+        for key in action.shortcuts():
+            places[key.toString()].append(within[0] if within else None)
+    shared = {key: found for key, found in places.items() if len(found) > 1}
+    assert [key for key, found in shared.items() if None in found or len(set(found)) < len(found)] == []
 
     me.press("Ctrl+K")
     assert len(me.front().shown) == sum(one.action.isEnabled() for one in declared)

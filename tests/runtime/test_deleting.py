@@ -137,13 +137,14 @@ def test_a_deletion_that_was_cut_short_is_finished_later(runtime, home):
 def test_files_go_only_when_asked_and_never_from_under_a_fork(runtime, home, server):
     data = reporting(server)
     kept, dropped, parent = (ran(runtime, data) for _ in range(3))
-    assert forked(runtime, parent, data).files() == files_of(home, [parent.id]) != []
+    assert (fork := forked(runtime, parent, data)).files() == files_of(home, [parent.id]) != []
     assert delete_runs(home, [kept.id]).kept_files == 1
     assert delete_runs(home, [dropped.id, parent.id], with_files=True).kept_files == 1
     assert {path.parent.name: path.read_text().strip() for path in home.kept_files.glob("*/*")} == {
         kept.id: "# Plums",
         parent.id: "# Plums",
     }
+    assert [path.parent for path in fork.files()] == [home.kept_files / parent.id]
 
 
 def test_a_family_of_forks_outlives_any_of_its_runs(runtime, home, server):

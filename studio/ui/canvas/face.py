@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, applies, hints_of
 from studio.project.format import Project, Team
 from studio.project.in_words import template_in_words
+from studio.project.parcels import contents_of
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.ui.extensions.names import looks_of
@@ -70,12 +71,15 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
         ports.append(ERROR_PORT)
     hooks = {"undo": offered or node.policy.undo, "members": node.members or (kind and kind.takes_members)}
     label, text, is_template = _main_text(settings)
+    words = template_in_words(text[:_MOST_READ], team) if is_template else text
+    if parcel := contents_of(node):
+        words = f"Passes on: {', '.join(team.title_of(name) for name in parcel)}"
     return Face(
         kind=node.kind if kind else "unknown",
         title=team.title_of(node_id),
         subtitle=subtitle,
         text=text if label and (text or declared in (("out",), ())) else None,
-        words=template_in_words(text[:_MOST_READ], team) if is_template else text,
+        words=words,
         hint=f"{label}: nothing" if " " in label else f"No {label.lower()} yet",
         chips={name: looks_of(project, name) for name in node.extensions},
         has_inlet=wiring.is_fed or not (wiring.is_attached or (kind and kind.role == "entry")),

@@ -1,6 +1,5 @@
 """The inspector's page for one node."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +13,7 @@ from studio.project.format import Node, Project
 from studio.project.plan import settings_of
 from studio.project.problem import Problem
 from studio.project.readable import Reader
+from studio.project.renaming import retitled
 from studio.project.wants import Want
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.ui.document import Selection
@@ -97,11 +97,8 @@ class NodePage(Page):
     def _retitle(self, editor: LineEditor, title: str) -> None:
         """An id that was made from the title follows it, so that templates read `results.writer`."""
         document, old = self.document, self._id
-        project = self._changed(document.project, title=title)
-        stem = edits.fresh_id(self._node.title, (), self._node.kind)
-        if re.fullmatch(rf"{stem}(_\d+)?", old):
-            self._id = edits.fresh_id(title, document.team.nodes.keys() - {old}, self._node.kind)
-            project = edits.rename_node(project, document.team_name, old, self._id, CATALOGUE)
+        project, self._id = retitled(document.project, document.team_name, old, title, CATALOGUE)
+        if self._id != old:
             self.subject = (document.team_name, Selection.node(self._id), *self.subject[2:])
             document.pass_marks(old, self._id)
         document.edit("rename", project, select=Selection.node(self._id), typing=editor)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from studio.project.check_models import host_of
-from studio.project.format import DEFAULT_MODEL, Model
+from studio.project.edits import fresh_id
+from studio.project.format import Model
 from studio.project.presets import BUILT_IN, OPENAI_COMPATIBLE, PRESETS, REHEARSAL, address_of
 from studio.project.prices import Prices
 
@@ -17,7 +18,9 @@ def short_name(model: Model | None, name: str) -> str:
 
 
 def listed_name(model: Model | None, name: str) -> str:
-    return short_name(model, name) + (" (default)" if model and name == DEFAULT_MODEL else "")
+    """With the project's own name for it, unless that only repeats the model's."""
+    short = short_name(model, name)
+    return short if model is None or name == fresh_id(short, ()) else f"{short} ({name})"
 
 
 def connection_name(connection: Model, made: list[Model]) -> str:
