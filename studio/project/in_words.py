@@ -4,7 +4,7 @@ import re
 
 from studio.project.conditions import COMPARISONS, Row, read_condition
 from studio.project.expressions import PATHS, STRING, Path, Tag, read_path, read_text, tags_in
-from studio.project.format import Team
+from studio.project.format import MAIN, Team
 
 _ITEMS = {0: "first item", 1: "second item", -1: "last item"}
 _BLOCKS = {"else": "otherwise", "endif": "end", "endfor": "end"}
@@ -89,3 +89,9 @@ def _row_in_words(row: Row, team: Team) -> str:
 def _is_word(value: str) -> bool:
     """One that cannot be mistaken for a part of the sentence around it."""
     return bool(re.fullmatch(r"[\w-]+", value)) and value not in ("empty", "not", "and", "or", "given")
+
+
+def team_title(name: str) -> str:
+    """A team has only its name, which is an id."""
+    words = name.replace("_", " ")
+    return "Main team" if name == MAIN else words[:1].upper() + words[1:]

@@ -254,9 +254,9 @@ class Document(QObject):
     def has_breakpoint(self, node_id: str) -> bool:
         return (self.team_name, node_id) in self._breakpoints
 
-    def set_breakpoint(self, node_id: str, wanted: bool) -> None:
-        if wanted != self.has_breakpoint(node_id):
-            self._breakpoints ^= {(self.team_name, node_id)}
+    def set_breakpoint(self, node_id: str, wanted: bool, team: str = "") -> None:
+        if wanted != ((place := (team or self.team_name, node_id)) in self._breakpoints):
+            self._breakpoints ^= {place}
             self.breakpoints_changed.emit()
 
     def pass_marks(self, old: str | None, new: str) -> None:

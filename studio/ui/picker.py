@@ -100,7 +100,7 @@ class Picker(QFrame):
         self.setFixedWidth(420 if at else 560)
         size = self.size()
         at = at or window.mapToGlobal(QPoint((window.width() - size.width()) // 2, 84))
-        room = QRect(window.mapToGlobal(QPoint(0, 0)), window.size())
+        room = QRect(window.mapToGlobal(QPoint(0, 0)), window.size()).adjusted(8, 8, -8, -8)
         self.move(
             max(room.left(), min(at.x(), room.right() - size.width())),
             max(room.top(), min(at.y(), room.bottom() - size.height())),

@@ -31,3 +31,20 @@ def test_the_first_start_offers_every_template_and_later_ones_the_users_projects
     me.click("Run")
     assert me.dialog().windowTitle() == "The built-in model"
     look(me, "built-in-model")
+
+
+def test_every_template_runs_on_its_sample_with_one_click(launch):
+    me = launch()
+    for path in sorted(bundled.EXAMPLES.glob("*.json")):
+        me.window.files.open(path, as_copy=True)
+        me.click("Rehearse")
+        me.wait_for(lambda: me.status() in ("Completed", "Waiting", "Failed"))
+        if me.status() == "Waiting":
+            me.dialog().reject()
+        summary = me.window.control.watch.summary
+        assert (path.stem, summary["error"], summary["note"], bool(summary["question"])) == (
+            path.stem,
+            None,
+            None,
+            True,
+        )

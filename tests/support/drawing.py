@@ -1,13 +1,11 @@
 """Further things that a person does on the canvas."""
 
-import json
-
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QHelpEvent, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QListWidget, QToolTip
 
-from tests.support import inspecting
+from tests.support import inspecting, teams
 from tests.support.person import LEFT, PLAIN, Person
 
 
@@ -31,8 +29,7 @@ class Counting(Person):
 
 def in_turn(server, *answers):
     """The model server gives these answers, one for each request."""
-    left = list(answers)
-    server.script = lambda _: answer if isinstance(answer := left.pop(0), str) else json.dumps(answer)
+    server.script = teams.in_turn(*answers)
 
 
 def offered(me):

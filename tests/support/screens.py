@@ -72,13 +72,18 @@ def _in_front(window):
     ]
 
 
+def _depth(top):
+    return 1 + _depth(top.parentWidget().window()) if top.parentWidget() else 0
+
+
 def picture(window):
     whole = window.grab()
     with QPainter(whole) as painter:
-        for front in sorted(_in_front(window), key=lambda one: one.windowType() == Qt.WindowType.Popup):
+        for front in sorted(_in_front(window), key=_depth):
             area = front.rect()
             if front.windowType() == Qt.WindowType.Popup:
                 area.moveTo(window.mapFromGlobal(front.pos()))
+                area.moveBottom(min(area.bottom(), window.rect().bottom()))
             else:
                 area.moveCenter(window.rect().center())
                 painter.fillRect(window.rect(), QColor(0, 0, 0, 60 * front.isModal()))
@@ -130,7 +135,11 @@ def _flaws_of(widget):
         and not widget.horizontalScrollBar().isVisible()
     ):
         yield f"hides {content.width() - widget.viewport().width()} pixels at the side"
-    for one, other in combinations(list(_laid_out(widget.layout()))[:100], 2):
+    inside = list(_laid_out(widget.layout()))[:100]
+    for one in inside:
+        if not widget.rect().adjusted(-2, -2, 2, 2).contains(one.geometry()) and not one.size().isEmpty():
+            yield f"is too small for {_called(one)}"
+    for one, other in combinations(inside, 2):
         shared = one.geometry() & other.geometry()
         if shared.width() > 2 and shared.height() > 2:
             yield f"has {_called(one)} over {_called(other)}"

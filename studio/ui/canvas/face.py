@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, applies, hints_of
 from studio.project.format import Project, Team
-from studio.project.in_words import template_in_words
+from studio.project.in_words import team_title, template_in_words
 from studio.project.parcels import contents_of
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, NODES
@@ -53,7 +53,9 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
     kind = NODES.get(node.kind)
     settings = settings_of(node, CATALOGUE)
     details = [short_name(project.models.get(name), name) for _, name in settings.holding("model")]
-    details += [f"Runs {name}" if name else "No team chosen" for _, name in settings.holding("team")]
+    details += [
+        f"Runs {team_title(name)}" if name else "No team chosen" for _, name in settings.holding("team")
+    ]
     if kind is None:
         subtitle = f"Unknown kind: {node.kind}"
     else:

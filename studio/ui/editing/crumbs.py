@@ -7,6 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QMenu, QPushButton, QSizePolicy, QWidget
 
 from studio.project.format import MAIN
+from studio.project.in_words import team_title
 from studio.ui.document import Document
 from studio.ui.editing.trail import Trail
 from studio.ui.widgets import add_entry, button, literal, menu_button, picture, restyle, row, shortened, tip
@@ -14,12 +15,6 @@ from studio.ui.widgets import add_entry, button, literal, menu_button, picture, 
 _MOST_SHOWN = 4
 _WAYS_TO_FIT = ((4, 28), (3, 20), (2, 20), (2, 12), (2, 8))
 """How many crumbs, and how many letters of each, from the roomiest on."""
-
-
-def team_title(name: str) -> str:
-    """A team has only its name, which is an id."""
-    words = name.replace("_", " ")
-    return "Main team" if name == MAIN else words[:1].upper() + words[1:]
 
 
 class Crumbs(QWidget):

@@ -5,13 +5,13 @@ from functools import partial
 from PySide6.QtCore import QPointF
 
 from studio.project.format import Position
+from studio.project.in_words import team_title
 from studio.project.layout import HEADER, WIDTH
 from studio.project.search import Findable, findables
 from studio.project.sticky_notes import notes_of
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas.view import Canvas
 from studio.ui.document import Document, Selection
-from studio.ui.editing.crumbs import team_title
 from studio.ui.picker import Choice, Picker
 from studio.ui.widgets import shortened
 

@@ -12,5 +12,4 @@ def carry_marks(document: Document, source: str, target: str, ids: Mapping[str, 
         # Each change makes every view look again.
         if (pin := document.pins.get(source, old or "")) is not document.pins.get(target, new):
             document.pins.set(target, new, pin)
-        if target == document.team_name:
-            document.set_breakpoint(new, (source, old) in stopping)
+        document.set_breakpoint(new, (source, old) in stopping, target)

@@ -6,6 +6,7 @@ from studio.project import edits
 from studio.project.boundary import Inexact, titles
 from studio.project.collapsing import collapse, widened
 from studio.project.format import MAIN
+from studio.project.in_words import team_title
 from studio.project.parcels import PACKER
 from studio.project.plan import references
 from studio.project.unpacking import team_run_by, unpack
@@ -14,7 +15,6 @@ from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas.view import Canvas
 from studio.ui.dialogs import ask, tell
 from studio.ui.document import Document, Selection
-from studio.ui.editing.crumbs import team_title
 from studio.ui.editing.marks import carry_marks
 from studio.ui.editing.name_dialog import NameDialog
 

@@ -6,10 +6,10 @@ from functools import partial
 from studio.project import chips, edits, renaming
 from studio.project.chips import Chip
 from studio.project.format import DEFAULT_MODEL, MAIN
+from studio.project.in_words import team_title
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.canvas.view import Canvas
 from studio.ui.document import Document, Selection
-from studio.ui.editing.crumbs import team_title
 from studio.ui.editing.marks import carry_marks
 from studio.ui.editing.name_dialog import NameDialog
 from studio.ui.models.names import short_name

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from studio.project import edits
+from studio.project.in_words import team_title
 from studio.ui import theme
 from studio.ui.document import Selection
 from studio.ui.inspector.binding import Binding, Field
@@ -115,7 +116,7 @@ def team(binding: Binding) -> Field:
     document = binding.document
 
     def options() -> dict[str, str]:
-        return {name: name for name in document.project.teams if name != document.team_name}
+        return {name: team_title(name) for name in document.project.teams if name != document.team_name}
 
     def add() -> None:
         name = edits.fresh_id("team", document.project.teams)

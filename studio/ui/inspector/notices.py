@@ -90,3 +90,5 @@ class Notices(QScrollArea):
         # Less a scroll bar, whose coming would otherwise wrap the text further than was allowed for.
         width = (parent.width() if (parent := self.parentWidget()) else self.width()) - 10
         self.setFixedHeight(min(_TALLEST, max(0, self._listed.totalHeightForWidth(width)) + 2))
+        # A resize in the middle of a resize leaves the layout at the first size.
+        self._listed.invalidate()

@@ -31,7 +31,7 @@ class SeveralPage(Page):
         parts = {"node": chosen.nodes, "edge": chosen.edges, "wire": chosen.attachments, "note": chosen.notes}
         summary = ", ".join(counted(len(some), word) for word, some in parts.items() if some)
         super().__init__(context, "select_box", f"{len(chosen):,} selected", summary)
-        self.body.addLayout(row(menu_button("Do with them…", offer, ""), None))
+        self.body.addLayout(row(menu_button("Actions…", offer, ""), None))
         if users := [one for one in chosen.nodes if self._uses_a_model(one)]:
             self._add_model(users)
         if chosen.notes:
