@@ -1,6 +1,8 @@
 """Colours, type and icons, all from the tokens in resources/themes."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from string import Template
 
@@ -29,12 +31,20 @@ _tokens: dict[str, str] = {}
 
 
 def apply(choice: str) -> None:
+    with applying(choice):
+        pass
+
+
+@contextmanager
+def applying(choice: str) -> Iterator[None]:
+    """The style sheet comes last, since Qt would work it out anew each time a widget gets a parent."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     if choice not in ("light", "dark"):
         choice = "dark" if application.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
     tokens = json.loads((_FOLDER / f"{choice}.json").read_bytes())
     if tokens == _tokens:
+        yield
         return
     if not _tokens:
         application.setStyle("Fusion")
@@ -44,6 +54,7 @@ def apply(choice: str) -> None:
     for role, token in _PALETTE.items():
         palette.setColor(QPalette.ColorRole[role], colour(token))
     application.setPalette(palette)
+    yield
     # The sheets of the window's parts come after the common one, so that their rules win.
     sheets = sorted(_FOLDER.glob("*.qss"), key=lambda path: (path.stem != "style", path.stem))
     style = Template("\n".join(path.read_text(encoding="utf-8") for path in sheets))

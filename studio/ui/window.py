@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon
@@ -37,8 +38,11 @@ class Window(QMainWindow):
     def __init__(self, runtime: Runtime) -> None:
         remembered = runtime.home.read_table("window")
         self.theme_choice = str(remembered.get("theme", "system"))
-        theme.apply(self.theme_choice)
-        super().__init__()
+        with theme.applying(self.theme_choice):
+            super().__init__()
+            self._build(runtime, remembered)
+
+    def _build(self, runtime: Runtime, remembered: dict[str, Any]) -> None:
         self.setWindowIcon(QIcon(str(bundled.RESOURCES / "icons" / "app.svg")))
         self.runtime = runtime
         self.page = CANVAS
