@@ -43,3 +43,9 @@ def it_said(words: str) -> str:
     """A sentence to follow an error, which quotes the start of somebody else's words. Empty without any."""
     text = one_line(words[:300])
     return f' It said: "{text}"' if text else ""
+
+
+def shared_start(one: str, other: str) -> int:
+    """How many characters two texts have in common from their beginning."""
+    unequal = (at for at, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
+    return next(unequal, min(len(one), len(other)))

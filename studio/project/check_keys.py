@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from studio.project.catalogue import Catalogue, Settings
 from studio.project.check_models import holds_key
@@ -10,6 +11,8 @@ from studio.project.plan import extension_settings, settings_of
 from studio.project.problem import Problem
 from studio.values import Json
 
+_REMOVED = "[key removed"
+"""How the mark begins that a bundle, a draft or a version has in place of a key."""
 _SECRET_NAME = r"(?i)((api|access|private)[-_]?key|token|secret|password|authorization)$"
 _ISSUED = r"(?<![A-Za-z0-9])((sk|gsk|xai|hf|ghp|github_pat|xox[bp])[-_][\w-]{16}|AIza[\w-]{30})"
 
@@ -30,7 +33,7 @@ def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Prob
                 f"The extension '{name}' seems to hold a key or password, which anybody who gets this file "
                 "could use. Remove it, and enter it as one of the extension's keys instead."
             )
-            yield Problem("error", "key_in_file", message, extension=name)
+            yield _problem(extension, f"The extension '{name}'", message, extension=name)
     for name, team in project.teams.items():
         for node_id, node in team.nodes.items():
             if _holds_key(node, settings_of(node, catalogue)):
@@ -38,7 +41,16 @@ def stored_key_problems(project: Project, catalogue: Catalogue) -> Iterator[Prob
                     f"{team.title_of(node_id)} seems to hold a key or password, which anybody who gets this "
                     "file could use. Remove it, and enter it as the step's key instead."
                 )
-                yield Problem("error", "key_in_file", message, team=name, node=node_id)
+                yield _problem(node, team.title_of(node_id), message, team=name, node=node_id)
+
+
+def _problem(part: Node | Extension, subject: str, message: str, **place: Any) -> Problem:
+    if _REMOVED not in str(part.settings):
+        return Problem("error", "key_in_file", message, **place)
+    remedy = f"Delete the mark “{_REMOVED}]” from its settings, and enter your own key as its key."
+    return Problem(
+        "error", "key_removed", f"{subject} had a key that was left out of this copy. {remedy}", **place
+    )
 
 
 def _holds_key(part: Node | Extension, settings: Settings) -> bool:

@@ -1,6 +1,7 @@
 """Every change that the window can make, as a function from one project to the next."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Container, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -50,7 +51,8 @@ def rehearsed(project: Project) -> Project:
 
 
 def fresh_id(wish: str, taken: Container[str], fallback: str = "item") -> str:
-    stem = re.sub(r"^[^a-z]+|_+$", "", re.sub(r"[^a-z0-9]+", "_", wish.lower())) or fallback
+    unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", wish.casefold()))
+    stem = re.sub(r"^[^a-z]+|_+$", "", re.sub(r"[^a-z0-9]+", "_", unaccented)) or fallback
     name, number = stem, 1
     while name in taken:
         number += 1

@@ -33,6 +33,11 @@ class Surroundings(NamedTuple):
     earlier: dict[str, Gave]
     """How the nodes before it finished."""
 
+    def renamed(self, ids: Mapping[str, str]) -> "Surroundings":
+        arrivals = [Arrival(ids.get(source, source), value) for source, value in self.arrivals]
+        earlier = {ids.get(node, node): gave for node, gave in self.earlier.items()}
+        return Surroundings(ids.get(self.entry, self.entry), arrivals, earlier)
+
 
 class Alone(NamedTuple):
     job: Job

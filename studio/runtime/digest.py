@@ -15,6 +15,7 @@ from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
 from studio.runtime.trace import ENDED, Decision, EffectDetail, Failure, Status, StepView, Summary
 from studio.runtime.trial import RUN_NAME
+from studio.runtime.turn import question_in_words
 from studio.runtime.working_time import Span, interruptions, joined, length, own_work, without
 from studio.values import Json
 
@@ -156,7 +157,7 @@ def digest(home: Home, run_id: str) -> tuple[Digest, str] | None:
         summary["updated"],
         about["name"],
         about["file"],
-        " ".join(summary["question"].split()),
+        " ".join(question_in_words(summary["question"]).split()),
         purpose_of(summary),
         length(total.work),
         about.get("parent"),

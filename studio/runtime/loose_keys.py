@@ -17,6 +17,10 @@ _NO_SECRET = re.compile(
     rf"\{{\{{[^{{}}]*+\}}\}}|{_MARK.pattern}|{re.escape(REMOVED)}|\[in the keyring as [\w-]+\]"
 )
 _LOGIN = re.compile(r"(?i)\bhttps?://([^\s:/@]{8,400})@")
+_TOLD = re.compile(
+    r"(?i)\b(?:(?:api|access|secret|licen[cs]e)[ _-]?key|password|passphrase|secret|token)(?: is|:) +[\"'“]?"
+    r"((?=[^\s\d]{0,99}\d)(?=[^\sa-z]{0,99}[a-z])[^\s\"'”]{10,400}(?<![.,;)]))"
+)
 _SHORTEST = 4
 
 Place = tuple[str | int, ...]
@@ -46,6 +50,10 @@ def loose_keys(project: Project, *, to_share: bool = False) -> list[LooseKey]:
         if len(text) >= _SHORTEST
         for start, end, label in _spans(text, name, manner, to_share)
     ]
+
+
+def keys_in_prose(text: str) -> list[str]:
+    return [text[start:end] for start, end, _ in _spans.__wrapped__(text, "", "prose", False)]
 
 
 def _in_part(value: object, place: Place) -> _Texts:
@@ -118,6 +126,7 @@ def _spans(text: str, name: str, manner: Manner, to_share: bool) -> list[tuple[i
     if manner == "prose":
         # Only what is long and random: the rest of this search would take a sentence for a password.
         found += [one for one in keys_in("", text) if re.fullmatch(r"(?=.*\d)\S{20,}", text[slice(*one[:2])])]
+        found += [(*told.span(1), "") for told in _TOLD.finditer(text)]
     else:
         found += keys_in(name, text, wary=to_share or manner != "address")
     candidates = [*map(tuple, found), *((*login.span(1), "") for login in _LOGIN.finditer(text))]

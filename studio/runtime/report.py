@@ -1,6 +1,7 @@
 """A run as one HTML file, which runs no script and loads nothing. It says what it leaves out."""
 
 import base64
+import contextlib
 import hashlib
 import json
 import time
@@ -10,8 +11,10 @@ from html import escape
 from itertools import groupby
 
 from studio import bundled
+from studio.errors import StudioError
 from studio.runtime import amounts
 from studio.runtime.amounts import counted, duration, tokens_in
+from studio.runtime.loose_keys import REMOVED, keys_in_prose, loose_keys
 from studio.runtime.run import Run
 from studio.runtime.telling.axis import Axis, lulls_in
 from studio.runtime.telling.calls import calls_of, sentence
@@ -29,7 +32,7 @@ from studio.runtime.telling.parts import Chapter
 from studio.runtime.telling.story import asked, decided, story_of
 from studio.runtime.telling.tree import STATE_WORDS, Row, Tree, project_of
 from studio.runtime.trace import Decision, Summary
-from studio.values import well_formed
+from studio.values import as_text, shared_start, well_formed
 from studio.writing.html import as_html
 
 MOST_STEPS = 300
@@ -42,6 +45,7 @@ ROOM = 4_000_000
 _LONGEST_LINE = 1000
 _CHAPTER = 1000
 """The least room in which an event is worth telling."""
+_SHORTEST_KEY = 8
 _MOST_BANDS = 8
 _SIGNS = {"done": "✓", "failed": "✕", "skipped": "–", "cancelled": "■", "running": "▸"}
 
@@ -55,7 +59,7 @@ def as_report(run: Run) -> str:
     style = _style()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-    page = [
+    head = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -63,6 +67,8 @@ def as_report(run: Run) -> str:
         '<meta http-equiv="x-dns-prefetch-control" content="off">',
         f"<title>{escape(name or 'Untitled')}: run {escape(run.id)}</title>",
         f"<style>{style}</style></head><body>",
+    ]
+    body = [
         f"<h1>{escape(name or 'Untitled')}</h1>",
         *_overview(run, summary, steps.axis),
         *steps.html(),
@@ -70,7 +76,20 @@ def as_report(run: Run) -> str:
         *_log(run, summary),
         "<footer>Made by Supervisor Studio, whose History has all of this run.</footer></body></html>\n",
     ]
-    return well_formed("\n".join(page))
+    return well_formed("\n".join([*head, _without_keys("\n".join(body), run)]))
+
+
+def _without_keys(html: str, run: Run) -> str:
+    """Stored keys never reach a journal, but one that was typed into a prompt or the question does."""
+    keys = set(keys_in_prose(as_text(run.input)[:LONGEST_ANSWER]))
+    with contextlib.suppress(StudioError):
+        keys.update(key.text for key in loose_keys(run.job.project))
+    for key in sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True):
+        # A line of the log may end in the middle of one.
+        start, rest = escape(key[:_SHORTEST_KEY]), escape(key[_SHORTEST_KEY:])
+        first, *parts = html.split(start)
+        html = REMOVED.join([first, *(part[shared_start(part, rest) :] for part in parts)])
+    return html
 
 
 def _style() -> str:

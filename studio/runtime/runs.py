@@ -77,6 +77,8 @@ class Runtime:
         The steps in `again` do their work anew, and those in `values` give that value instead of running.
         With no change at all, it is a retry from the failure.
         """
+        if not parent.folder.is_dir():
+            raise StudioError("unknown_run", f"Run {parent.id} has been deleted. Start a new run.")
         about = parent.poll()["about"]
         root = about.get("root", parent.id)
         # What was sent or undone belongs to the world, so the newest run of the family knows it best.

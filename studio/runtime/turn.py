@@ -9,6 +9,7 @@ from typing import NamedTuple
 from studio.errors import StudioError
 from studio.nodes.headings import ATTACHED_FILE
 from studio.project.format import Team
+from studio.project.in_words import condition_in_words
 from studio.runtime.run import Run
 from studio.runtime.trace import ENDED, Citation, StepView, Summary
 from studio.values import Json
@@ -59,6 +60,11 @@ def without_syntax(record: str) -> str:
     return re.sub(r'```json|[{}\[\]"]', "", spaced)
 
 
+def question_in_words(start: str) -> str:
+    """From the start of a run's input, which for a form is JSON."""
+    return without_syntax(start) if is_record(start) else asked(start).text or start
+
+
 class TurnState:
     def __init__(self, run: Run, summary: Summary) -> None:
         self.run_id, self.summary = run.id, summary
@@ -73,6 +79,7 @@ class TurnState:
         # A run whose snapshot is gone still shows its answer.
         with contextlib.suppress(StudioError):
             teams = run.job.project.teams
+        self._teams = teams
         self._silent = {
             (name, node_id)
             for name, team in teams.items()
@@ -113,6 +120,16 @@ class TurnState:
     def has_answer(self) -> bool:
         summary = self.summary
         return summary["status"] == "completed" and summary["output"] not in (None, "")
+
+    @property
+    def note(self) -> str:
+        """Why there is no answer, with a condition in the words that its edge shows."""
+        note = self.summary["note"] or ""
+        for team in self._teams.values() if note else ():
+            for edge in team.edges:
+                if edge.when and (written := f"({edge.when.strip()})") in note:
+                    note = note.replace(written, f"({condition_in_words(edge.when, team)})")
+        return note
 
     @property
     def draft(self) -> StepView | None:

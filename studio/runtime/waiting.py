@@ -15,7 +15,8 @@ from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.runtime.trace import ENDED, Ask, Status, StepDetail, Summary
-from studio.values import Json
+from studio.runtime.turn import question_in_words
+from studio.values import Json, as_text, one_line
 
 Key = tuple[str, str]
 """The ids of a run and of one of its requests."""
@@ -36,7 +37,8 @@ class Origin(NamedTuple):
     @classmethod
     def of(cls, run_id: str, summary: Summary) -> "Origin":
         about = summary["about"]
-        return cls(run_id, about["name"], about["file"], summary["question"], about["rehearsal"])
+        question = question_in_words(summary["question"])
+        return cls(run_id, about["name"], about["file"], question, about["rehearsal"])
 
 
 @dataclass(frozen=True)
@@ -93,14 +95,18 @@ class Waiting:
                 with contextlib.suppress(_core.JournalError):
                     details.refresh()
                 origin = Origin.of(run_id, summary)
-                known |= {ask["id"]: _request(origin, ask, details, summary["updated"]) for ask in fresh}
+                known |= {
+                    ask["id"]: request_of(
+                        origin, ask, json.loads(details.step(ask["step"])), summary["updated"]
+                    )
+                    for ask in fresh
+                }
             reading.requests = {ask["id"]: known[ask["id"]] for ask in asks}
         if status != "running":
             reading.trace = reading.details = None
 
 
-def _request(origin: Origin, ask: Ask, details: _core.Details, latest: int) -> Request:
-    step: StepDetail | None = json.loads(details.step(ask["step"]))
+def request_of(origin: Origin, ask: Ask, step: StepDetail | None, latest: int = 0) -> Request:
     for one in step["effects"] if step else ():
         if one["ended"] is None and one["effect"].get("question") == ask["question"]:
             return Request(origin, ask, one["requested"], (one["effect"].get("expiry") or {}).get("answer"))
@@ -125,10 +131,19 @@ def ready_to_wake(runtime: Runtime, run_id: str, *, unasked: bool) -> Run | None
     return run
 
 
+def default_in_words(default: Json) -> str:
+    if not isinstance(default, dict):
+        return "its default counts"
+    if "value" in default:
+        return f"the answer is “{one_line(as_text(default['value']))[:80]}”"
+    return f"it counts as {'approved' if default.get('approved') else 'turned down'}"
+
+
 def why_unheard(run: Run, ask: Ask) -> str | None:
     """For a request that we answered and that is open no more. None if our answer counted."""
     if run.was_too_late(ask["id"]):
-        return "The time to answer had run out, so its default counts."
+        taken = next((one["answer"] for one in run.decisions() if one["id"] == ask["id"]), None)
+        return f"The time to answer had run out, so {default_in_words(taken)}."
     if run.was_overtaken(ask["id"]):
         return "It was decided somewhere else first, and that answer counts."
     if run.trace.decider(ask["id"]) is None:

@@ -22,6 +22,7 @@ from studio.runtime.grants import wanted_by
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui import paths
 from studio.ui.pins import Pins
+from studio.ui.text_boxes import Burst
 
 KNOWLEDGE = "knowledge"
 
@@ -228,7 +229,8 @@ class Document(QObject):
         if project != self.project:
             selection = self.selection if select is None else select
             after = _State(project, team or self.team_name, selection, self.file)
-            self.history.push(_Edit(self, text, self._state, after, typing))
+            burst = None if typing is None else (typing, Burst.number)
+            self.history.push(_Edit(self, text, self._state, after, burst))
 
     def select(self, selection: Selection, team: str | None = None) -> None:
         if (selection, team or self.team_name) != (self.selection, self.team_name):

@@ -4,7 +4,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QWidget
 
 from studio.ui.document import Document
-from studio.ui.widgets import button, frame, label, row, shortened
+from studio.ui.widgets import button, frame, label, row, shortened, tip
 
 
 class TopBar(QFrame):
@@ -25,6 +25,7 @@ class TopBar(QFrame):
 
     def _follow(self) -> None:
         self._name.setText(shortened(self._document.name, 36))
+        self._name.setToolTip(tip(str(self._document.path or "It has no file yet.")))
         self._unsaved.setVisible(not self._document.history.isClean())
 
     def set_editing(self, is_editing: bool) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
@@ -12,6 +13,7 @@ from studio import bundled
 from studio.errors import StudioError
 from studio.project.chips import Chip
 from studio.project.problem import Problem
+from studio.runtime.amounts import counted
 from studio.runtime.runs import Runtime
 from studio.ui import parts, theme
 from studio.ui.approvals.inbox import Inbox
@@ -19,6 +21,7 @@ from studio.ui.canvas.palette import Palette
 from studio.ui.canvas.view import Canvas
 from studio.ui.chat.panel import Chat
 from studio.ui.commands import Commands
+from studio.ui.dialogs import ask
 from studio.ui.document import Document, Selection
 from studio.ui.inspector.panel import Inspector
 from studio.ui.keeping.files import Files
@@ -96,6 +99,7 @@ class Window(QMainWindow):
         document.changed.connect(self._show_title)
         document.history.cleanChanged.connect(self._show_title)
         document.opened.connect(lambda: self.show_page(CANVAS))
+        document.opened.connect(self.canvas.setFocus)
         watch.restarted.connect(self.canvas.board.forget_run)
         watch.updated.connect(self._show_steps)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -141,7 +145,9 @@ class Window(QMainWindow):
             (self.canvas if name == CANVAS else page).setFocus()
 
     def _show_title(self) -> None:
-        self.setWindowTitle(f"{shortened(self.document.name, 50).replace('[*]', '')}[*]")
+        name, path = self.document.name, self.document.path
+        title = shortened(name, 50) + (f" ({shortened(path.name, 50)})" if path and path.stem != name else "")
+        self.setWindowTitle(f"{title.replace('[*]', '')}[*]")
         self.setWindowModified(not self.document.history.isClean())
 
     def _show_steps(self) -> None:
@@ -171,9 +177,10 @@ class Window(QMainWindow):
             item.update()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close and not self.document.history.isClean():
+        at_work = sum(run.poll()["status"] == "running" for run in list(self.runtime.owned.values()))
+        if not self._may_close and (at_work or not self.document.history.isClean()):
             event.ignore()
-            self.files.when_saved(self._close_anyway)
+            self._ask_to_close(at_work)
             return
         self.control.watch.stop()
         self.files.remember_place()
@@ -189,7 +196,16 @@ class Window(QMainWindow):
         with contextlib.suppress(StudioError):
             self.runtime.home.update_table("window", arrangement)
 
-    def _close_anyway(self) -> None:
+    def _ask_to_close(self, at_work: int) -> None:
+        leave = partial(self.files.when_saved, self.close_anyway)
+        if not at_work:
+            leave()
+            return
+        title = f"{counted(at_work, 'run is', 'runs are')} still at work"
+        text = "You can resume later. Finished steps are kept, but a call that is under way is made again."
+        ask(self, title, text, ("Quit anyway", leave), ("Keep working", None))
+
+    def close_anyway(self) -> None:
         self._may_close = True
         self.close()
 

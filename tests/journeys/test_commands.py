@@ -48,7 +48,7 @@ def test_every_command_is_in_a_menu_and_in_the_palette_and_no_two_share_a_key(la
 
     # What edits the project is out of reach while another page hides it.
     me.press("Ctrl+A", "Ctrl+1", "Del")
-    assert len(me.team()["nodes"]) == 6
+    assert len(me.team()["nodes"]) == 7
 
 
 def test_a_team_is_exported_as_a_picture(launch, tmp_path):

@@ -21,6 +21,12 @@ _KEY_FILE = re.compile(
     r"(?i)\.env(\..*|rc)?|.*\.(env|p12|pfx|jks|keystore|kdbx|ppk)|id_(rsa|dsa|ecdsa|ed25519)|[._]netrc"
     r"|\.(npmrc|pypirc|pgpass|git-credentials)|(credentials|secrets?|token|client_secret.*)\.(json|ya?ml|toml)"
 )
+_PASSWORD = r"(?:pass(?:word|wort|phrase|code)|passwd|pwd|kennwort|secret|api[ _-]?key|token)s?"
+_NAMED = re.compile(
+    # A value after its name that is no plain word, or the heading of a column in one of the first rows.
+    rf"(?i)\b{_PASSWORD}[\"']?(?: is |[ \t]{{0,9}}[:=][ \t]{{0,9}})(?=\S{{6}})\S{{0,99}}[\d!@#$%&*]"
+    rf"|\A(?:.{{0,2000}}\n){{0,4}}(?:.{{0,2000}}[,;\t]\"?{_PASSWORD}\"?(?:[,;\t\r\n])|\"?{_PASSWORD}\"?[,;\t])"
+)
 _PRIVATE_FOLDERS = frozenset({".git", ".ssh", ".aws", ".gnupg", ".kube"})
 _CLUTTER = frozenset({"__pycache__", "__macosx", "node_modules", "thumbs.db", "desktop.ini"})
 
@@ -115,7 +121,7 @@ class Screen:
         text = "" if head.startswith(_PACKED) else head.replace(b"\0", b"").decode("latin-1")
         if re.search(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY", text):
             return replace(item, refusal="Holds a private key")
-        has_key = has_key_shape(text) or any(key in text for key in self._keys)
+        has_key = has_key_shape(text) or bool(_NAMED.search(text)) or any(key in text for key in self._keys)
         return replace(item, doubt="Seems to hold a key or password" * has_key)
 
 

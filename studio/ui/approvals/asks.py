@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 from studio.errors import StudioError
 from studio.runtime.run import Run
 from studio.runtime.trace import Ask, answer, approval, fields_of, rejection
-from studio.runtime.waiting import Origin
+from studio.runtime.waiting import Origin, default_in_words, request_of
 from studio.ui.approvals.arguments import ArgumentsForm
 from studio.ui.approvals.guarded import GuardedDialog
 from studio.ui.approvals.marks import marked_box
@@ -45,6 +45,8 @@ def dialog_for(parent: QWidget, run: Run, ask: Ask, origin: Origin, draft: Draft
         dialog = TextDialog(parent, ask, origin, typed)
     else:
         dialog = RecordDialog(parent, ask, origin, typed)
+    if ask["due"] is not None:
+        dialog.tell_default(request_of(origin, ask, run.detail(ask["step"])).default)
     dialog.reason.setText(draft.get(_REASON, ""))
     return dialog
 
@@ -75,6 +77,10 @@ class AskDialog(GuardedDialog):
 
     def enter(self) -> None:
         """The user has opened it."""
+
+    def tell_default(self, default: Json) -> None:
+        say(self._notice, f"If nobody answers in time, {revealed(default_in_words(default))}.", "warning")
+        self.fit()
 
     def settle(self, why: str) -> None:
         """It waits no more. Closing it on a user at work would lose their words and their next keys."""

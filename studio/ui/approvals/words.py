@@ -8,7 +8,7 @@ from typing import NamedTuple
 from studio.project.format import MAIN
 from studio.runtime.decisions import Decided
 from studio.runtime.trace import Place, Question, Summary
-from studio.runtime.waiting import Key, Origin, Request
+from studio.runtime.waiting import Key, Origin, Request, default_in_words
 from studio.ui.approvals.unseen import revealed, unturned
 from studio.ui.widgets import shortened
 from studio.values import Json, as_text, one_line
@@ -84,7 +84,9 @@ def waiting_row(request: Request, now: float, held: str = "") -> Row:
     ask, due = request.ask, request.ask["due"]
     facts = [("Waiting since", moment(request.since, seconds=True))]
     if due is not None:
-        facts.append(("Due", f"{moment(due, seconds=True)}{_what_then(request.default)}"))
+        facts.append(
+            ("Due", f"{moment(due, seconds=True)}. Then {unturned(default_in_words(request.default))}.")
+        )
     if held:
         facts.append(("Held because", held))
     icon = "ask" if "fields" in ask["question"] else "approval"
@@ -93,14 +95,6 @@ def waiting_row(request: Request, now: float, held: str = "") -> Row:
     return _row(
         request.origin, ask, ask["id"], ask["question"], (icon, "warning", state), request.since, facts, shown
     )
-
-
-def _what_then(default: Json) -> str:
-    if not isinstance(default, dict):
-        return ""
-    if "value" in default:
-        return f". Then the answer is “{name_of(as_text(default['value']), 80)}”."
-    return f". Then it counts as {'approved' if default.get('approved') else 'turned down'}."
 
 
 def decided_row(decided: Decided) -> Row:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from studio.runtime.amounts import counted, duration, tokens_in
 from studio.runtime.trace import StepState, StepView
+from studio.runtime.turn import is_record, without_syntax
 
 STATES: dict[StepState, tuple[str, str, str]] = {
     "waiting": ("Waiting for you", "waiting", "warning"),
@@ -83,4 +84,7 @@ class Tally:
 def _alone(step: StepView) -> Activity:
     _, looped, number = step["step"].rpartition("/")[2].rpartition("@")
     details = [f"round {number}"] * bool(looped and number != "1") + ["pinned"] * step["pinned"]
-    return Activity(step["state"], step["text"][-300:], " · ".join(details))
+    text = step["text"][-300:]
+    return Activity(
+        step["state"], without_syntax(text) if is_record(step["text"]) else text, " · ".join(details)
+    )

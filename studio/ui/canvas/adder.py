@@ -98,10 +98,14 @@ class Adder:
 
     def _free_place(self, area: QRectF, handle: QPointF) -> Position:
         """Where the user clicked, or else the first place from the left of the view that covers nothing."""
-        canvas, board = self._canvas, self._canvas.board
+        canvas = self._canvas
         if self.spot is not None and canvas.in_view().contains(self.spot):
             return snapped(self.spot - handle)
         area.moveTopLeft(canvas.mapToScene(QPoint(40, canvas.height() // 2 - 50)))
+        return self._clear_of_others(area)
+
+    def _clear_of_others(self, area: QRectF) -> Position:
+        board = self._canvas.board
         taken = [
             *(card.area() for card in board.cards.values()),
             *(one.area() for one in board.notes.values()),
@@ -226,9 +230,11 @@ class Adder:
         document, area = self._document, QRectF(0, 0, *StickyNote().size)
         if self.node:
             x, y = self._canvas.board.cards[self.node].pos().toTuple()
-            at: Position = snapped(QPointF(x, y - area.height() - 40))
+            area.moveTo(x, y - area.height() - 40)
         else:
-            at = self._free_place(area, QPointF())
+            area.moveTo(*self._free_place(area, QPointF()))
+        # A note lies behind the cards, which would hide its text.
+        at = self._clear_of_others(area)
         name = edits.fresh_id("note", notes_of(document.project, document.team_name))
         project = with_notes(document.project, document.team_name, {name: StickyNote(at=at)})
         with self._canvas.keeping_in_view():

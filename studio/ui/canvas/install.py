@@ -102,7 +102,9 @@ def _viewing(window: "Window") -> tuple[QAction, QAction, QAction, QAction]:
     add, canvas = partial(window.commands.add, "View/zoom"), window.canvas
     zoom_in = add("Zoom in", lambda: canvas.zoom_by(1.25), Key.ZoomIn, "Ctrl+=", icon="plus")
     zoom_out = add("Zoom out", lambda: canvas.zoom_by(0.8), Key.ZoomOut, icon="minus")
-    whole = add("Show the whole team", canvas.show_all, "Ctrl+0", icon="fit")
+    whole = add(
+        "Show the whole team", canvas.show_all, "Ctrl+0", icon="fit", hint="Zoom to fit the whole team"
+    )
     minimap = add(
         "Minimap",
         canvas.minimap.toggle,

@@ -24,6 +24,9 @@ class RunMarks(QObject):
         self._scene, self._document = scene, document
         self._tallies: dict[tuple[str, str], Tally] = {}
         self._taken: set[tuple[str, str, str, str]] = set()
+        self._as_run: Project | None = None
+        self._known: set[tuple[str, str, str, str]] = set()
+        """The edges that the run has. One that was drawn since was not passed by."""
         self._clock = QTimer(self, singleShot=True, interval=1000)
         self._clock.timeout.connect(self._tick)
 
@@ -34,6 +37,10 @@ class RunMarks(QObject):
 
     def add(self, steps: list[StepView], as_run: Project) -> bool:
         """Returns whether any card's state has changed."""
+        if as_run is not self._as_run:
+            teams = as_run.teams.items()
+            self._as_run = as_run
+            self._known = {(name, one.origin, one.to, one.when) for name, team in teams for one in team.edges}
         for step in steps:
             self._tallies.setdefault((step["team"], step["node"]), Tally()).add(step)
             edges = (as_run.teams[step["team"]].edges[at] for at in step["edges"])
@@ -59,8 +66,10 @@ class RunMarks(QObject):
         for wire in scene.routing.wires_of(nodes):
             edge = wire.edge
             assert edge is not None
-            taken = (team, edge.origin, edge.to, edge.when) in self._taken
-            wire.show_as(taken=taken, faded=not taken and self._state(edge.source) in _OVER)
+            taken = (key := (team, edge.origin, edge.to, edge.when)) in self._taken
+            wire.show_as(
+                taken=taken, faded=not taken and key in self._known and self._state(edge.source) in _OVER
+            )
         for (owner, _, node), tether in scene.tethers.items():
             if owner in nodes or node in nodes:
                 taken = self._state(owner) not in _UNUSED and self._state(node) not in _UNUSED

@@ -4,17 +4,22 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
+from studio.runtime.revisiting import is_what_ran
 from studio.runtime.trace import Summary
+from studio.ui.document import Document
 from studio.ui.running.control import Control
 from studio.ui.running.steering import Steering
 from studio.ui.widgets import button, label, row, shortened, tip
 
 
 class Banner(QFrame):
-    def __init__(self, control: Control, commands: Steering, review: Callable[[], object]) -> None:
+    def __init__(
+        self, document: Document, control: Control, commands: Steering, review: Callable[[], object]
+    ) -> None:
         super().__init__()
         self.setProperty("role", "warning")
         self._watch, self._commands = control.watch, commands
+        self._document = document
         self._held: dict[str, str] = {}
         """The title of each step that waits to start."""
         self._text = label(wrap=True)
@@ -25,13 +30,24 @@ class Banner(QFrame):
         self._step.setToolTip(tip("Run one step, then pause again."))
         self._proceed = button("Continue", commands.proceed.trigger, "primary")
         self._retry = button("Retry", commands.retry.trigger, "primary", "retry")
-        buttons = (self._cancel, self._review, self._resume, self._step, self._proceed, self._retry)
+        self._anew = button("Use my changes", control.fork, "quiet")
+        self._anew.setToolTip(tip("Start a new run with them. It keeps the work that they do not affect."))
+        buttons = (
+            self._cancel,
+            self._anew,
+            self._review,
+            self._resume,
+            self._step,
+            self._proceed,
+            self._retry,
+        )
         line = row(self._text, *buttons, gap=6, margins=(12, 5, 5, 5))
         line.setStretch(0, 1)
         self.setLayout(line)
         self._watch.restarted.connect(self._held.clear)
         self._watch.restarted.connect(self.hide)
         self._watch.updated.connect(self._follow)
+        document.checked.connect(self._follow)
         self.hide()
 
     def _follow(self) -> None:
@@ -43,8 +59,14 @@ class Banner(QFrame):
             else:
                 self._held.pop(step["step"], None)
         status, asks = summary["status"], summary["asks"]
-        self._text.setText(self._words(summary))
-        self._cancel.setVisible(status != "failed")
+        is_outdated = (
+            status == "paused"
+            and self._watch.is_ours
+            and not is_what_ran(self._document.project, summary["about"])
+        )
+        self._text.setText("This run lacks your changes." if is_outdated else self._words(summary))
+        self._anew.setVisible(is_outdated)
+        self._cancel.setVisible(status != "failed" and not is_outdated)
         self._review.setVisible(bool(asks))
         self._resume.setVisible(status == "interrupted" and not asks)
         self._step.setVisible(status == "paused")

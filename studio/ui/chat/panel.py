@@ -55,7 +55,7 @@ class Chat(QFrame):
         self._run_id: str | None = None
         self._no_status = label()
         self.transcript, self.form, self.question = Transcript(control), StartForm(), QuestionBox()
-        self.banner = Banner(control, commands, review)
+        self.banner = Banner(document, control, commands, review)
         self._attachments, self._estimate = Attachments(home.pictures), Estimate(document)
         self._entered = Elided("", "hint")
         self._to_form = button("", lambda: self._show_form(not self._wants_form), "link")
@@ -175,7 +175,13 @@ class Chat(QFrame):
     def _follow_project(self) -> None:
         fields = input_fields(self._document.project.teams.get(MAIN, Team()))
         if tuple(fields) != tuple(self.form.fields):
-            self.form.set_fields(fields, self.form.typed())
+            typed, names = self.form.typed(), [field.name for field in fields]
+            gone, come = (
+                [name for name in typed if name not in names],
+                [name for name in names if name not in typed],
+            )
+            renamed = {come[0]: typed[gone[0]]} if len(gone) == len(come) == 1 else {}
+            self.form.set_fields(fields, typed | renamed)
             self._attachments.clear()
         self.transcript.arrange()
         self._arrange()

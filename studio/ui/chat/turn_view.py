@@ -225,4 +225,4 @@ def _lack_of_answer(turn: TurnState) -> tuple[str, str]:
         return summary["error"]["message"], "error"
     if summary["status"] == "cancelled":
         return "The run was stopped.", "hint"
-    return f"There is no answer. {summary['note']}" if summary["note"] else "The answer is empty.", "hint"
+    return f"There is no answer. {turn.note}" if summary["note"] else "The answer is empty.", "hint"

@@ -49,7 +49,14 @@ def _add_clipboard(window: "Window") -> None:
     add("Copy", copying.copy, Key.Copy, icon="copy", when=copying.is_possible, within=window.canvas)
     add("Paste", copying.paste, Key.Paste, icon="paste", within=window.canvas)
     add("Duplicate", copying.duplicate, "Ctrl+D", icon="duplicate", when=copying.is_possible)
-    add("Delete", document.delete_selection, "Del", icon="delete", when=lambda: document.selection)
+    add(
+        "Delete",
+        document.delete_selection,
+        "Del",
+        icon="delete",
+        when=lambda: document.selection,
+        within=window.canvas,
+    )
 
 
 def _add_selecting(window: "Window") -> None:

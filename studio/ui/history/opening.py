@@ -74,7 +74,8 @@ class Opener:
         """For another thread, so what it needs of the open project is taken now."""
         document, watch = self._document, self._control.watch
         project, file, copy = document.project, document.file, None if document.path else self._copy
-        is_on_show = bool(watch.run and watch.run.id == run_id and watch.is_ours)
+        # A conversation stays with its project through Save as, though its runs name the earlier file.
+        is_in_chat = watch.is_ours and run_id in self._control.turns.ids()
 
         def find() -> Whereabouts:
             summary, _ = skimmed(self._home, run_id)
@@ -83,7 +84,7 @@ class Opener:
             if copy == about["snapshot"]:
                 return Whereabouts(run_id, summary, True, project, True)
             is_its_file = not copy and file is not None and about["file"] == str(file)
-            if is_its_file or (not about["file"] and (is_on_show or is_what_ran(project, about))):
+            if is_its_file or is_in_chat or is_what_ran(project, about):
                 return Whereabouts(run_id, summary, True, project, is_what_ran(project, about))
             now = as_it_is(about)
             return Whereabouts(run_id, summary, False, now, bool(now and is_what_ran(now, about)))
@@ -117,6 +118,8 @@ class Opener:
 
     def _in_project(self, found: Whereabouts, resume: bool) -> None:
         if found.file and self._files.open(found.file, as_copy=is_shipped(found.file)):
+            text = f"That run is of {found.file.name}, which is now the open project."
+            self._files.notices.tell(self._files.notices.PASSING, text)
             self._show(found, resume)
 
     def _in_copy(self, found: Whereabouts, resume: bool) -> None:

@@ -26,7 +26,7 @@ from studio.project.expressions import PATH, Path, Tag, read_path, tags_in, writ
 from studio.project.format import Team
 from studio.project.in_words import tag_in_words
 from studio.ui import theme
-from studio.ui.text_boxes import TextEditor, plain_breaks, wrap_to_suit
+from studio.ui.text_boxes import TextEditor, end_of_change, plain_breaks, wrap_to_suit
 from studio.ui.widgets import tip
 
 _MARK = "\ufffc"
@@ -94,7 +94,8 @@ class PromptBox(TextEditor):
 
     def show_text(self, text: str) -> None:
         wrap_to_suit(self, text)
-        self._rebuild(text.replace("\r\n", "\n"), 0, open_at=None)
+        text = text.replace("\r\n", "\n")
+        self._rebuild(text, end_of_change(self.text(), text) if self.hasFocus() else 0, open_at=None)
 
     def toPlainText(self) -> str:
         return self.text()

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
+
 from studio.errors import StepError, StudioError
 from studio.project import edits
 from studio.project.file import load, save
@@ -42,6 +44,8 @@ class Files:
         self.disk.save_wanted.connect(self.save)
         self.disk.reloaded.connect(lambda earlier: self._keep_versions([earlier]))
         window.closing.connect(self._closed)
+        # Not only on leaving, or a crash would forget the conversation.
+        window.control.turn_begun.connect(self.remember_place, Qt.ConnectionType.QueuedConnection)
 
     def _closed(self) -> None:
         self.disk.stop()
@@ -51,7 +55,7 @@ class Files:
         """When the system ends the app, nobody is there to be asked. The next start has the edits."""
         self.autosave.end(keep=True)
         self._document.history.setClean()
-        self._window.close()
+        self._window.close_anyway()
 
     def open_at_start(self, path: Path | None) -> None:
         """Without a file: the edits that a crash left unsaved, or else the file that was open last."""
@@ -113,6 +117,8 @@ class Files:
         self._document.open(project, path, grants.granted(self._home, file) if file else set(), file)
         self.disk.follow(stamp or (stamp_of(path) if path else None))
         self.places.go_back()
+        if path:
+            self.remember_place()
 
     def when_saved(self, then: Callable[[], object]) -> None:
         if self._document.history.isClean():

@@ -1,5 +1,6 @@
 """The earlier versions of the open project: to name, compare and restore."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -115,9 +116,14 @@ class VersionsDialog(WideDialog):
         at = self._list.currentRow() if self._versions else int(is_latest_open)
         self._list.clear()
         self._versions = versions
+        times = Counter(when(version.milliseconds) for version in versions)
         for version in versions:
+            moment = when(version.milliseconds)
+            if times[moment] > 1 and ":" in moment:
+                moment += f":{version.milliseconds // 1000 % 60:02}"
+            moment += ", the latest" * (version is versions[0] and len(versions) > 1)
             icon = theme.icon("pin", "accent_text") if version.name else theme.icon("history")
-            self._list.addItem(QListWidgetItem(icon, f"{version.name}\n{when(version.milliseconds)}".strip()))
+            self._list.addItem(QListWidgetItem(icon, f"{version.name}\n{moment}".strip()))
         self._list.setCurrentRow(at)
         if not versions:
             self._view.say("There are no versions yet. Save the project, and its first one will be here.")

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from studio.errors import StudioError
 from studio.runtime.alone import Alone, Arrival, Surroundings, alone
 from studio.runtime.runs import Runtime
+from studio.runtime.telling.counterparts import counterparts
 from studio.runtime.trace import Gave
 from studio.ui.approvals.arguments import ArgumentsForm
 from studio.ui.approvals.words import outline
@@ -33,6 +34,7 @@ class AloneDialog(Dialog):
         super().__init__(parent, "Run alone", 700)
         self._document, self._control, self._runtime, self._given = document, control, runtime, given
         self._place = (document.team_name, node)
+        self._project = document.project
         self._watch = Aside(self)
         self._step = ""
         self._gave: Gave | None = None
@@ -63,14 +65,23 @@ class AloneDialog(Dialog):
         )
         self._watch.updated.connect(self._show)
         self._watch.troubled.connect(self._complain)
-        document.changed.connect(self._check_node)
+        document.changed.connect(self._follow_node)
         document.opened.connect(self.reject)
         self._show()
 
-    def _check_node(self) -> None:
-        team, node = self._place
-        if team not in self._document.project.teams or node not in self._document.project.teams[team].nodes:
+    def _follow_node(self) -> None:
+        """An id follows its title, so the node and those before it may have new ones."""
+        before, self._project = self._project, self._document.project
+        if before is self._project:
+            return
+        now = counterparts(before, self._project)
+        if (place := now.get(self._place)) is None:
             self.reject()
+            return
+        self._given = self._given.renamed(
+            {old[1]: new[1] for old, new in now.items() if old[0] == self._place[0]}
+        )
+        self._place = place
 
     def _start(self) -> None:
         if (typed := self._form.arguments()) is None:

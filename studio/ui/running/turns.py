@@ -63,7 +63,10 @@ class Turns(QObject):
         return [run for run in (*earlier, self._runtime.open(last)) if self._goes_on(run)]
 
     def _goes_on(self, run: Run) -> bool:
-        return self._runtime.owned.get(run.id, run).poll()["status"] not in (*ENDED, "interrupted")
+        status = self._runtime.owned.get(run.id, run).poll()["status"]
+        # One that was queued before a restart would hold up every later question.
+        is_stranded = status == "paused" and run.id not in self._queued and not run.has_owner
+        return status not in (*ENDED, "interrupted") and not is_stranded
 
     def queue(self, run: Run, earlier: list[Run], breakpoints: Breakpoints) -> None:
         """The run on show stays, since it is the one at work."""

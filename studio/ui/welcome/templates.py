@@ -8,7 +8,7 @@ from studio import bundled
 from studio.errors import StudioError
 from studio.project.file import load
 from studio.project.format import Project
-from studio.values import as_text
+from studio.runtime.turn import asked
 
 _FIRST = (
     "first-team",
@@ -41,8 +41,7 @@ class Template:
 
     @property
     def sample(self) -> str:
-        sample = self.project.sample_input
-        return " · ".join(map(as_text, sample.values())) if isinstance(sample, dict) else sample
+        return asked(self.project.sample_input).text
 
 
 def templates() -> list[Template]:
