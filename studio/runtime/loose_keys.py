@@ -126,10 +126,10 @@ def _spans(text: str, name: str, manner: Manner, to_share: bool) -> list[tuple[i
     if manner == "prose":
         # Only what is long and random: the rest of this search would take a sentence for a password.
         found += [one for one in keys_in("", text) if re.fullmatch(r"(?=.*\d)\S{20,}", text[slice(*one[:2])])]
-        found += [(*told.span(1), "") for told in _TOLD.finditer(text)]
     else:
         found += keys_in(name, text, wary=to_share or manner != "address")
     candidates = [*map(tuple, found), *((*login.span(1), "") for login in _LOGIN.finditer(text))]
+    candidates += [(*told.span(1), "") for told in _TOLD.finditer(text) if manner == "prose"]
     for detector in DETECTORS:
         for match in detector.pattern.finditer(text) if detector.field is None else ():
             start = match.start("it" if "it" in detector.pattern.groupindex else 0)

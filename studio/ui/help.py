@@ -29,7 +29,9 @@ def show_help(parent: QWidget, commands: Sequence[Command]) -> None:
     for one in commands:
         if one.keys:
             sections.setdefault(one.menu, []).append((one.text.rstrip("…"), one.keys))
-    table = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False)
+    table = QTreeWidget(columnCount=2)
+    table.setHeaderHidden(True)
+    table.setRootIsDecorated(False)
     table.setItemsExpandable(False)
     table.setIndentation(10)
     table.setAccessibleName("Mouse and keys")
