@@ -149,6 +149,7 @@ def test_a_sticky_note_is_written_coloured_resized_moved_and_deleted(launch, tmp
     assert note() == {"at": [0, 120]}
     me.type("Ask Sam <b>first</b>")
     me.press("Return", "Left", "Right")
+    assert note()["text"] == "Ask Sam <b>first</b>\n"
     me.type("See notes")
     look(me, "canvas-note-editor")
     me.press("Esc")

@@ -204,7 +204,9 @@ def test_a_default_is_taken_unless_it_is_stale_and_a_late_answer_is_told(
     me.click("Review")
     assert "Was due" in me.sees()
     me.click("Approve")
-    me.wait_for(lambda: "came too late\nThe time to answer had run out, so its default counts." in me.sees())
+    me.wait_for(
+        lambda: "came too late\nThe time to answer had run out, so it counts as turned down." in me.sees()
+    )
     me.click("OK")
     me.press("Ctrl+I")
     me.open_tab("Decided")

@@ -140,7 +140,9 @@ def test_a_wrong_step_is_found_read_mended_and_run_again(launch, server, tmp_pat
     trace.click("Writer")
     assert (trace.side(), trace.cards()) == ("This run", [("main", "Writer")])
     assert trace.story("Reply")[:4] == ["Result", "You can claim 30 euros.", "What arrived", "30"]
-    me.press("Up", "Right")
+    me.press("Up")
+    me.wait_for(lambda: trace.view.outline.rows[2].children)
+    me.press("Right")
     assert trace.rows()[2:6] == ["Counter", "  Model call 1", "  calculator", "  Model call 2"]
     story = trace.story("Model call 2")
     assert story[6:15] == [

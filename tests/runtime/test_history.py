@@ -156,7 +156,7 @@ def test_rehearsals_trials_and_projects_of_one_name_are_kept_apart(runtime, home
     assert [found(index, purpose=purpose) for purpose in ("real", "rehearsal", "trial")] == [
         ["unsaved", "real"],
         ["rehearsed"],
-        ['{"expression":"1"}'],
+        ["expression: 1"],
     ]
     real, apart = RunFilter().apply(index)
     names = project_names(real)

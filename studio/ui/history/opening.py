@@ -84,7 +84,7 @@ class Opener:
             if copy == about["snapshot"]:
                 return Whereabouts(run_id, summary, True, project, True)
             is_its_file = not copy and file is not None and about["file"] == str(file)
-            if is_its_file or is_in_chat or is_what_ran(project, about):
+            if is_its_file or is_in_chat or (not about["file"] and is_what_ran(project, about)):
                 return Whereabouts(run_id, summary, True, project, is_what_ran(project, about))
             now = as_it_is(about)
             return Whereabouts(run_id, summary, False, now, bool(now and is_what_ran(now, about)))
