@@ -84,7 +84,7 @@ def test_runs_are_listed_live_searched_filtered_sorted_and_exported(launch, runt
     me.press("Ctrl+F")
     me.type("FOR print")
     expect_questions(me, memo)
-    me.wait_for(lambda: "Not for print" in preview(me)[-1])
+    me.wait_for(lambda: "Not for print" in "".join(preview(me)[-1:]))
     me.type(" zebra")
     expect_words(me, "No run fits")
     look(me, "history-no-match")
@@ -168,7 +168,7 @@ def test_a_run_opens_in_its_project_or_as_it_was_and_resumes(launch, home, serve
     shows("Edit(Write(gone))", None)
 
     select(me, "cut short")
-    me.wait_for(lambda: preview(me)[0] == "cut short")
+    me.wait_for(lambda: preview(me)[:1] == ["cut short"])
     look(me, "history-interrupted")
     me.click("Resume")
     shows("Edit(Write(cut short))", None)
@@ -256,7 +256,7 @@ def test_the_rest_of_a_conversation_stays_and_damage_is_explained(launch, runtim
     assert (watch.summary["output"], len(me.window.control.turns.ids())) == ("Help(first)", 1)
 
     select(me, "")
-    me.wait_for(lambda: "damaged at line 1" in preview(me)[-1])
+    me.wait_for(lambda: "damaged at line 1" in "".join(preview(me)[-1:]))
     assert [me.find(name).isEnabled() for name in ("Open", "Export…", "Delete…")] == [False, False, True]
     select(me, "lost")
     me.press("Return")

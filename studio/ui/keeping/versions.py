@@ -121,7 +121,7 @@ class VersionsDialog(WideDialog):
             moment = when(version.milliseconds)
             if times[moment] > 1 and ":" in moment:
                 moment += f":{version.milliseconds // 1000 % 60:02}"
-            moment += ", the latest" * (version is versions[0] and len(versions) > 1)
+            moment += "\nThe latest" * (version is versions[0] and len(versions) > 1)
             icon = theme.icon("pin", "accent_text") if version.name else theme.icon("history")
             self._list.addItem(QListWidgetItem(icon, f"{version.name}\n{moment}".strip()))
         self._list.setCurrentRow(at)
