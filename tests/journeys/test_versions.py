@@ -29,7 +29,8 @@ def test_a_version_is_named_compared_and_restored_after_its_file_was_renamed(lau
     me = launch(path.rename(tmp_path / "renamed.json"))
     me.press("Ctrl+Shift+H")
     me.wait_for(lambda: "5 changes" in me.sees())
-    assert [entry.rpartition("\n")[0] for entry in entries(me, "Versions")] == ["", "Both sides"]
+    latest, named = (entry.split("\n") for entry in entries(me, "Versions"))
+    assert (latest[1:], named[:-1]) == (["The latest"], ["Both sides"])
     assert entries(me, "Changes") == [
         "Changed · pro: Instructions",
         "Added · Agent “Agent”",

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy
 
 from studio.project import edits
 from studio.project.edits import Attachment
@@ -73,13 +74,16 @@ class NodePage(Page):
 
     def _add_commands(self, commands: Sequence[QAction]) -> None:
         """One keeps its words, and the lesser ones are icons."""
-        line = row(None, gap=4)
+        line = row(None, gap=3)
         for command in commands:
             made = action_button(command)
             made.setProperty("role", "node_command")
             made.setAccessibleName(command.text())
             if command.text() == _MAIN_COMMAND:
                 made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+                # With a wide font it gives way, and does not widen the page.
+                made.setMinimumWidth(120)
+                made.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             line.insertWidget(0 if command.text() == _MAIN_COMMAND else -1, made)
         self.body.addLayout(line)
 
