@@ -14,6 +14,7 @@ from studio.errors import StepError, StudioError
 from studio.ui.widgets import Item, button, column, label, row
 
 _Result = TypeVar("_Result")
+_MILLISECONDS_BETWEEN_LOOKS = 15
 _MOST_LINES = 16
 
 
@@ -132,7 +133,6 @@ def in_background(
 ) -> None:
     """Does blocking work on a thread. If the owner has gone by the end, nobody is told."""
     future: Future[_Result] = Future()
-    timer = QTimer(owner, interval=15)
 
     def run() -> None:
         try:
@@ -140,16 +140,20 @@ def in_background(
         except Exception as error:
             future.set_exception(error)
 
-    def look() -> None:
-        if not future.done():
-            return
-        timer.stop()
-        timer.deleteLater()
+    def tell_outcome() -> None:
         if isinstance(error := future.exception(), StudioError | StepError):
             failed(error)
         else:
             done(future.result())
 
-    timer.timeout.connect(look)
-    timer.start()
+    _when_done(owner, future, tell_outcome)
     threading.Thread(target=run, daemon=True).start()
+
+
+def _when_done(owner: QObject, future: Future[_Result], then: Callable[[], None]) -> None:
+    # Not with a child timer: `then` may hold the last reference to the owner, which would delete it twice.
+    QTimer.singleShot(
+        _MILLISECONDS_BETWEEN_LOOKS,
+        owner,
+        lambda: then() if future.done() else _when_done(owner, future, then),
+    )

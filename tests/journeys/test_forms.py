@@ -3,11 +3,11 @@
 import json
 import threading
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from studio.runtime import intake
 from studio.ui.chat import start_form
+from studio.ui.dialogs import in_background
 from tests.support.screens import look
 from tests.support.teams import node, project, team, template, written
 
@@ -165,10 +165,13 @@ def test_a_slow_folder_does_not_block_the_window_and_can_be_given_up(launch, tmp
 
     def slowly(fields, typed):
         go_on.wait()
-        finished.set()
         return intake.take_in(fields, typed)
 
+    def noting_the_end(owner, work, done, failed):
+        in_background(owner, work, lambda taken: (done(taken), finished.set()), failed)
+
     monkeypatch.setattr(start_form, "take_in", slowly)
+    monkeypatch.setattr(start_form, "in_background", noting_the_end)
     start = {"kind": "input", "settings": {"fields": [{"name": "notes", "type": "folder"}]}}
     me = launch(written(tmp_path, project(team({"ask": start}, "ask > answer"))))
     me.paste("Notes", str(tmp_path))
@@ -177,5 +180,4 @@ def test_a_slow_folder_does_not_block_the_window_and_can_be_given_up(launch, tmp
     me.press("Esc")
     go_on.set()
     me.wait_for(finished.is_set)
-    me.wait_for(lambda: not me.window.chat.form.findChildren(QTimer))
     assert (me.front(), me.turns(), "Reading" in me.sees()) == (me.window, [], False)
