@@ -1,5 +1,6 @@
 """Finds the resources and the examples: inside the package once installed, beside it in a checkout."""
 
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -7,3 +8,9 @@ _ROOT = _PACKAGE.parent if (_PACKAGE.parent / "core_rs").is_dir() else _PACKAGE 
 
 RESOURCES = _ROOT / "resources"
 EXAMPLES = _ROOT / "projects"
+
+APP_ID = "org.supervisorstudio.Studio"
+"""By which a desktop knows the app."""
+_AROUND_PYTHON = Path(sys.prefix).parent
+APP = _AROUND_PYTHON if (_AROUND_PYTHON / "THIRD-PARTY-LICENCES.txt").is_file() else None
+"""The folder of the app as an installer brings it, with a Python of its own. None from source or a wheel."""

@@ -37,7 +37,7 @@ def run(job):
 
 async def run_script(script: Path, folder: Path, arguments: Sequence[str], seconds: float) -> str:
     """Returns what it printed. No shell reads the arguments."""
-    command = [_program_for(script), str(script), *arguments]
+    command = [*_program_for(script), str(script), *arguments]
     job = {"command": command, "folder": str(folder), "most": MOST_PRINTED}
     try:
         outcome, _ = await attempt(
@@ -60,12 +60,13 @@ async def run_script(script: Path, folder: Path, arguments: Sequence[str], secon
     return str(printed) or f"{script.name} has finished, and printed nothing."
 
 
-def _program_for(script: Path) -> str:
+def _program_for(script: Path) -> list[str]:
     ending = script.suffix.lower()
     if ending == ".py":
-        return sys.executable
+        # An installed app's Python must not pick up packages that the user keeps for another.
+        return [sys.executable, "-s"] if sys.flags.no_user_site else [sys.executable]
     if ending not in _PROGRAMS:
         raise ToolError(f"{script.name} cannot be run. Only .py, .sh and .js scripts can.")
     if not (program := shutil.which(_PROGRAMS[ending])):
         raise ToolError(f"{script.name} needs the program {_PROGRAMS[ending]}, which is not installed.")
-    return program
+    return [program]

@@ -29,8 +29,8 @@ class ModelProcess:
         else:
             flags = 0
         self._process = subprocess.Popen(
-            # -P keeps the script's neighbours from shadowing other modules.
-            [sys.executable, "-P", child.__file__],
+            # Either keeps the script's neighbours from shadowing modules; -I also another Python's packages.
+            [sys.executable, "-I" if sys.flags.isolated else "-P", child.__file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
