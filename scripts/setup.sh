@@ -1,8 +1,15 @@
 # Sourced with $root set. `set_up` makes the checkout runnable, and is quick when there is nothing to do.
-# Apart from Debian packages, all that it installs stays in .venv and .tools.
+# Apart from Debian packages, all that it installs stays in .venv and .tools. On Windows it runs in Git Bash.
 
+case "$(uname)" in
+# There, `python3` is often only an advertisement for the Microsoft Store.
+MINGW* | MSYS*) system=windows programs=Scripts first_python=python core=_core.pyd ;;
+Linux) system=linux programs=bin first_python=python3 core=_core.abi3.so ;;
+*) system=macos programs=bin first_python=python3 core=_core.abi3.so ;;
+esac
 tools="$root/.tools"
-PATH="$root/.venv/bin:$tools/cargo/bin:$tools/rust/bin:$PATH:$HOME/.cargo/bin"
+uv="$tools/uv/$programs/uv"
+PATH="$root/.venv/$programs:$tools/cargo/bin:$tools/rust/bin:$PATH:$HOME/.cargo/bin"
 if [ -d "$tools/rustup" ]; then
     export RUSTUP_HOME="$tools/rustup"
 fi
@@ -27,14 +34,22 @@ install_packages() {
 }
 
 need_system_packages() {
-    if [ "$(uname)" != Linux ]; then
-        has cc && has python3 || give_up "A C compiler and Python 3 are needed. On macOS: xcode-select --install"
+    case $system in
+    windows)
+        python -c "import venv" 2>/dev/null || give_up "Python 3 is needed, on the PATH. Install it from https://python.org, then try again."
         return
-    fi
+        ;;
+    macos)
+        # Without Apple's tools, these two exist but only offer to install them.
+        cc --version >/dev/null 2>&1 && python3 -c "import venv" 2>/dev/null ||
+            give_up "A C compiler and Python 3 are needed. On macOS: xcode-select --install"
+        return
+        ;;
+    esac
     wanted=""
     has cc || wanted="$wanted gcc libc6-dev"
     has curl || wanted="$wanted curl ca-certificates"
-    [ -x "$tools/uv/bin/uv" ] || python3 -c "import ensurepip, venv" 2>/dev/null || wanted="$wanted python3 python3-venv"
+    [ -x "$uv" ] || python3 -c "import ensurepip, venv" 2>/dev/null || wanted="$wanted python3 python3-venv"
     libraries=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)
     while read -r when file package; do
         case "$when:$libraries" in
@@ -54,6 +69,8 @@ rust_is_new_enough() {
 
 need_rust() {
     rust_is_new_enough && return
+    # Rust needs Microsoft's linker there, which only its own installer offers to fetch.
+    [ $system != windows ] || give_up "Install Rust 1.$least or newer from https://rustup.rs, with the build tools that it offers, then try again."
     echo "Installing the Rust toolchain into $tools"
     mkdir -p "$tools"
     if has micromamba; then
@@ -67,12 +84,12 @@ need_rust() {
 }
 
 need_environment() {
-    if [ ! -x "$tools/uv/bin/uv" ]; then
-        python3 -m venv "$tools/uv"
-        "$tools/uv/bin/python" -m pip install -q uv
+    if [ ! -x "$uv" ]; then
+        $first_python -m venv "$tools/uv"
+        "$tools/uv/$programs/python" -m pip install -q uv
     fi
     # uv fetches a Python if the system's is too old.
-    [ -x "$root/.venv/bin/python" ] || "$tools/uv/bin/uv" venv -q --python ">=3.11" "$root/.venv"
+    [ -x "$root/.venv/$programs/python" ] || "$uv" venv -q --python ">=3.11" "$root/.venv"
 }
 
 # Succeeds if the files differ from when `note_done` was last called for this name.
@@ -95,13 +112,13 @@ set_up() {
     export VIRTUAL_ENV="$root/.venv"
     if has_changed "packages$#" pyproject.toml constraints.txt; then
         echo "Installing Python packages"
-        "$tools/uv/bin/uv" pip install -q --compile-bytecode -r "$root/pyproject.toml" -c "$root/constraints.txt" maturin "$@"
+        "$uv" pip install -q --compile-bytecode -r "$root/pyproject.toml" -c "$root/constraints.txt" maturin "$@"
         note_done
     fi
     if has_changed core pyproject.toml core_rs/Cargo.toml core_rs/Cargo.lock core_rs/bridge core_rs/engine/Cargo.toml core_rs/engine/src ||
-        [ ! -f "$root/studio/_core.abi3.so" ]; then
+        [ ! -f "$root/studio/$core" ]; then
         echo "Building the core. The first time takes a few minutes."
-        (cd "$root" && PATH="$tools/uv/bin:$PATH" maturin develop -q --release --uv)
+        (cd "$root" && PATH="$tools/uv/$programs:$PATH" maturin develop -q --release --uv)
         note_done
     fi
 }
