@@ -7,6 +7,7 @@ from pathlib import Path
 
 from studio.errors import StepError, StudioError
 from studio.extensions.desk import path_in
+from studio.extensions.mcp.launchers import how_to_install
 from studio.project.check_models import host_of
 from studio.project.format import Project
 from studio.project.presets import PRESETS, address_of
@@ -58,7 +59,7 @@ def _missing_files(job: Job, file: Path | None) -> Iterator[Problem]:
                 remedy = (
                     "Put each further word in 'args'."
                     if " " in program.strip()
-                    else "Install it, or give its path."
+                    else f"{how_to_install(program)}, or give its path."
                 )
                 yield Problem(
                     "warning", "program_missing", f"{title} cannot find the program '{program}'. {remedy}"

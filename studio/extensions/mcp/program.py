@@ -5,8 +5,6 @@ import contextlib
 import os
 import re
 import shutil
-import signal
-import subprocess
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -16,6 +14,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 
 from studio.errors import StepError
 from studio.extensions.desk import path_in
+from studio.extensions.mcp.launchers import how_to_install, login_path
 from studio.extensions.mcp.server import Server
 from studio.extensions.mcp.streams import Streams
 from studio.redaction import Redactor
@@ -23,7 +22,6 @@ from studio.values import one_line
 
 _KEPT_BYTES = 2**16
 _QUOTED = 1200
-_SECONDS_FOR_SHELL = 10
 _INHERITED = (
     *("LANG", "LC_ALL", "TZ", "TMPDIR", "TMP", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"),
     *(
@@ -40,7 +38,6 @@ _INHERITED = (
     *("NPM_CONFIG_REGISTRY", "npm_config_registry", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"),
 )
 """Beside the SDK's few: what a launcher needs to download, and a server to show a window."""
-_COMES_WITH = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "uv": "uv", "docker": "Docker"}
 
 
 class Program:
@@ -102,9 +99,9 @@ def _find(server: Server, given_path: str | None) -> tuple[str, str]:
             )
     elif found := shutil.which(command, path=path):
         return str(Path(found).absolute()), path
-    elif found := shutil.which(command, path=(login := _login_path())):
+    elif found := shutil.which(command, path=(login := login_path())):
         return str(Path(found).absolute()), os.pathsep.join([login, path])
-    remedy = f"Install {_COMES_WITH.get(command, 'it')}"
+    remedy = how_to_install(command)
     if " " in command:
         remedy = "Enter only its name as the program, and each further word as an argument"
     raise StepError(
@@ -112,30 +109,3 @@ def _find(server: Server, given_path: str | None) -> tuple[str, str]:
         f"cannot find the program '{command}' on this computer. {remedy}, or browse for it beside "
         "Program in the extension's settings (command).",
     )
-
-
-def _login_path() -> str:
-    """An app that was started from an icon lacks what the shell's start-up files add."""
-    if sys.platform == "win32":
-        return ""
-    import pwd
-
-    shell = os.environ.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell
-    # Interactive too, since version managers write into the files of those shells.
-    with (
-        contextlib.suppress(OSError),
-        subprocess.Popen(
-            [shell, "-i", "-l", "-c", "/bin/echo; /usr/bin/env"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            printed = process.communicate(timeout=_SECONDS_FOR_SHELL)[0]
-        except subprocess.TimeoutExpired as late:
-            printed = late.stdout or b""
-            os.killpg(process.pid, signal.SIGKILL)
-        return os.fsdecode(b"".join(re.findall(rb"(?m)^PATH=(.*)$", printed)[-1:]))
-    return ""
