@@ -17,7 +17,11 @@ class Home:
     @classmethod
     def find(cls) -> Self:
         if chosen := os.environ.get("STUDIO_HOME"):
-            return cls(Path(chosen).expanduser().absolute())
+            try:
+                return cls(Path(chosen).expanduser().absolute())
+            except (RuntimeError, OSError):
+                message = f"STUDIO_HOME is {chosen}, which leads to no folder. Set it to a full path."
+                raise StudioError("home_unwritable", message) from None
         import platformdirs
 
         return cls(platformdirs.user_data_path("supervisor-studio", appauthor=False))
@@ -81,6 +85,18 @@ class Home:
         try:
             # Runs hold whatever people asked and were told, so other users stay out.
             make_private_folder(folder)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def require_writable(self) -> None:
+        """Leaves nothing behind, not even the folder."""
+        try:
+            nearest = next((one for one in (self.folder, *self.folder.parents) if one.exists()), self.folder)
+            trial = nearest / f".{os.urandom(6).hex()}.tmp"
+            try:
+                trial.write_bytes(b"trial")
+            finally:
+                trial.unlink(missing_ok=True)
         except OSError as error:
             raise self._unwritable(error) from None
 
