@@ -5,8 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from studio.cli import arguments
-from studio.cli.output import EXIT_FAILED, EXIT_USAGE, report_error
+from studio.cli.output import EXIT_FAILED, EXIT_USAGE, report_error, say
 from studio.errors import StudioError
+from studio.runtime.faults import Catcher
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,31 +18,40 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     options = arguments.parse(sys.argv[1:] if argv is None else argv)
-    try:
-        return _dispatch(options)
-    except StudioError as error:
-        report_error(error, options)
-        return EXIT_USAGE
-    except KeyboardInterrupt:
-        return EXIT_FAILED
-    except Exception as error:
-        from studio.runtime.faults import record_fault
-        from studio.runtime.home import Home
+    with Catcher(say) as catcher:
+        try:
+            return _dispatch(options, catcher)
+        except StudioError as error:
+            failure, code = error, EXIT_USAGE
+        except KeyboardInterrupt:
+            return EXIT_FAILED
+        except SystemExit:
+            raise
+        # A panic of the core is no `Exception`.
+        except BaseException as error:
+            failure, code = StudioError("internal", catcher.record(error)), EXIT_FAILED
+        report_error(failure, options)
+        if options.command == "open":
+            from studio.ui.false_start import tell_why
 
-        report_error(StudioError("internal", record_fault(Home.find(), error)), options)
-        return EXIT_FAILED
+            tell_why(failure.message)
+        return code
 
 
-def _dispatch(options: arguments.Options) -> int:
+def _dispatch(options: arguments.Options, catcher: Catcher) -> int:
     match options.command:
         case "open":
             from studio.ui.launch import launch
 
-            return launch(options.file)
+            return launch(options.file, catcher)
         case "check":
             from studio.cli.check import check_file
 
             return check_file(options)
+        case "doctor":
+            from studio.cli.doctor import print_report
+
+            return print_report(options)
         case "runs":
             from studio.cli.listing import print_runs
 

@@ -18,6 +18,7 @@ _COMMANDS = {
     "retry": "run a failed run again, from its failure",
     "fork": "run a run again with a change, reusing all that is unchanged",
     "notes": "list the lasting notes that agents have kept, or delete one",
+    "doctor": "check this computer, and give versions and logs for a report, without secrets",
 }
 
 

@@ -1,6 +1,7 @@
-"""The dialog that lists what the mouse and the keys do."""
+"""The Help menu's dialogs, and the list of what the mouse and the keys do."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont
@@ -10,6 +11,9 @@ from studio.ui import theme
 from studio.ui.commands import Command
 from studio.ui.dialogs import Dialog
 from studio.ui.widgets import button, label
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
 
 _MOUSE = (
     ("Add a node", "Drag it from the left, or double-click the canvas"),
@@ -22,6 +26,18 @@ _MOUSE = (
     ("Move without snapping", "Hold Alt while you drag"),
     ("Move around", "Drag empty space; turn the wheel to zoom"),
 )
+
+
+def report_a_problem(window: "Window") -> None:
+    from studio.ui.problem_report import ProblemReport
+
+    ProblemReport(window, window.runtime.secrets.redactor).open()
+
+
+def about(window: "Window") -> None:
+    from studio.ui.about import show_about
+
+    show_about(window)
 
 
 def show_help(parent: QWidget, commands: Sequence[Command]) -> None:

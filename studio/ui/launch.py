@@ -1,44 +1,41 @@
 """Starts the application."""
 
+import contextlib
 import signal
 import sys
 from pathlib import Path
-from types import TracebackType
 
-from studio.runtime.faults import record_fault
+from studio.errors import StudioError
+from studio.runtime.faults import Catcher
 from studio.runtime.home import Home
 from studio.runtime.runs import Runtime
 from studio.ui.system import require_desktop
 
 
-def launch(file: Path | None) -> int:
+def launch(file: Path | None, catcher: Catcher) -> int:
     require_desktop()
 
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from studio.ui.dialogs import tell
+    from studio.ui.faults import Faults, logging_qt
     from studio.ui.window import Window
 
     # A busy performer thread must hand the interpreter back to the window well within a frame.
     sys.setswitchinterval(0.0005)
-    application = QApplication(["supervisor-studio"])
-    application.setApplicationDisplayName("Supervisor Studio")
-    with Runtime(Home.find()) as runtime:
+    with contextlib.ExitStack() as running:
+        running.enter_context(logging_qt(catcher))
+        application = QApplication(["supervisor-studio"])
+        application.setApplicationDisplayName("Supervisor Studio")
+        home = Home.find()
+        with contextlib.suppress(StudioError):
+            home.make(home.folder)
+        catcher.catch_crashes()
+        runtime = running.enter_context(Runtime(home))
+        catcher.keys = lambda: runtime.secrets.redactor
         window = Window(runtime)
-        reported: set[str] = set()
-
-        def report(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
-            # Once only, or a fault in a timer would bury the window in dialogs.
-            if type(error).__name__ not in reported:
-                reported.add(type(error).__name__)
-                tell(
-                    window,
-                    "That did not work",
-                    f"{record_fault(runtime.home, error)} Your project is still open.",
-                )
-
-        sys.excepthook = report
+        faults = Faults(window, catcher)
+        running.enter_context(faults.shown())
         signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
 
         def leave() -> None:
@@ -56,5 +53,10 @@ def launch(file: Path | None) -> int:
         heartbeat.timeout.connect(lambda: None)
         heartbeat.start()
         window.show()
-        window.files.open_at_start(file)
+        try:
+            window.files.open_at_start(file)
+        except Exception as error:
+            # Or a project that is reopened at every start would keep the user out for good.
+            catcher.caught(error)
+        faults.tell_of_the_start()
         return application.exec()

@@ -13,7 +13,7 @@ from studio.ui import theme
 from studio.ui.canvas.picture import picture_of, save_picture
 from studio.ui.commands import Key
 from studio.ui.dialogs import pick_file, tell, usual_folder
-from studio.ui.help import show_help
+from studio.ui.help import about, report_a_problem, show_help
 from studio.ui.picker import Choice, Picker
 from studio.ui.widgets import action_button
 
@@ -62,6 +62,9 @@ def install(window: "Window") -> None:
         anywhere=True,
     )
     window.bar.add_tools(action_button(find), anywhere=True)
+    hint = "Versions, checks and logs, to copy or save"
+    add("Help/about", "Report a problem…", partial(report_a_problem, window), hint=hint, anywhere=True)
+    add("Help/about", "About Supervisor Studio", partial(about, window), anywhere=True)
 
 
 def _offer_commands(window: "Window") -> None:
