@@ -64,6 +64,10 @@ def _dispatch(options: arguments.Options, catcher: Catcher) -> int:
             from studio.cli.notes import print_notes
 
             return print_notes(options)
+        case "serve":
+            from studio.cli.serving import serve
+
+            return serve(options)
         case _:
             from studio.cli.running import drive
 

@@ -17,6 +17,7 @@ _COMMANDS = {
     "answer": "answer a waiting question, and continue",
     "retry": "run a failed run again, from its failure",
     "fork": "run a run again with a change, reusing all that is unchanged",
+    "serve": "offer a project over HTTP, to callers who have its token",
     "notes": "list the lasting notes that agents have kept, or delete one",
     "doctor": "check this computer, and give versions and logs for a report, without secrets",
 }
@@ -49,6 +50,9 @@ class Options(argparse.Namespace):
     prompt: str | None = None
     model: str | None = None
     value: str | None = None
+    port: int
+    host: str
+    allowed_hosts: Sequence[str] = ()
 
 
 class _Version(argparse.Action):
@@ -66,9 +70,9 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         for command in to.split():
             made[command].add_argument(name, help=help, **shape, **more)
 
-    continues = "run resume approve reject answer retry fork"
+    continues = "run resume approve reject answer retry fork serve"
     add(" ".join(made), "--json", None, "print the result as JSON")
-    add("check run", "file", "FILE", "the project", type=Path)
+    add("check run serve", "file", "FILE", "the project", type=Path)
     add(
         "trace pause resume approve reject answer retry fork",
         "run",
@@ -101,9 +105,20 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
     )
     add("run", "--after", "RUN", "go on with the conversation of that run, for agents with Memory")
     add("notes", "--delete", "NUMBER", "delete this note", type=int)
-    add("run", "--team", "NAME", "the team to run (default: main)", default="main")
-    add("run", "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
+    add("run serve", "--team", "NAME", "the team to run (default: main)", default="main")
+    add("run serve", "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
     add("run retry fork", "--trust", None, "grant this run the hosts, keys and code that the project wants")
+    add("serve", "--trust", None, "grant every run the hosts, keys and code that the project wants")
+    add("serve", "--port", "N", "the port (default: 8000); 0 picks a free one", type=int, default=8000)
+    add("serve", "--host", "ADDRESS", "where to listen (default: this computer only)", default="127.0.0.1")
+    add(
+        "serve",
+        "--allow-host",
+        "NAME",
+        "also answer to this host name; may be repeated",
+        dest="allowed_hosts",
+        **repeated,
+    )
     add(
         "run retry fork",
         "--break",

@@ -52,13 +52,6 @@ def print_json(value: Json) -> None:
     emit(json.dumps(value))
 
 
-def print_result(**known: Json) -> None:
-    """Always with every field, even if nothing ran."""
-    blank: Json = {"run_id": None, "status": "failed", "output": None, "error": None, "waiting": []}
-    blank |= {"note": None, "warnings": [], "usage": None, "cost": None, "rehearsal": False}
-    print_json(blank | {"files": [], "citations": []} | known)
-
-
 def has_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
@@ -83,5 +76,6 @@ def agrees(question: str) -> bool:
 def report_error(error: StudioError, options: Options) -> None:
     say(f"error: {error.message}")
     if options.json and options.command not in ("check", "runs", "trace", "notes"):
-        failure = {"code": error.code, "node": getattr(error, "node", None), "message": error.message}
-        print_result(error=failure)
+        from studio.runtime.result import nothing_ran
+
+        print_json(nothing_ran(error))

@@ -11,29 +11,26 @@ from studio.cli.output import (
     emit,
     harmless,
     has_terminal,
-    print_result,
+    print_json,
     say,
 )
+from studio.runtime.result import result_of
 from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Summary, fields_of
 from studio.values import as_text
 
 
 def report(run: Run, summary: Summary, options: Options) -> int:
-    status = summary["status"]
+    result = result_of(run, summary)
+    status = result["status"]
     asks = summary["asks"] if status in STANDING_STILL else []
-    rehearsal = bool(summary["about"] and summary["about"]["rehearsal"])
-    if status == "interrupted":
-        # The journal could not be written, or the process that owned the run has died.
-        cause = summary["error"]["message"] if summary["error"] else "The run was interrupted."
-        message = f"{cause} To go on: studio resume {run.id}"
-        status, summary["error"] = "failed", {"code": "interrupted", "node": None, "message": message}
-        say(f"error: {message}")
+    if summary["status"] == "interrupted":
+        say(f"error: {result['error']['message']}")
     elif summary["error"]:
         if options.command == "resume":
             say(f"error: {summary['error']['message']}")
         say(f"To try again from the failure: studio retry {run.id}")
-    if rehearsal:
+    if result["rehearsal"]:
         say("This is a rehearsal: stand-in answers took the place of a model's.")
     elif summary["usage"] and summary["cost"] != 0:
         say(
@@ -41,8 +38,7 @@ def report(run: Run, summary: Summary, options: Options) -> int:
             if summary["cost"] is None
             else f"Cost: ${summary['cost']:.6f}".rstrip("0").rstrip(".")
         )
-    files = list(map(str, run.files()))
-    for file in files:
+    for file in result["files"]:
         say(f"File: {file}")
     for ask in asks:
         if not has_terminal():
@@ -52,22 +48,7 @@ def report(run: Run, summary: Summary, options: Options) -> int:
         say(f"To go on: studio resume {run.id}\nOne step: studio resume {run.id} --step")
 
     if options.json:
-        waiting = [
-            {"id": ask["id"], "team": ask["team"], "node": ask["node"], "title": ask["title"]}
-            | {key: value for key, value in ask["question"].items() if key != "schema"}
-            for ask in asks
-        ]
-        shared = ("output", "error", "note", "warnings", "usage", "cost")
-        details = {key: value for key, value in summary.items() if key in shared}
-        print_result(
-            run_id=run.id,
-            status=status,
-            waiting=waiting,
-            rehearsal=rehearsal,
-            files=files,
-            citations=run.citations(),
-            **details,
-        )
+        print_json(result)
     elif status == "completed" and summary["note"] is None:
         text = as_text(summary["output"], indent=2)
         emit(harmless(text) if sys.stdout.isatty() else text)

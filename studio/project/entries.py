@@ -35,6 +35,9 @@ def _typed(field: Field, value: Json) -> str:
             return value.capitalize()
         case {"path": str(path), "text": _}:
             return path
+        case [{"path": ""}, *_] if field.type == "folder":
+            # It was sent to a server, and lies nowhere on this computer.
+            return ""
         case [{"path": str(path), "name": str(name)}, *_] if field.type == "folder":
             return str(Path(*Path(path).parts[: -len(PurePosixPath(name).parts)]))
         case list():

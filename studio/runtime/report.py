@@ -1,16 +1,12 @@
 """A run as one HTML file, which runs no script and loads nothing. It says what it leaves out."""
 
-import base64
 import contextlib
-import hashlib
-import json
 import time
 from collections import deque
 from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from studio import bundled
 from studio.errors import StudioError
 from studio.runtime import amounts
 from studio.runtime.amounts import counted, duration, tokens_in
@@ -32,6 +28,7 @@ from studio.runtime.telling.parts import Chapter
 from studio.runtime.telling.story import asked, decided, story_of
 from studio.runtime.telling.tree import STATE_WORDS, Row, Tree, project_of
 from studio.runtime.trace import Decision, Summary
+from studio.runtime.web_style import policy_source, themed
 from studio.values import as_text, shared_start, well_formed
 from studio.writing.html import as_html
 
@@ -56,9 +53,8 @@ def as_report(run: Run) -> str:
     name = summary["about"]["name"] if summary["about"] else ""
     decisions = run.decisions()
     steps = _Steps(run, summary, decisions)
-    style = _style()
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    style = themed("report.css")
+    policy = f"default-src 'none'; style-src {policy_source(style)}; base-uri 'none'; form-action 'none'"
     head = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
@@ -90,17 +86,6 @@ def _without_keys(html: str, run: Run) -> str:
         first, *parts = html.split(start)
         html = REMOVED.join([first, *(part[shared_start(part, rest) :] for part in parts)])
     return html
-
-
-def _style() -> str:
-    style = (bundled.RESOURCES / "report.css").read_text(encoding="utf-8")
-
-    def colours(theme: str) -> str:
-        tokens = json.loads((bundled.RESOURCES / "themes" / f"{theme}.json").read_bytes())
-        return "".join(f"--{name}:{value};" for name, value in tokens.items() if f"--{name})" in style)
-
-    dark = f"@media screen and (prefers-color-scheme:dark){{:root{{color-scheme:dark;{colours('dark')}}}}}"
-    return f":root{{{colours('light')}}}{dark}\n{style}"
 
 
 def _moment(millis: int, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:

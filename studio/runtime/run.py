@@ -51,6 +51,8 @@ class Run:
         """Replaced whenever this process takes the run over or lets it go."""
         self.stirred = threading.Event()
         """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
+        self.on_stirred: Callable[[], None] = lambda: None
+        """Called at those times too, on the performer's thread, for a watcher with no thread to sleep on."""
         self._runtime = runtime
         self._about = about
         self._details: _core.Details | None = None
@@ -200,7 +202,7 @@ class Run:
             about: About = self._about or json.loads(trace.summary())["about"]
             file = Path(about["file"]) if about["file"] else None
             setting = Setting(self.job, file, self.folder, about.get("follows"))
-            return Spell(ticket, setting, self.job.terms, trace, self.stirred.set, self._released)
+            return Spell(ticket, setting, self.job.terms, trace, self._stir, self._released)
 
         try:
             return self._runtime.performer.enrol(begin) is not None
@@ -215,7 +217,11 @@ class Run:
             # Others may write on, so an unfinished run is read from its journal from here.
             if json.loads(self.trace.summary())["status"] not in ENDED:
                 self.trace = _core.Trace(self.folder)
+        self._stir()
+
+    def _stir(self) -> None:
         self.stirred.set()
+        self.on_stirred()
 
     def _send(self, message: Json) -> None:
         """Through the inbox even to this process: that is one path, and the message survives a crash."""
