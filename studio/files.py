@@ -2,10 +2,16 @@
 
 import codecs
 import contextlib
+import errno
 import os
 import re
 import shutil
+import stat
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from studio.errors import StudioError
 
@@ -15,16 +21,38 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_PAUSES = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.1, 0.2, 0.2, 0.3)
+"""In seconds, about one in all."""
+_LONGEST_ON_WINDOWS = 247
+"""For a folder's path, unless long paths are switched on. A file's may have twelve characters more."""
+
+_Result = TypeVar("_Result")
+
+
+def patiently(action: Callable[..., _Result], *arguments: object) -> _Result:
+    """Tries again for a second where Windows refuses.
+
+    It cannot move or delete a file that is open anywhere, nor open one that is being replaced. Virus
+    scanners, sync tools and the app's other windows all hold files for a moment.
+    """
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        try:
+            return action(*arguments)
+        except PermissionError:
+            time.sleep(pause)
+    return action(*arguments)
 
 
 def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
     try:
-        with path.open("rb") as file:
+        with patiently(lambda: path.open("rb")) as file:
             data = file.read((max_megabytes << 20) + 1)
     except FileNotFoundError:
         raise StudioError("file_missing", f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
-        raise StudioError("file_unreadable", f"{path} cannot be read: {reason(error)}.") from None
+        # Windows calls that a denied permission.
+        why = "is a directory" if os.path.isdir(path) else reason(error)  # noqa: PTH112
+        raise StudioError("file_unreadable", f"{path} cannot be read: {why}.") from None
     if len(data) > max_megabytes << 20:
         raise StudioError("file_too_large", f"{path} is larger than {max_megabytes} MB. Split it up.")
     return data
@@ -72,20 +100,54 @@ def write_atomically(path: Path, data: bytes) -> None:
     try:
         with draft.open("xb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        put_in_place(draft, path)
+    finally:
+        with contextlib.suppress(OSError):
+            patiently(draft.unlink)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Syncs it first, or a power cut could leave a file with the right name and half its content."""
+    # Windows syncs only what is open for writing.
+    with patiently(draft.open, "r+b") as file:
+        _sync(file.fileno())
+    # There a mode says only read-only, and such a file can be neither replaced nor deleted.
+    if sys.platform != "win32":
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    # The new name is safe once its folder is synced. Windows cannot open a folder, and does not need to.
+    patiently(draft.replace, path)
+    # The new name is safe once its folder is synced. Windows cannot open a folder; NTFS logs the move.
     with contextlib.suppress(OSError):
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There `fsync` leaves the data in the drive's cache. Some network disks offer nothing better.
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def remove_file(path: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        patiently(path.unlink)
+
+
+def remove_folder(folder: Path) -> None:
+    """With all that it holds. Windows keeps a file that is marked read-only."""
+    for parent, _, names in os.walk(folder) if sys.platform == "win32" else ():
+        for path in (Path(parent, name) for name in names):
+            if not path.lstat().st_mode & stat.S_IWRITE:
+                path.chmod(stat.S_IWRITE | stat.S_IREAD)
+    patiently(shutil.rmtree, folder)
 
 
 def make_private_folder(folder: Path) -> None:
@@ -95,4 +157,14 @@ def make_private_folder(folder: Path) -> None:
 
 
 def reason(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
+    """A phrase. Windows and macOS each have refusals whose own words would mislead."""
+    name = error.filename2 or error.filename
+    path = os.fspath(name) if isinstance(name, str | Path) else ""
+    if sys.platform == "win32":
+        if isinstance(error, FileNotFoundError) and len(path) > _LONGEST_ON_WINDOWS:
+            return "its path is too long for Windows"
+        if isinstance(error, PermissionError) and not os.path.isdir(path):  # noqa: PTH112
+            return "another program has it open, or permission is denied"
+    if sys.platform == "darwin" and error.errno == errno.EPERM:
+        return "it is locked, or macOS keeps the app from it (see Privacy & Security in System Settings)"
+    return (error.strerror or str(error)).lower().rstrip(".")

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from studio.errors import StepError
+from studio.file_names import DEVICE
 from studio.files import make_private_folder
 from studio.project.catalogue import Settings
 from studio.project.fields import PlainField
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 
 _Settings = TypeVar("_Settings", bound=Settings)
 _Thing = TypeVar("_Thing")
-_DEVICES = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)"
 
 
 class Turn(NamedTuple):
@@ -129,16 +130,17 @@ def path_in(project_file: Path | None, written: str) -> Path:
     """A relative path may have been written on Windows."""
     text = os.path.expanduser(written.strip())  # noqa: PTH111
     base = project_file.parent if project_file else Path.cwd()
-    return base / (text if os.path.lexists(base / text) else text.replace("\\", "/"))
+    is_literal = sys.platform != "win32" and os.path.lexists(base / text)
+    return base / (text if is_literal else text.replace("\\", "/"))
 
 
 def new_file(folder: Path, name: str) -> Path:
     plain = re.sub(r'[\x00-\x1f\x7f<>:"|?*\u202a-\u202e\u2066-\u2069]', "_", re.split(r"[/\\]", name)[-1])
     stem, ending = os.path.splitext(plain.strip(" ."))  # noqa: PTH122
-    stem = (f"_{stem}" if re.match(_DEVICES, stem) else stem)[:50] or "file"
+    stem = (f"_{stem}" if DEVICE.match(stem) else stem)[:50].rstrip(" .") or "file"
     make_private_folder(folder)
     for number in itertools.count(1):
-        path = folder / f"{stem}{f' {number}' * (number > 1)}{ending[:10]}"
+        path = folder / f"{stem}{f' {number}' * (number > 1)}{ending[:10].rstrip()}"
         try:
             path.touch(exist_ok=False)
         except FileExistsError:

@@ -8,15 +8,13 @@ import unicodedata
 from pathlib import Path
 
 from studio.extensions.kind import ToolError
+from studio.file_names import DEVICE
 from studio.files import reason
 
 LONGEST_PATH = 1000
 _UNSHOWABLE = "[\x00-\x1f\x7f\ud800-\udfff]"
 # Drives and streams, wildcards, what Windows would strip or take for a device, and what reverses a name.
-_NOT_PORTABLE = (
-    '(?i)[<>:"|?*\u202a-\u202e\u2066-\u2069]|[ .]$'
-    r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)"
-)
+_NOT_PORTABLE = f'(?i)[<>:"|?*\u202a-\u202e\u2066-\u2069]|[ .]$|^{DEVICE.pattern}'
 
 
 def inside(folder: Path, given: str) -> Path:
@@ -56,7 +54,8 @@ def _names(folder: Path, root: Path, given: str) -> list[str]:
     text = given.replace("\\", "/")
     # People paste whole paths, which is fine as long as they begin with the folder's own.
     for start in (folder.absolute(), root):
-        if f"{text}/".startswith(prefix := f"{start.as_posix().rstrip('/')}/"):
+        prefix = f"{start.as_posix().rstrip('/')}/"
+        if os.path.normcase(f"{text}/"[: len(prefix)]) == os.path.normcase(prefix):
             text = text[len(prefix) :]
             break
     names = [name for name in text.split("/") if name not in ("", ".")]

@@ -117,7 +117,7 @@ async def send_to_web(desk: Desk[RequestSettings], arguments: Arguments) -> Answ
     # To ask for the next part would be to send it again.
     note = f"[Only the first {end:,} of {len(text):,} characters. Do not send it again to get the rest."
     try:
-        (whole := desk.new_file("answer.txt")).write_text(text, encoding="utf-8")
+        (whole := desk.new_file("answer.txt")).write_text(text, encoding="utf-8", newline="")
     except OSError:
         return Answer(f"{text[:end]}\n\n{note}]", data)
     return Answer(f"{text[:end]}\n\n{note} All of it is kept with the run.]", data, [whole])

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from studio.file_names import is_on_another_host
 from studio.project.fields import Field
 from studio.values import Json, as_text
 
@@ -14,7 +15,9 @@ def sample_entries(fields: Sequence[Field], sample: Json, project_file: Path | N
     for field in fields:
         if field.type in ("file", "folder") and (text := entries.pop(field.name, "")) and project_file:
             folder = project_file.resolve().parent
-            path = Path(os.path.realpath(folder / text.strip().replace("\0", "")))
+            if is_on_another_host(named := folder / text.strip().replace("\0", ""), folder):
+                continue
+            path = Path(os.path.realpath(named))
             if folder in path.parents and not any(part[0] == "." for part in path.relative_to(folder).parts):
                 entries[field.name] = str(path)
     return entries

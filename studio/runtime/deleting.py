@@ -15,7 +15,7 @@ from pathlib import Path
 
 from studio import _core
 from studio.errors import StudioError
-from studio.files import reason
+from studio.files import patiently, reason, remove_file, remove_folder
 from studio.runtime import history, run_index
 from studio.runtime.digest import skimmed
 from studio.runtime.history import RUN_ID, is_stored, stored_ids
@@ -86,10 +86,10 @@ def _take(folder: Path, target: Path) -> bool:
     if _core.is_owned(folder):
         return False
     shutil.rmtree(target, ignore_errors=True)
-    folder.rename(target)
+    patiently(folder.rename, target)
     # Whoever took the lock meanwhile shows now. Whoever comes later finds no journal.
     if _core.is_owned(target):
-        target.rename(folder)
+        patiently(target.rename, folder)
         return False
     return True
 
@@ -100,11 +100,11 @@ def _clear(home: Home, holding: Path, without_files: set[str], pause: Callable[[
     run_index.forget_deleted(home)
     for message in _files_in(home.inbox):
         if message.name.partition(".")[0] in gone:
-            message.unlink(missing_ok=True)
+            remove_file(message)
     for listing in _files_in(home.folder / "conversations"):
         turns = listing.read_text("ascii", "replace").split()
         if gone.intersection(turns) and not any(is_stored(home, run_id) for run_id in turns):
-            listing.unlink(missing_ok=True)
+            remove_file(listing)
     _repoint_forks(home, gone)
     mentioned = _mentioned(holding / run_id / "journal" for run_id in gone)
     with_files = {run_id for run_id in gone if _files_in(holding / run_id / "files")}
@@ -114,8 +114,8 @@ def _clear(home: Home, holding: Path, without_files: set[str], pause: Callable[[
     for run_id in with_files - (without_files & unneeded):
         kept += len(_files_in(holding / run_id / "files"))
         home.make(home.kept_files)
-        (holding / run_id / "files").rename(home.kept_files / run_id)
-    shutil.rmtree(holding)
+        patiently((holding / run_id / "files").rename, home.kept_files / run_id)
+    remove_folder(holding)
     return kept
 
 
@@ -131,7 +131,7 @@ def _remove_shared(home: Home, holding: Path, names: set[str], pause: Callable[[
         return names
     for _, path in aside:
         home.make(holding / path.parent.name)
-        path.replace(holding / path.parent.name / path.name)
+        patiently(path.replace, holding / path.parent.name / path.name)
     # At once too, since a run may be about to show its model a picture.
     for seconds in (0, _GRACE):
         pause(seconds)
@@ -145,7 +145,7 @@ def _put_back(home: Home, holding: Path, is_wanted: Callable[[str], bool]) -> No
     for store in (home.snapshots, home.pictures):
         for path in _files_in(holding / store.name):
             if is_wanted(path.name):
-                path.replace(store / path.name)
+                patiently(path.replace, store / path.name)
 
 
 def _shared(home: Home, names: Collection[str]) -> Iterator[tuple[str, Path]]:
@@ -192,7 +192,7 @@ def _repoint_forks(home: Home, gone: Collection[str]) -> None:
         if root in newest:
             home.write(home.forks / root, newest[root].encode())
         else:
-            (home.forks / root).unlink(missing_ok=True)
+            remove_file(home.forks / root)
 
 
 def _files_in(folder: Path) -> list[Path]:

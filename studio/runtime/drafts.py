@@ -3,14 +3,13 @@
 import contextlib
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from studio.errors import StudioError
-from studio.files import reason
+from studio.files import patiently, reason, remove_folder
 from studio.project.file import loads
 from studio.project.format import MAIN, Project
 from studio.project.wants import Want
@@ -90,7 +89,7 @@ class Slot:
 
     def read(self) -> Draft:
         try:
-            record = json.loads((self._folder / _FILE).read_bytes())
+            record = json.loads(patiently((self._folder / _FILE).read_bytes))
             path, file = (Path(record[name]) if record[name] else None for name in ("path", "file"))
             draft = Draft(loads(json.dumps(record["project"]), "A draft of unsaved edits"), path, file)
             return replace(
@@ -120,7 +119,8 @@ class Slot:
 
     def discard(self) -> None:
         if self._lock:
-            shutil.rmtree(self._folder, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                remove_folder(self._folder)
             self.release()
             with contextlib.suppress(OSError):
                 self._folder.with_suffix(".lock").unlink()

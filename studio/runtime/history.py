@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from studio import _core
 from studio.errors import StudioError
+from studio.files import remove_file
 from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
 from studio.runtime.trace import ENDED, Status
@@ -109,7 +110,7 @@ def purge(home: Home, file: Path, table: str, connect: Callable[[], sqlite3.Conn
             index.execute("VACUUM")
     except sqlite3.Error:
         for path in (file, file.with_name(f"{file.name}-journal")):
-            path.unlink(missing_ok=True)
+            remove_file(path)
 
 
 class Arrivals:

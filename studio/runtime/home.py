@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from studio.errors import StudioError
-from studio.files import make_private_folder, reason, write_atomically
+from studio.files import make_private_folder, patiently, reason, write_atomically
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Home:
     def read_table(self, name: str) -> dict[str, Any]:
         """A small JSON file of conveniences. If it is missing or broken, it is empty."""
         try:
-            table = json.loads((self.folder / f"{name}.json").read_bytes())
+            table = json.loads(patiently((self.folder / f"{name}.json").read_bytes))
         except (OSError, ValueError):
             return {}
         return table if isinstance(table, dict) else {}

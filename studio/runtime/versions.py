@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from studio.errors import StudioError
-from studio.files import reason
+from studio.files import patiently, reason
 from studio.project.file import dumps, load
 from studio.project.format import Project
 from studio.runtime.home import Home
@@ -161,7 +161,7 @@ class Versions:
                 continue
             if not os.path.lexists(owner):
                 try:
-                    file.parent.rename(self._folder)
+                    patiently(file.parent.rename, self._folder)
                 except OSError as error:
                     message = f"The versions of {owner.name} could not be taken over: {reason(error)}."
                     raise StudioError("home_unwritable", message) from None

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from studio.extensions.knowledge.passages import Passage
 from studio.extensions.knowledge.words import TOKENIZER, folded
+from studio.files import remove_file
 from studio.values import Json, decode, encode, well_formed
 
 FORMAT = 1
@@ -71,16 +73,16 @@ def is_damage(error: sqlite3.DatabaseError) -> bool:
 
 def delete(path: Path) -> None:
     for ending in ("-wal", "-shm", ""):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+        remove_file(Path(f"{path}{ending}"))
 
 
 class Index:
     """Any number may read. Whoever writes holds the lock beside the file."""
 
     def __init__(self, path: Path, *, existing: bool = False) -> None:
-        self.database = sqlite3.connect(
-            f"{path.absolute().as_uri()}?mode=rw" if existing else path, 30, uri=existing
-        )
+        # SQLite takes a Windows share as part of the path, and refuses it as a host.
+        address = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri())
+        self.database = sqlite3.connect(f"{address}?mode=rw" if existing else path, 30, uri=existing)
 
     def close(self) -> None:
         self.database.close()

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from studio.errors import StudioError
-from studio.files import make_private_folder, write_atomically
+from studio.files import make_private_folder, patiently, put_in_place, write_atomically
 from studio.providers.builtin.catalogue import OFFERS, Offer
 
 Progress = Callable[[str, int, int], None]
@@ -86,7 +86,7 @@ class Library:
                 if offer.needs_converting:
                     _convert(partial, target, offer.title, advance)
                 else:
-                    _install(partial / offer.files[0].name, target)
+                    put_in_place(partial / offer.files[0].name, target)
             shutil.rmtree(partial, ignore_errors=True)
         return target
 
@@ -125,7 +125,7 @@ class Library:
     def _choices(self) -> list[str]:
         """Latest first. A damaged file costs the user only a choice, so it is no error."""
         try:
-            names = json.loads(self._choices_file.read_bytes())
+            names = json.loads(patiently(self._choices_file.read_bytes))
         except (OSError, ValueError):
             return []
         return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
@@ -199,16 +199,9 @@ def _convert(source: Path, target: Path, title: str, progress: Progress) -> None
     draft = target.with_suffix(".draft")
     try:
         convert(source, draft, title, progress)
-        _install(draft, target)
+        put_in_place(draft, target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _install(draft: Path, target: Path) -> None:
-    # Synced first, or a power cut could leave a file with the right name and half its content.
-    with draft.open("r+b") as file:
-        os.fsync(file.fileno())
-    draft.replace(target)
 
 
 def _missing(name: str) -> StudioError:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from studio.extensions.desk import path_in
+from studio.file_names import portable
 from studio.project.format import Project
-from studio.runtime.bundle.screening import Item, Screen, portable
+from studio.runtime.bundle.screening import Item, Screen
 from studio.runtime.home import Home
 from studio.runtime.loose_keys import LooseKey, loose_keys
 from studio.runtime.project_paths import ARGUMENT, Mention, mentions, names_something_near

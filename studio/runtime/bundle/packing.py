@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
 
 from studio.errors import StudioError
-from studio.files import reason
+from studio.files import patiently, put_in_place, reason
 from studio.project import edits
 from studio.project.file import dumps
 from studio.project.format import Project
@@ -112,7 +112,7 @@ def pack(
                 if stop and stop.is_set():
                     return
                 archive.write(item.path, item.name)
-        partial.replace(target)
+        put_in_place(partial, target)
     except OSError as error:
         is_source = error.filename and Path(error.filename) not in (partial, target)
         message = (
@@ -123,7 +123,7 @@ def pack(
         raise StudioError("save_failed", well_formed(message)) from None
     finally:
         if os.path.lexists(partial):
-            partial.unlink()
+            patiently(partial.unlink)
 
 
 def _distinct(items: Collection[Item], target: Path) -> list[Item]:

@@ -4,16 +4,15 @@ import itertools
 import os
 import re
 import stat
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from studio.extensions.folder import is_hidden
+from studio.file_names import portable
 from studio.files import reason
 from studio.nodes.guards.secrets import has_key_shape
 from studio.runtime.bundle import limits
-from studio.values import well_formed
 
 _SEARCHED_BYTES = 256 << 10
 _PACKED = (b"PK\3\4", b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
@@ -43,12 +42,6 @@ class Item:
     """Why it stays out unless the user says otherwise."""
 
 
-def portable(name: str) -> str:
-    """As every system can store it. macOS writes accents in another way than the others."""
-    plain = re.sub(r'[\x00-\x1f<>:"|?*\\]', "_", unicodedata.normalize("NFC", well_formed(name)))
-    return plain.rstrip(". ") or "_"
-
-
 class Screen:
     def __init__(self, never: Mapping[Path, str], keys: Collection[str]) -> None:
         """`never` has the reason for each path that stays out. `keys` are those found in the project."""
@@ -63,7 +56,7 @@ class Screen:
         return [item if item.refusal else self._searched(item) for item in found]
 
     def _walk(self, root: Path, place: str) -> Iterator[Item]:
-        if _PRIVATE_FOLDERS.intersection(root.parts):
+        if _PRIVATE_FOLDERS.intersection(part.lower() for part in root.parts):
             yield Item(place, root, refusal="Private: keys or a repository's history")
         elif not root.is_dir():
             yield self._file(root, place)

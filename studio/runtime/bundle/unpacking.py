@@ -2,10 +2,10 @@
 
 import contextlib
 import itertools
-import os
 import re
 import shutil
 import stat
+import sys
 import unicodedata
 import zipfile
 import zlib
@@ -13,15 +13,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from studio.errors import StudioError
+from studio.file_names import portable
 from studio.files import decoded, reason
-from studio.project.file import MAX_MEGABYTES, loads
+from studio.project.file import ENDING, MAX_MEGABYTES, loads
 from studio.runtime import grants
 from studio.runtime.bundle import limits
-from studio.runtime.bundle.screening import portable
 from studio.runtime.home import Home
 
 _LITTER = re.compile(r"(?i)__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _NAMES_ARE_UTF8, _ENCRYPTED = 0x800, 0x1
 _MOST_TRIED = 20
 _ASK_AGAIN = "Ask its sender to share it again."
@@ -92,7 +91,7 @@ def _entries(archive: zipfile.ZipFile) -> tuple[_Entries, list[str]]:
             continue
         if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:", path.parts[0]):
             raise _RefusalError(f"holds a file that would land outside its folder. {_ASK_AGAIN}")
-        if os.name == "nt" and any(portable(part) != part or _DEVICE.fullmatch(part) for part in path.parts):
+        if sys.platform == "win32" and any(portable(part) != part for part in path.parts):
             raise _RefusalError(f"holds {path}, a name that Windows does not allow. {_ASK_AGAIN}")
         if info.flag_bits & _ENCRYPTED:
             raise _RefusalError("is locked with a password. Unpack it yourself, and open its project.")
@@ -113,7 +112,9 @@ def _entries(archive: zipfile.ZipFile) -> tuple[_Entries, list[str]]:
 def _project_among(archive: zipfile.ZipFile, entries: _Entries) -> PurePosixPath:
     """The topmost. Among several, the one with the name that a bundle gives it."""
     files = [
-        path for path, info in entries.items() if path.suffix.lower() == ".json" and not _is_folder(info)
+        path
+        for path, info in entries.items()
+        if path.suffix.lower() in (".json", ENDING) and not _is_folder(info)
     ]
     files.sort(key=lambda path: (len(path.parts), path.name.lower() != limits.PROJECT))
     found: list[PurePosixPath] = []

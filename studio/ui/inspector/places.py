@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from studio.extensions.desk import path_in
+from studio.file_names import is_on_another_host
 from studio.ui.dialogs import pick_file, pick_files, usual_folder
 from studio.ui.inspector.binding import Binding, Field
 from studio.ui.paths import written
@@ -62,7 +63,8 @@ def paths(binding: Binding) -> Field:
         shown = values()
         empty(listed)
         for at, text in enumerate(map(as_text, shown[:_MOST_SHOWN])):
-            is_folder = os.path.isdir(path_in(document.file, text))  # noqa: PTH112
+            path = path_in(document.file, text)
+            is_folder = not path.suffix if is_on_another_host(path, document.file) else os.path.isdir(path)  # noqa: PTH112
             parts = (
                 picture("files" if is_folder else "file"),
                 Elided(text, from_left=True),
