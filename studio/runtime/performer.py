@@ -19,6 +19,7 @@ from studio.nodes.kind import STOPPED, EffectFailed, PassedOver, Skipped, Step
 from studio.project.format import Project
 from studio.providers.chat import Channel
 from studio.providers.rehearsal import LABEL
+from studio.runtime.event_loop import new_loop
 from studio.runtime.extension_work import Setting
 from studio.runtime.faults import record_fault
 from studio.runtime.handlers import Handlers
@@ -85,7 +86,7 @@ class Performer:
         self._errands: set[asyncio.Task[Any]] = set()
         self._stopping: WeakSet[asyncio.Task[None]] = WeakSet()
         self._enrolling = threading.Lock()
-        self._loop = asyncio.new_event_loop()
+        self._loop = new_loop()
         self._main = self._loop.create_task(self._serve())
         self._thread = threading.Thread(target=self._work, name="studio-performer", daemon=True)
         self._thread.start()
@@ -117,7 +118,10 @@ class Performer:
             self._loop.run_until_complete(self._main)
 
     async def _serve(self) -> None:
-        family = socket.AF_INET if sys.platform == "win32" else socket.AF_UNIX
+        if sys.platform == "win32":
+            family = socket.AF_INET
+        else:
+            family = socket.AF_UNIX
         with socket.fromfd(self._dispatcher.socket(), family, socket.SOCK_STREAM) as bell:
             bell.setblocking(False)
             try:

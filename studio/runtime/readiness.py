@@ -1,13 +1,14 @@
 """Finds what a sound project lacks on this computer: keys, files, programs and the built-in model."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from studio.errors import StepError, StudioError
 from studio.extensions.desk import path_in
-from studio.extensions.mcp.launchers import how_to_install
+from studio.extensions.mcp.launchers import how_to_install, locate
+from studio.file_names import is_on_another_host
+from studio.programs import which
 from studio.project.check_models import host_of
 from studio.project.format import Project
 from studio.project.presets import PRESETS, address_of
@@ -49,13 +50,14 @@ def missing_here(project: Project, home: Home, file: Path | None = None) -> Iter
 
 def _missing_files(job: Job, file: Path | None) -> Iterator[Problem]:
     for want, (title, settings) in job.step_wants.items():
-        if want.kind in ("read", "write") and not os.path.exists(path := path_in(file, want.what)):  # noqa: PTH110
+        if want.kind in ("read", "write") and _is_missing(path := path_in(file, want.what), file):
             remedy = (
                 "Name the folder, without *." if "*" in want.what else "Check its name, or choose another."
             )
             yield Problem("warning", "file_missing", f"{title} names {path}, which does not exist. {remedy}")
         for _, program in settings.holding("program") if want.kind == "command" else ():
-            if not (shutil.which(program.strip()) or shutil.which(path_in(file, program))):
+            path = path_in(file, program)
+            if not (is_on_another_host(path, file) or which(str(path)) or locate(program.strip())):
                 remedy = (
                     "Put each further word in 'args'."
                     if " " in program.strip()
@@ -64,6 +66,10 @@ def _missing_files(job: Job, file: Path | None) -> Iterator[Problem]:
                 yield Problem(
                     "warning", "program_missing", f"{title} cannot find the program '{program}'. {remedy}"
                 )
+
+
+def _is_missing(path: Path, file: Path | None) -> bool:
+    return not is_on_another_host(path, file) and not os.path.exists(path)  # noqa: PTH110
 
 
 def require_keys(job: Job, secrets: Secrets) -> None:

@@ -19,7 +19,8 @@ _SECONDS_AFTER_SIGNAL = 0.7
 
 
 def main(command: list[str]) -> int:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
     sys.path.append(str(Path(__file__).parents[3]))
     from studio.nodes.child.keeper import adopt_orphans, confine
 

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import PureWindowsPath
 
+from studio.programs import which
+
 _COMES_WITH = {
     "npx": "Node.js",
     "npm": "Node.js",
@@ -35,6 +37,11 @@ def how_to_install(command: str, system: str = sys.platform) -> str:
     # Elsewhere the login shell tells of a new PATH at once.
     afresh = " and start Supervisor Studio again" if system == "win32" else ""
     return f"Install {product} from {_SITES[product]}{short_cut}{afresh}"
+
+
+def locate(command: str) -> str | None:
+    """Where a terminal would find it."""
+    return which(command) or which(command, login_path())
 
 
 def login_path(seconds: float = 10) -> str:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import re
-import shutil
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from mcp.client.stdio import StdioServerParameters, stdio_client
 
+from studio import programs
 from studio.errors import StepError
 from studio.extensions.desk import path_in
 from studio.extensions.mcp.launchers import how_to_install, login_path
@@ -50,11 +50,17 @@ class Program:
     async def transport(self) -> AsyncIterator[Streams]:
         server = self._server
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | dict(server.env)
+        if sys.platform == "win32":
+            # Names ignore case there, and settings often say Path.
+            env = {name.upper(): value for name, value in env.items()}
         found, env["PATH"] = await asyncio.to_thread(_find, server, env.get("PATH"))
-        words = [found, *server.args]
+        try:
+            words, needed = programs.as_started([found, *server.args])
+        except ValueError as error:
+            raise StepError("mcp_not_found", f"cannot start {found}: {error}. Put it on one line.") from None
         if sys.platform != "win32":
             words = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), *words]
-        start = StdioServerParameters(command=words[0], args=words[1:], env=env, cwd=server.folder)
+        start = StdioServerParameters(command=words[0], args=words[1:], env=env | needed, cwd=server.folder)
         # No file will do for this, since a server may print its keys.
         heard, printed = os.pipe()
         self._listener = threading.Thread(target=self._listen, args=(heard,), daemon=True)
@@ -89,7 +95,7 @@ def _find(server: Server, given_path: str | None) -> tuple[str, str]:
     command, path = server.command, os.environ.get("PATH", os.defpath) if given_path is None else given_path
     if re.search(r"[/\\]", command):
         written = path_in((server.folder or Path.cwd()) / "project", command)
-        if found := shutil.which(written.name, path=written.parent):
+        if found := programs.which(str(written.absolute())):
             beside = [str(written.parent), path] if given_path is None else [path]
             return found, os.pathsep.join(beside)
         if written.is_file():
@@ -97,10 +103,10 @@ def _find(server: Server, given_path: str | None) -> tuple[str, str]:
             raise StepError(
                 "mcp_not_found", f"{message} Enter what runs it, such as node, and it as an argument."
             )
-    elif found := shutil.which(command, path=path):
-        return str(Path(found).absolute()), path
-    elif found := shutil.which(command, path=(login := login_path())):
-        return str(Path(found).absolute()), os.pathsep.join([login, path])
+    elif found := programs.which(command, path):
+        return found, path
+    elif found := programs.which(command, login := login_path()):
+        return found, os.pathsep.join([login, path])
     remedy = how_to_install(command)
     if " " in command:
         remedy = "Enter only its name as the program, and each further word as an argument"

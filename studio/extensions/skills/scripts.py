@@ -1,12 +1,15 @@
 """Runs a script of a skill under the Python node's keeper, which ends all that the script starts."""
 
-import shutil
+import asyncio
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from studio import programs
 from studio.errors import StepError
 from studio.extensions.kind import ToolError
+from studio.extensions.mcp.launchers import locate
 from studio.nodes.child.launch import attempt
 
 MEGABYTES = 2048
@@ -29,15 +32,17 @@ def run(job):
                 script.wait(0.05)
             except subprocess.TimeoutExpired:
                 pass
+        # By its size, since a script that still prints moves the place that it shares with this reader.
+        if os.fstat(printed.fileno()).st_size > job["most"]:
+            return [script.returncode, None]
         printed.seek(0)
-        data = printed.read(job["most"] + 1)
-        return [script.returncode, data.decode(errors="replace") if len(data) <= job["most"] else None]
+        return [script.returncode, printed.read(job["most"]).decode(errors="replace")]
 """
 
 
 async def run_script(script: Path, folder: Path, arguments: Sequence[str], seconds: float) -> str:
     """Returns what it printed. No shell reads the arguments."""
-    command = [*_program_for(script), str(script), *arguments]
+    command = [*await asyncio.to_thread(_program_for, script), str(script), *arguments]
     job = {"command": command, "folder": str(folder), "most": MOST_PRINTED}
     try:
         outcome, _ = await attempt(
@@ -64,9 +69,18 @@ def _program_for(script: Path) -> list[str]:
     ending = script.suffix.lower()
     if ending == ".py":
         # An installed app's Python must not pick up packages that the user keeps for another.
-        return [sys.executable, "-s"] if sys.flags.no_user_site else [sys.executable]
+        return [programs.python(), "-s"] if sys.flags.no_user_site else [programs.python()]
     if ending not in _PROGRAMS:
         raise ToolError(f"{script.name} cannot be run. Only .py, .sh and .js scripts can.")
-    if not (program := shutil.which(_PROGRAMS[ending])):
+    program = _git_bash() if sys.platform == "win32" and ending == ".sh" else locate(_PROGRAMS[ending])
+    # cmd.exe would read the arguments of a batch file, and a model has written them.
+    if not program or program.lower().endswith((".cmd", ".bat")):
         raise ToolError(f"{script.name} needs the program {_PROGRAMS[ending]}, which is not installed.")
     return [program]
+
+
+def _git_bash() -> str | None:
+    """The bash on Windows' own PATH starts Linux, which knows none of these paths."""
+    git = programs.which("git")
+    folders = [str(parent / "bin") for parent in Path(git).parents[1:3]] if git else []
+    return programs.which("bash", os.pathsep.join(folders))

@@ -16,25 +16,31 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+EXIT_OUT_OF_MEMORY = 251
 _PR_SET_CHILD_SUBREAPER = 36
+_CREATE_SUSPENDED = 4
+_SECONDS_BETWEEN_LOOKS = 0.02
+_OWN_FOLDERS = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP")
 
 
 def main() -> int:
     job = sys.stdin.buffer.readline()
     if not job.endswith(b"\n"):
         return 1
-    over = threading.Event()
+    over, memory = threading.Event(), json.loads(job)["megabytes"] * 2**20
     with tempfile.TemporaryDirectory(prefix="studio-python-", ignore_cleanup_errors=True) as folder:
         adopt_orphans()
         worker = subprocess.Popen(
             [sys.executable, "-I", "-X", "utf8", Path(__file__).with_name("worker.py")],
             stdin=subprocess.PIPE,
             cwd=folder,
-            env=os.environ | dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), folder),
+            env=os.environ | dict.fromkeys(_OWN_FOLDERS, folder),
             start_new_session=True,
+            # A virtual environment's python.exe starts the real one at once, which would miss the job object.
+            creationflags=_CREATE_SUSPENDED if sys.platform == "win32" else 0,
         )
         # The worker does nothing before it has its job, so nothing escapes in between.
-        end_all = confine(worker, json.loads(job)["megabytes"] * 2**20)
+        end_all = confine(worker, memory)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
         def watch(until: Callable[[], object]) -> None:
@@ -45,11 +51,26 @@ def main() -> int:
         for until in (lambda: worker.communicate(job), lambda: os.read(0, 1)):
             threading.Thread(target=watch, args=(until,), daemon=True).start()
         try:
-            over.wait()
+            while not over.wait(_SECONDS_BETWEEN_LOOKS if sys.platform == "darwin" else None):
+                if _largest_footprint(worker.pid) > memory:
+                    return EXIT_OUT_OF_MEMORY
         finally:
             end_all()
     code = worker.wait()
     return code if code >= 0 else 128 - code
+
+
+def _largest_footprint(group: int) -> int:
+    """On macOS, which has no limit to set: the bytes that Activity Monitor shows for a group's largest."""
+    import ctypes
+
+    system = ctypes.CDLL(None)
+    members = (ctypes.c_int * 1024)()
+    count = system.proc_listpgrppids(group, members, ctypes.sizeof(members))
+    # A rusage_info_v0: two words of UUID, seven counts, and then ri_phys_footprint.
+    usage = (ctypes.c_uint64 * 12)()
+    known = (usage[9] for member in members[: max(count, 0)] if not system.proc_pid_rusage(member, 0, usage))
+    return int(max(known, default=0))
 
 
 def adopt_orphans() -> None:
@@ -63,9 +84,10 @@ def adopt_orphans() -> None:
 if sys.platform == "win32":
 
     def confine(worker: subprocess.Popen[bytes], memory: int) -> Callable[[], None]:
-        """Puts the worker into a job, which limits its memory and holds all that it starts."""
+        """Puts the suspended worker into a job, which limits its memory and holds all that it starts."""
         import ctypes
         import struct
+        import time
 
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = ctypes.c_void_p
@@ -73,13 +95,24 @@ if sys.platform == "win32":
         # JOBOBJECT_EXTENDED_LIMIT_INFORMATION (9), with PROCESS_MEMORY and KILL_ON_JOB_CLOSE.
         limits = struct.pack("qqINNINII6QNNNN", 0, 0, 0x100 | 0x2000, *[0] * 12, memory, 0, 0, 0)
         kernel.SetInformationJobObject(job, 9, limits, len(limits))
-        # PROCESS_SET_QUOTA and PROCESS_TERMINATE.
-        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.OpenProcess(0x101, False, worker.pid)))
+        # PROCESS_SUSPEND_RESUME, PROCESS_SET_QUOTA and PROCESS_TERMINATE.
+        process = ctypes.c_void_p(kernel.OpenProcess(0x901, False, worker.pid))
+        kernel.AssignProcessToJobObject(job, process)
+        # `Popen` has closed the thread's handle, which the documented way would need.
+        if ctypes.WinDLL("ntdll").NtResumeProcess(process) < 0:
+            worker.kill()
 
         def end_all() -> None:
             kernel.TerminateJobObject(job, 1)
             worker.kill()
             worker.wait()
+            # Until all have gone, their folder cannot be deleted.
+            # JOBOBJECT_BASIC_ACCOUNTING_INFORMATION (1) has ActiveProcesses after four times and two counts.
+            counts = (ctypes.c_uint32 * 12)()
+            for _ in range(100):
+                if not (kernel.QueryInformationJobObject(job, 1, counts, 48, None) and counts[10]):
+                    break
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
 
         return end_all
 

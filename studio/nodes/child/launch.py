@@ -4,18 +4,18 @@ import asyncio
 import contextlib
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
+from studio import programs
 from studio.errors import StepError
+from studio.nodes.child.keeper import EXIT_OUT_OF_MEMORY
 from studio.nodes.kind import Receipt
 from studio.values import Json, encode, one_line
 
 MAX_RESULT_BYTES = 25 * 2**20
 LONGEST_PRINT = 10_000
 _LONGEST_IN_LOG = 120
-_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "SSL_CERT_FILE")
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "TEMP", "TMP", "SSL_CERT_FILE")
 _SECONDS_TO_END = 5
 
 
@@ -76,20 +76,17 @@ async def attempt(request: Json) -> tuple[Json, Receipt]:
 
 
 async def _start() -> tuple[asyncio.SubprocessTransport, _Listener]:
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW
-    else:
-        flags = 0
-    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    inherited = (*_INHERITED, *programs.WINDOWS_VARIABLES)
+    environment = {name: os.environ[name] for name in inherited if name in os.environ}
     try:
         return await asyncio.get_running_loop().subprocess_exec(
             _Listener,
-            *(sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))),
+            *(programs.python(), "-I", "-S", str(Path(__file__).with_name("keeper.py"))),
             # NumPy would take memory for a thread on each core.
             env=environment | {"OPENBLAS_NUM_THREADS": "1"},
             # A signal to the app's whole group must leave the keeper alive to clear up.
             start_new_session=True,
-            creationflags=flags,
+            creationflags=programs.NO_WINDOW,
         )
     except OSError as error:
         raise StepError(
@@ -123,7 +120,7 @@ def _value_in(listener: _Listener, exit_code: int | None, megabytes: int) -> Jso
     try:
         outcome = json.loads(listener.result)
     except (ValueError, RecursionError):
-        outcome = None
+        outcome = {"trouble": "memory"} if exit_code == EXIT_OUT_OF_MEMORY else None
     match outcome:
         case {"value": value}:
             return value

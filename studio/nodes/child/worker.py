@@ -37,7 +37,11 @@ def _limit_memory(size: int) -> None:
         import resource
 
         # Unlike the address space, this leaves out what libraries and threads merely reserve.
-        for limit, value in ((resource.RLIMIT_DATA, size), (resource.RLIMIT_CORE, 0)):
+        # macOS does not hold a process to it in any useful way, so there the keeper watches.
+        limits = {resource.RLIMIT_CORE: 0} | (
+            {} if sys.platform == "darwin" else {resource.RLIMIT_DATA: size}
+        )
+        for limit, value in limits.items():
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(limit, (value, value))
 

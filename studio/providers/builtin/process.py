@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import secrets
 import signal
@@ -11,6 +12,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from studio import programs
 from studio.errors import StepError
 from studio.providers.builtin import child
 
@@ -24,20 +26,16 @@ class ModelProcess:
         # A file, because a pipe that nobody reads would fill up and stall the model. `end` closes it.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._last_words = ""
-        if sys.platform == "win32":
-            flags = subprocess.CREATE_NO_WINDOW
-        else:
-            flags = 0
         self._process = subprocess.Popen(
             # Either keeps the script's neighbours from shadowing modules; -I also another Python's packages.
-            [sys.executable, "-I" if sys.flags.isolated else "-P", child.__file__],
+            [programs.python(), "-I" if sys.flags.isolated else "-P", child.__file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             bufsize=0,
             # Ctrl-C in a terminal is for the app, which then ends the model in good order.
             start_new_session=True,
-            creationflags=flags,
+            creationflags=programs.NO_WINDOW,
         )
 
     @property
@@ -56,7 +54,15 @@ class ModelProcess:
         with suppress(subprocess.TimeoutExpired):
             await asyncio.to_thread(self._process.wait, 5)
         self.end()
+        # It has been asked nothing yet, so its words can quote no prompt.
+        words = self._last_words.replace(self.key, "[key]").replace(self.path.stem, "[model]")
+        self.log_end("did not load", *words.splitlines()[-12:])
         raise self._why_it_did_not_load()
+
+    def log_end(self, how: str, *lines: str) -> None:
+        """For a report of the problem."""
+        headline = f"The built-in model {how}, and ended with code {self._process.returncode}."
+        logging.getLogger("studio.diagnosis").warning("%s", "\n  ".join([headline, *filter(None, lines)]))
 
     def _handshake(self) -> str:
         assert self._process.stdin and self._process.stdout
