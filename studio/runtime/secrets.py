@@ -8,8 +8,8 @@ from studio.project.check_models import origin_of
 from studio.project.format import Model
 from studio.project.presets import PRESETS, address_of
 from studio.redaction import Redactor
+from studio.runtime import keychain
 
-_SERVICE = "supervisor-studio"
 _SHORTEST_HIDDEN = 12
 _USUAL_VARIABLES = {
     **{
@@ -64,29 +64,23 @@ class Secrets:
 
     def store(self, name: str, key: str) -> bool:
         """False if there is no working keyring, in which case the key lasts until the app ends."""
-        import keyring
-
         self._in_memory[name] = key
         self.conceal(key)
         # Each backend has errors of its own, and the null backend drops a key without any.
         with contextlib.suppress(Exception):
-            keyring.set_password(_SERVICE, name, key)
-            return keyring.get_password(_SERVICE, name) == key
+            keychain.write(name, key)
+            return keychain.read(name) == key
         return False
 
     def forget(self, name: str) -> None:
-        import keyring
-
         self._in_memory.pop(name, None)
         with contextlib.suppress(Exception):
-            keyring.delete_password(_SERVICE, name)
+            keychain.remove(name)
 
     def stored(self, name: str) -> str | None:
         if name not in self._in_memory:
-            import keyring
-
             with contextlib.suppress(Exception):
-                if key := keyring.get_password(_SERVICE, name):
+                if key := keychain.read(name):
                     self._in_memory[name] = key
                     self.conceal(key)
         return self._in_memory.get(name)
