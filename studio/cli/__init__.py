@@ -16,7 +16,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stderr = io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+            stream.reconfigure(errors="replace")
+            if not stream.isatty():
+                # A file or a pipe gets the same bytes on every system, whatever its code page.
+                stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     options = arguments.parse(sys.argv[1:] if argv is None else argv)
     with Catcher(say) as catcher:
         try:

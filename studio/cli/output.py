@@ -4,10 +4,10 @@ import json
 import os
 import re
 import sys
-import time
 from typing import TextIO
 
 from studio.cli.arguments import Options
+from studio.cli.terminal import await_input, is_closed_pipe, is_terminal
 from studio.errors import StudioError
 from studio.values import Json
 
@@ -43,7 +43,7 @@ def emit(text: str) -> None:
     except OSError as error:
         silence(sys.stdout)
         # A closed pipe means that the reader has all it wants, as in `studio runs | head`.
-        if not isinstance(error, BrokenPipeError):
+        if not is_closed_pipe(error):
             say(f"error: The result could not be written: {error.strerror}. Send it somewhere else.")
             raise SystemExit(EXIT_FAILED) from None
 
@@ -53,18 +53,14 @@ def print_json(value: Json) -> None:
 
 
 def has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    return is_terminal(sys.stdin)
 
 
 def prompt(question: str, until: float | None = None) -> str | None:
-    """None at the end of input. Raises TimeoutError at the time `until`, except on Windows."""
+    """None at the end of input. Raises TimeoutError at the time `until`."""
     print(harmless(question), end=" ", file=sys.stderr, flush=True)
-    if until is not None and sys.platform != "win32":
-        import select
-
-        while not select.select([sys.stdin], [], [], min(max(until - time.time(), 0), 3600))[0]:
-            if time.time() >= until:
-                raise TimeoutError
+    if until is not None:
+        await_input(until)
     line = sys.stdin.readline()
     return line.removesuffix("\n") if line else None
 

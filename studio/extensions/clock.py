@@ -212,7 +212,13 @@ def _tool(
         zone = zone_named(arguments.get("time_zone", "").strip() or desk.settings.time_zone)
         try:
             return work(arguments, zone)
-        except (OverflowError, ValueError, OSError):
+        except OSError:
+            # As on Windows, which has no local time before 1970 or after 3000.
+            raise ToolError(
+                "This computer does not know its own time zone for that year. "
+                "Name the time zone, such as Europe/Paris."
+            ) from None
+        except (OverflowError, ValueError):
             raise ToolError("That date is out of range. Stay within the years 1 to 9999.") from None
 
     parameters["time_zone"] = {"type": "string", "description": "Such as Asia/Tokyo. The user's by default."}

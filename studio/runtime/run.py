@@ -39,6 +39,17 @@ Breakpoints = Collection[tuple[str, str]]
 Pins = Mapping[tuple[str, str], Gave]
 """For a team and a node, what it gives instead of running."""
 
+_stamping = threading.Lock()
+_last_moment = 0
+
+
+def _moment() -> int:
+    """Later each time. Windows' clock stands for 16 ms, and a message must not take another's name."""
+    global _last_moment
+    with _stamping:
+        _last_moment = max(time.time_ns(), _last_moment + 1)
+        return _last_moment
+
 
 class Run:
     """One run, whether this process owns it, another does, or nobody."""
@@ -225,7 +236,7 @@ class Run:
 
     def _send(self, message: Json) -> None:
         """Through the inbox even to this process: that is one path, and the message survives a crash."""
-        path = self._runtime.home.inbox / f"{self.id}.{time.time_ns()}-{self._mark}.json"
+        path = self._runtime.home.inbox / f"{self.id}.{_moment()}-{self._mark}.json"
         self._runtime.home.write(path, encode(message))
         self._sent.append(path)
         self._trouble = None

@@ -27,7 +27,9 @@ class RunFilter:
         """Newest first, and how many more would fit but for their purpose."""
         words = self.words.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
         runs = map(index.digests.__getitem__, index.matching(words)) if words else index.digests.values()
-        earliest = datetime.combine(self.since, time()).timestamp() * 1000 if self.since else 0
+        # Windows has no local time before 1970.
+        since = self.since if self.since and self.since.year > 1970 else None
+        earliest = datetime.combine(since, time()).timestamp() * 1000 if since else 0
         fitting = [
             run
             for run in runs

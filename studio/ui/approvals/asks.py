@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from studio.errors import StudioError
@@ -119,7 +120,8 @@ class AskDialog(GuardedDialog):
             top.append(label(words, "warning", wrap=True))
         refuse = button(no, lambda: self._finish(rejection(self.reason.text())), "danger", "close")
         agree = button(yes, self._agree, "primary", "done")
-        agree.setToolTip(tip(f"{yes} (Ctrl+Return, from any of the boxes)"))
+        keys = QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
+        agree.setToolTip(tip(f"{yes} ({keys}, from any of the boxes)"))
         self.arrange(
             *top,
             *body,

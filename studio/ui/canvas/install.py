@@ -1,5 +1,6 @@
 """Adds this part's commands and widgets to the window."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -108,7 +109,8 @@ def _viewing(window: "Window") -> tuple[QAction, QAction, QAction, QAction]:
     minimap = add(
         "Minimap",
         canvas.minimap.toggle,
-        "Ctrl+M",
+        # On a Mac, Command-M puts a window into the Dock.
+        "Ctrl+Shift+M" if sys.platform == "darwin" else "Ctrl+M",
         icon="minimap",
         checked=lambda: not canvas.minimap.isHidden(),
     )

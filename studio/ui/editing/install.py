@@ -1,5 +1,6 @@
 """Adds this part's commands and widgets to the window."""
 
+import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -53,6 +54,8 @@ def _add_clipboard(window: "Window") -> None:
         "Delete",
         document.delete_selection,
         "Del",
+        # A Mac's key of that name is Qt's Backspace.
+        *["Backspace"] * (sys.platform == "darwin"),
         icon="delete",
         when=lambda: document.selection,
         within=window.canvas,

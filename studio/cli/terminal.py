@@ -1,0 +1,43 @@
+"""The standard streams, where Windows' differ from the others'."""
+
+import errno
+import sys
+import time
+from typing import TextIO
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    if stream is None or not stream.isatty():
+        return False
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        # There NUL passes for a terminal too, and it is what a scheduled task reads from.
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        return bool(ctypes.WinDLL("kernel32").GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return True
+
+
+def await_input(until: float) -> None:
+    """Raises TimeoutError at that time. Windows cannot wait for a whole line, so its first key will do."""
+    while not _has_input(min(max(until - time.time(), 0), 3600)):
+        if time.time() >= until:
+            raise TimeoutError
+
+
+def _has_input(seconds: float) -> bool:
+    if sys.platform == "win32":
+        import msvcrt
+
+        time.sleep(min(seconds, _SECONDS_BETWEEN_LOOKS))
+        return bool(msvcrt.kbhit())
+    import select
+
+    return bool(select.select([sys.stdin], [], [], seconds)[0])
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
