@@ -8,6 +8,7 @@ const HEADINGS = {
   cancelled: "Stopped",
   failed: "The run failed",
 };
+const FIELDS = 'This team takes fields. Turn on “Send as JSON”, and write them as {"field": "value"}.';
 
 // Each part is a text and its classes. Whatever a team says is only ever set as text.
 function show(heading, parts) {
@@ -17,10 +18,11 @@ function show(heading, parts) {
       Object.assign(document.createElement("p"), { textContent, className })),
   );
   byId("result").hidden = false;
+  byId("result").scrollIntoView({ block: "nearest" });
 }
 
-function refuse(message) {
-  show("Nothing was run", [[message, "box danger"]]);
+function refuse(message, ...more) {
+  show("Nothing was run", [[message, "box danger"], ...more]);
 }
 
 function* partsOf(result) {
@@ -68,6 +70,7 @@ async function run() {
     return show("No answer", [["The server did not answer. Check that it is running. If the run began, it is in the History there.", "box danger"]]);
   }
   if (result.run_id) show(HEADINGS[result.status] ?? result.status, [...partsOf(result)]);
+  else if (result.error?.code === "bad_field") refuse(result.error.message, [FIELDS, "quiet"]);
   else refuse(result.error?.message ?? "The server refused the request.");
 }
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 
 from studio.errors import StudioError
-from studio.pictures import MARK
 from studio.project.fields import Field
 from studio.project.forms import filled_in
 from studio.values import Json
@@ -18,6 +17,8 @@ MAX_ITEMS = 100_000
 _WHOLE_NUMBERS = range(-(2**63), 2**64)
 """The core would round any other."""
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
+_STORED_PICTURE = re.compile("picture:[0-9a-f]{32}")
+"""Less than a whole mark, whose parts could be sent as neighbours in a list."""
 _FILE = '{"name": "notes.txt", "text": "…"}'
 
 
@@ -46,7 +47,7 @@ def _check_plain(item: Json) -> None:
     match item:
         case str() if _HALF_A_PAIR.search(item):
             raise _unfit("has half of a character (a lone surrogate). Cut text only between characters.")
-        case str() if MARK.search(item):
+        case str() if _STORED_PICTURE.search(item):
             raise _unfit(
                 "names a picture that is stored on the server, which a caller may not. Leave it out."
             )
@@ -64,7 +65,13 @@ def fitted_to(fields: Sequence[Field], value: Json) -> Json:
     """With fields, a record fills them by name, and any other value fills the first."""
     if not fields:
         return value
-    record = filled_in(fields, value if isinstance(value, dict) else {fields[0].name: value})
+    try:
+        record = filled_in(fields, value if isinstance(value, dict) else {fields[0].name: value})
+    except StudioError as error:
+        # A caller sees no form, and would otherwise learn of them one at a time.
+        names = ", ".join(field.name for field in fields)
+        more = "" if names in error.message else f" The fields are: {names}."
+        raise StudioError(error.code, error.message + more) from None
     for field in fields:
         if field.type in ("file", "folder") and record[field.name] is not None:
             record[field.name] = _files(field, record[field.name])

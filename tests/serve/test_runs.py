@@ -5,11 +5,11 @@ import signal
 import threading
 
 import psutil
-import pytest
 
 from studio.project.entries import entries_of
 from studio.project.fields import InputField
 from studio.runtime.history import list_runs
+from studio.runtime.waiting import Waiting
 from studio.serve.service import MAX_RUNS
 from tests.support.mcp_projects import TROUBLES, program, tool_project
 from tests.support.model_server import Say, Status
@@ -57,6 +57,8 @@ def test_a_waiting_run_is_let_go_and_decided_elsewhere(tmp_path, server, runtime
         result = served.run("x")
         assert (result["status"], result["waiting"][0]["value"]) == ("waiting", "For(x) / Against(x)")
         assert not runtime.open(result["run_id"]).has_owner
+        in_inbox = [request.key for request in Waiting(runtime.home).requests()]
+        assert in_inbox == [(result["run_id"], result["waiting"][0]["id"])]
         assert studio_json("approve", result["run_id"])["output"] == "For(x) / Against(x)"
         assert f"studio approve {result['run_id']}" in served.stop()
 
@@ -97,13 +99,12 @@ def test_a_full_server_refuses_the_next_and_answers_all_the_rest(tmp_path, serve
         assert served.run("again")["output"] == "A(again)"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
-def test_stopping_tells_the_caller_and_leaves_the_run_resumable(tmp_path, server, home, number):
+def test_ctrl_c_tells_the_caller_and_leaves_the_run_resumable(tmp_path, server, home):
     go = hold_b(server)
     with serving(tmp_path, chain(server)) as served:
         connection = served.send({"input": "x"})
         until(lambda: len(server.requests) == 2)
-        served.process.send_signal(number)
+        served.process.send_signal(signal.SIGINT)
         status, result = answer_on(connection)
         assert f"studio resume {result['run_id']}" in served.ended()
     assert (status, result["error"]["code"], statuses(home)) == (503, "interrupted", ["interrupted"])
@@ -112,7 +113,7 @@ def test_stopping_tells_the_caller_and_leaves_the_run_resumable(tmp_path, server
     assert [echo(body) for body in server.requests] == ["A(x)", "B(A(x))", "B(A(x))"]
 
 
-def test_stopping_ends_children_and_waits_for_no_stalled_caller(tmp_path):
+def test_sigterm_ends_children_and_waits_for_no_stalled_caller(tmp_path):
     with serving(tmp_path, tool_project(program(*TROUBLES), "pid"), "--trust") as served:
         stalled = served.send(b"{", content_length="100")
         child = psutil.Process(int(served.run({})["output"]))
@@ -166,6 +167,7 @@ def test_fields_are_filled_and_no_file_is_opened(tmp_path):
         ):
             status, result = served.ask({"input": {"amount": 1} | wrong})
             assert (status, result["error"]["code"]) == (422, "bad_field")
+        assert served.ask({"input": {}})[1]["error"]["message"].endswith("are: amount, letter, papers.")
     # Nor does the window offer a path when somebody runs it again.
     form = entries_of([InputField(**field) for field in fields], output)
     assert form == {"amount": "1", "letter": "", "papers": ""}
