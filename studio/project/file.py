@@ -11,6 +11,8 @@ from studio.files import read_text, reason, write_atomically
 from studio.project.format import FORMAT, Project
 from studio.values import Json, well_formed
 
+ENDING = ".studio"
+"""What the window saves as, so that a double click opens the file. It is JSON, and any name is read."""
 MAX_MEGABYTES = 16
 MAX_DEPTH = 64
 _WIDTH = 110
