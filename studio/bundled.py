@@ -14,3 +14,5 @@ APP_ID = "org.supervisorstudio.Studio"
 _AROUND_PYTHON = Path(sys.prefix).parent
 APP = _AROUND_PYTHON if (_AROUND_PYTHON / "THIRD-PARTY-LICENCES.txt").is_file() else None
 """The folder of the app as an installer brings it, with a Python of its own. None from source or a wheel."""
+PORTABLE = (APP / "origin").readlink() if APP and (APP / "origin").is_symlink() else None
+"""The portable file from which that folder was unpacked, if it was."""

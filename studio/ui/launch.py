@@ -16,8 +16,8 @@ def launch(file: Path | None, catcher: Catcher) -> int:
     require_desktop()
 
     from PySide6.QtCore import QTimer
-    from PySide6.QtWidgets import QApplication
 
+    from studio.ui.desktop import Application, open_given_files
     from studio.ui.faults import Faults, logging_qt
     from studio.ui.window import Window
 
@@ -25,8 +25,7 @@ def launch(file: Path | None, catcher: Catcher) -> int:
     sys.setswitchinterval(0.0005)
     with contextlib.ExitStack() as running:
         running.enter_context(logging_qt(catcher))
-        application = QApplication(["supervisor-studio"])
-        application.setApplicationDisplayName("Supervisor Studio")
+        application = Application()
         home = Home.find()
         with contextlib.suppress(StudioError):
             home.make(home.folder)
@@ -52,6 +51,7 @@ def launch(file: Path | None, catcher: Catcher) -> int:
         heartbeat = QTimer(application, interval=300)
         heartbeat.timeout.connect(lambda: None)
         heartbeat.start()
+        open_given_files(application, window)
         window.show()
         try:
             window.files.open_at_start(file)

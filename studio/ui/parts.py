@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from studio.ui import menus
+from studio.ui import desktop, menus
 from studio.ui.approvals import install as approvals
 from studio.ui.canvas import install as canvas
 from studio.ui.chat import install as chat
@@ -25,6 +25,7 @@ def install(window: "Window") -> None:
         history,
         approvals,
         menus,
+        desktop,
         models,
         editing,
         canvas,

@@ -13,6 +13,7 @@ _INSTEAD = "Teams also run without a window: see 'studio --help'."
 def require_desktop() -> None:
     if sys.platform != "linux":
         return
+    _load_spare_libraries()
     platform = os.environ.get("QT_QPA_PLATFORM") or (
         "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
     )
@@ -37,6 +38,15 @@ def require_desktop() -> None:
             f"The display {os.environ['DISPLAY']} does not answer. Check the variable DISPLAY. {_INSTEAD}"
         )
         raise StudioError("no_display", message)
+
+
+def _load_spare_libraries() -> None:
+    """The portable app brings copies for a system that lacks some. Once loaded, Qt finds them by name."""
+    if bundled.APP and (order := bundled.APP / "spare" / "order.txt").exists():
+        for file in order.read_text(encoding="utf-8").split():
+            # The system's own fit its drivers and settings.
+            if not _loads(file):
+                _loads(str(order.with_name(file)))
 
 
 def _loads(file: str) -> bool:

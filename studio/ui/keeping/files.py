@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from studio.errors import StepError, StudioError
 from studio.project import edits
-from studio.project.file import load, save
+from studio.project.file import ENDING, load, save
 from studio.project.format import Project
 from studio.runtime import grants
 from studio.runtime.bundle.limits import is_bundle
@@ -83,7 +83,7 @@ class Files:
         self.when_saved(lambda: self.show(edits.new_project(), None))
 
     def choose(self) -> None:
-        pattern = "Projects and bundles (*.json *.zip)"
+        pattern = f"Projects and bundles (*{ENDING} *.json *.zip)"
         self.when_saved(lambda: pick_file(self._window, "Open a project", self.folder(), pattern, self.open))
 
     def open(self, path: Path, *, as_copy: bool = False) -> bool:
@@ -149,9 +149,8 @@ class Files:
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
         write = partial(self._write, then=then)
-        pick_file(
-            self._window, "Save the project", self.proposed(".json"), "Projects (*.json)", write, save=True
-        )
+        pattern = f"Projects (*{ENDING} *.json)"
+        pick_file(self._window, "Save the project", self.proposed(ENDING), pattern, write, save=True)
 
     def _write(self, path: Path, then: Callable[[], object]) -> None:
         document, path, old = self._document, path.resolve(), self._document.path

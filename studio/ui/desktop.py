@@ -1,0 +1,61 @@
+"""Ties the app to the system's desktop: the name by which it is known there, and the files handed over."""
+
+import ctypes
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QFileOpenEvent, QFont, QFontDatabase
+from PySide6.QtWidgets import QApplication
+
+from studio import bundled
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
+
+
+class Application(QApplication):
+    file_given = Signal(Path)
+
+    def __init__(self) -> None:
+        if bundled.APP:
+            # By these a task bar matches the window with its menu entry, and not with Python.
+            self.setDesktopFileName(bundled.APP_ID)
+            if sys.platform == "win32":
+                ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(bundled.APP_ID)
+        super().__init__(["supervisor-studio"])
+        self.setApplicationDisplayName("Supervisor Studio")
+        if bundled.PORTABLE and not QFontDatabase.families():
+            self._bring_a_font()
+
+    def event(self, event: QEvent) -> bool:
+        # This is how macOS hands over a file, also the one whose double click started the app.
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_given.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+    def _bring_a_font(self) -> None:
+        from importlib.metadata import distribution
+
+        fonts = Path(str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")))
+        for file in ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSans-Oblique", "DejaVuSansMono"):
+            QFontDatabase.addApplicationFont(str(fonts / f"{file}.ttf"))
+        self.setFont(QFont("DejaVu Sans"))
+
+
+def open_given_files(application: Application, window: "Window") -> None:
+    def take(path: Path) -> None:
+        # macOS also hands over the words of the command line.
+        if path.is_file() and path.resolve() != window.document.path:
+            window.files.when_saved(lambda: window.files.open(path))
+
+    application.file_given.connect(take)
+
+
+def install(window: "Window") -> None:
+    if bundled.APP and bundled.PORTABLE:
+        from studio.ui.menu_entry import offer
+
+        offer(window, bundled.APP / "share", bundled.PORTABLE)
