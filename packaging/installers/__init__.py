@@ -1,0 +1,1 @@
+"""Builds the installers. `packaging/build` runs it, and docs/releasing.md describes it."""

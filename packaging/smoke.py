@@ -1,0 +1,203 @@
+"""Tries an installed app through its `studio` command, on any system.
+
+It needs only the standard library, so that the app's own Python can run it on a machine with no other.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+_LOOK_AROUND = """
+import ctypes, os, pathlib, sys
+from studio import bundled
+
+def look() -> dict:
+    # The build strips and prunes, so every compiled module must still load.
+    for file in pathlib.Path(sys.prefix).rglob("*.so") if sys.platform == "linux" else ():
+        if "PySide6" not in file.parts and not file.parent.name.endswith(".libs"):
+            ctypes.CDLL(file)
+    return {"examples": str(bundled.EXAMPLES), "app": str(bundled.APP), "environment": dict(os.environ)}
+"""
+_MCP_SERVER = """
+import json, os, sys
+
+ANSWERS = {
+    "initialize": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "a", "version": "1"}
+    },
+    "tools/list": {"tools": [{"name": "environment", "inputSchema": {"type": "object"}}]},
+    "tools/call": {"content": [], "structuredContent": dict(os.environ)},
+}
+for asked in map(json.loads, sys.stdin):
+    if "id" in asked:
+        known = ANSWERS.get(asked["method"])
+        answer = {"result": known} if known else {"error": {"code": -32601, "message": "No such method"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
+"""
+_WORDS = "def question(topic: str) -> str:\n    return f'How many days of {topic.lower()} do I get?'\n"
+
+
+def expect(holds: object, what: str, seen: object = "") -> None:
+    if not holds:
+        sys.exit(f"FAILED: {what}\n{seen}")
+    print(f"ok: {what}", flush=True)
+
+
+class App:
+    def __init__(self, command: Path, folder: Path) -> None:
+        self.command, self.folder, self.home = command, folder, folder / "home"
+        # What a user has set up for another Python must not reach the app's.
+        (folder / "json.py").write_text("raise SystemExit('Another Python was used.')", "utf-8")
+        other = {"PYTHONHOME": str(folder), "PYTHONPATH": str(folder)}
+        self.environment = os.environ | other | {"STUDIO_HOME": str(self.home)}
+
+    @contextmanager
+    def started(self, *words: str | Path, progress: int | None = None) -> Iterator["subprocess.Popen[str]"]:
+        with subprocess.Popen(
+            [self.command, *words],
+            env=self.environment,
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=progress,
+            encoding="utf-8",
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def say(self, *words: str | Path) -> str:
+        with self.started(*words, progress=subprocess.DEVNULL) as process:
+            return process.communicate(timeout=1200)[0]
+
+    def run(self, what: str, project: Path, *flags: str | Path) -> Any:
+        result = json.loads(self.say("run", project, "--input", "HOLIDAY", "--json", "--trust", *flags))
+        expect(result["status"] == "completed", what, result["error"])
+        return result
+
+    def save(self, name: str, project: object) -> Path:
+        (path := self.folder / f"{name}.studio").write_text(json.dumps(project), "utf-8")
+        return path
+
+    def tool(self, kind: str, **settings: object) -> Path:
+        """A project that calls the extension's only tool."""
+        nodes = {"a": {"kind": "input"}, "b": {"kind": "tool", "extensions": ["it"]}, "c": {"kind": "output"}}
+        team = {"nodes": nodes, "edges": [{"from": one, "to": other} for one, other in pairwise(nodes)]}
+        extension = {"kind": kind, "settings": {"approval": "never", **settings}}
+        return self.save(kind, {"format": 1, "extensions": {"it": extension}, "teams": {"main": team}})
+
+
+def try_children(app: App) -> Path:
+    """Returns the folder of the examples."""
+    seen = app.run("a Python tool runs", app.tool("function", code=_LOOK_AROUND, max_megabytes=4096))[
+        "output"
+    ]
+    expect(Path(seen["examples"]).is_relative_to(seen["app"]), "the examples are the app's own", seen)
+    server = app.tool("mcp", command=sys.executable, args=["-I", "-c", _MCP_SERVER])
+    given = app.run("an MCP server answers", server)["output"]
+    # A server's own folder goes first on its PATH, and this server happens to be the app's Python.
+    given["PATH"] = given["PATH"].removeprefix(str(Path(sys.executable).parent))
+    for environment in (seen["environment"], given):
+        ours = {name: value for name, value in environment.items() if value != os.environ.get(name)}
+        leaked = [name for name, value in ours.items() if seen["app"] in value or "LIBRARY_PATH" in name]
+        expect(environment and not leaked, "a child inherits no path of the app", leaked)
+    return Path(seen["examples"])
+
+
+def try_model(app: App, examples: Path, model: Path | None) -> None:
+    project = json.loads((examples / "ask-my-documents.json").read_bytes())
+    project["models"]["default"]["model"] = str(model.resolve()) if model else "smollm2-360m"
+    project["extensions"]["documents"]["settings"]["paths"] = [str(examples / "samples/handbook")]
+    project["extensions"]["words"] = {"kind": "function", "settings": {"code": _WORDS, "approval": "never"}}
+    team = project["teams"]["main"]
+    team["nodes"]["word"] = {"kind": "tool", "extensions": ["words"]}
+    team["nodes"]["librarian"]["settings"]["max_tokens"] = 60
+    order = ("question", "word", "librarian", "answer")
+    team["edges"] = [{"from": one, "to": other} for one, other in pairwise(order)]
+    what = "an example runs with a Python tool, Knowledge and the built-in model"
+    result = app.run(what, app.save("example", project), "--download-model")
+    expect(not result["rehearsal"] and result["usage"]["output_tokens"], f"it answered: {result['output']}")
+    trace = app.say("trace", result["run_id"], "--json")
+    expect("days of holiday" in trace and "handbook.pdf" in trace, "the model was given a passage", trace)
+    by_words = [warning for warning in result["warnings"] if "words" in warning]
+    expect(not by_words, "the search went by meaning", by_words)
+
+
+def try_serving(app: App, examples: Path) -> None:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with app.started("serve", examples / "first-team.json", "--port", "0", "--rehearse", "--json") as server:
+        assert server.stdout
+        at = json.loads(server.stdout.readline())
+
+        def post(token: str) -> Any:
+            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+            try:
+                return json.load(direct.open(urllib.request.Request(at["url"], b'{"input": "Hi"}', headers)))
+            except urllib.error.HTTPError as refusal:
+                return refusal.code
+
+        expect(post(at["token"])["status"] == "completed", "the server runs a team")
+        expect(post("wrong") == 401, "the server wants its token")
+        expect(b"<form" in direct.open(at["url"]).read(), "the server has its page")
+
+
+def try_window(app: App, project: Path) -> None:
+    def soon(holds: Callable[[], object]) -> bool:
+        end = time.monotonic() + 120
+        while not holds() and window.poll() is None and time.monotonic() < end:
+            time.sleep(0.1)
+        return bool(holds()) and window.poll() is None
+
+    def is_on_screen() -> bool:
+        search = ["xdotool", "search", "--onlyvisible", "--name", "^First team"]
+        return subprocess.run(search, capture_output=True, check=False).returncode == 0
+
+    with app.started(project) as window:
+        # The app notes its project once the window shows it.
+        expect(soon((app.home / "window.json").exists), "the window opens a project")
+        if sys.platform == "linux":
+            expect(soon(is_on_screen), "the display shows the window")
+        if sys.platform != "win32":
+            window.terminate()
+            expect(window.wait(60) == 0, "the window closes in good order")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", type=Path, help="the app's `studio`")
+    parser.add_argument("--model", type=Path, help="a GGUF file, instead of fetching SmolLM2 360M")
+    parser.add_argument("--no-window", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="studio smoke é ", ignore_cleanup_errors=True) as folder:
+        app = App(options.command.absolute(), Path(folder))
+        version = app.say("--version").split()[-1:]
+        expect(version and version[0] in app.say("doctor"), f"the doctor names the version, {version}")
+        examples = try_children(app)
+        files = app.run("a report is written", examples / "spreadsheet-report.json", "--rehearse")["files"]
+        expect({".docx", ".png"} <= {Path(file).suffix for file in files}, "it has a chart", files)
+        try_model(app, examples, options.model)
+        try_serving(app, examples)
+        if not options.no_window:
+            try_window(app, app.save("first", json.loads((examples / "first-team.json").read_bytes())))
+        faults = app.home / "faults.log"
+        expect(
+            not faults.exists(), "nothing unexpected happened", faults.exists() and faults.read_text("utf-8")
+        )
+
+
+if __name__ == "__main__":
+    main()
