@@ -12,7 +12,7 @@ _CACHE = Path(__file__).parents[2] / ".tools" / "embedder"
 @functools.cache
 def embedder_folder() -> Path:
     model = LocalModel(_CACHE)
-    encoder = model.encoder(may_fetch=True)
+    encoder = model.encoder("now", rehearsal=False)
     assert not isinstance(encoder, str), encoder
     return model.folder
 

@@ -7,6 +7,9 @@ from studio.extensions.knowledge.hooks import KnowledgeHooks
 from studio.extensions.knowledge.settings import KnowledgeSettings
 from studio.values import Json
 
+UNASKED = "unasked"
+"""The request for an indexing that nobody has asked for, which so downloads nothing."""
+
 # The search brings numpy and sqlite3 with it, so each of these imports it only when it is used.
 
 
@@ -27,7 +30,7 @@ async def _retrieve(desk: Desk[KnowledgeSettings], question: Json) -> Json:
 async def _index(desk: Desk[KnowledgeSettings], request: Json) -> Json:
     from studio.extensions.knowledge.search import index
 
-    return await index(desk)
+    return await index(desk, asked=request != UNASKED)
 
 
 def _tools(settings: KnowledgeSettings) -> list[Tool]:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -36,12 +37,15 @@ _WINDOW = 254
 """Tokens, beside the two that frame a text."""
 _SECONDS_BETWEEN_TRIES = 300
 
+Fetch = Literal["never", "if due", "now"]
+"""Whether to download the model if it is missing."""
+
 
 class Encoder:
     """Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -88,15 +92,20 @@ class LocalModel:
         self._encoder: Encoder | None = None
         self._failure: tuple[float, str] | None = None
 
-    def encoder(self, *, may_fetch: bool, insist: bool = False) -> Encoder | str:
+    def encoder(self, fetch: Fetch, *, rehearsal: bool) -> Encoder | str:
         """Or why there is none. After a failure it waits a while, lest every search wait for a dead line."""
         if self._encoder:
             return self._encoder
         try:
             if not all(map(self._has, MINILM.files)):
-                if not may_fetch:
+                if rehearsal:
                     return "A rehearsal does not download the model for searching by meaning."
-                if self._failure and not insist and time.monotonic() < self._failure[0]:
+                if fetch == "never":
+                    return (
+                        "To search by meaning, Index now or the next run downloads a model of "
+                        f"{MINILM.size / 1e6:.0f} MB from {MINILM.host}."
+                    )
+                if self._failure and fetch != "now" and time.monotonic() < self._failure[0]:
                     return self._failure[1]
                 self._fetch()
         except (StudioError, OSError) as error:

@@ -19,7 +19,7 @@ from studio.errors import StepError, StudioError
 from studio.extensions.desk import Desk
 from studio.extensions.knowledge.hooks import as_query
 from studio.extensions.knowledge.index import is_damage
-from studio.extensions.knowledge.local_model import LocalModel, can_read
+from studio.extensions.knowledge.local_model import Fetch, LocalModel, can_read
 from studio.extensions.knowledge.passages import ROOM, pieces, size
 from studio.extensions.knowledge.settings import KnowledgeSettings
 from studio.extensions.knowledge.shelf import Contents, Query, Shelf
@@ -60,8 +60,8 @@ async def retrieve(desk: Desk[KnowledgeSettings], question: str) -> Json:
     return {"query": queries[-1], "passages": await find(desk, queries)}
 
 
-async def index(desk: Desk[KnowledgeSettings]) -> Json:
-    contents, by_meaning, _ = await _searched(desk, [], insist=True)
+async def index(desk: Desk[KnowledgeSettings], *, asked: bool) -> Json:
+    contents, by_meaning, _ = await _searched(desk, [], "now" if asked else "never")
     return {
         "files": contents.files,
         "passages": contents.passages,
@@ -105,19 +105,19 @@ def _roots(desk: Desk[KnowledgeSettings]) -> tuple[Path, ...]:
         raise StudioError("file_missing", "One of its paths is no file's name. Choose it again.") from None
 
 
-async def _searched(desk: Desk[KnowledgeSettings], texts: list[str], *, insist: bool = False) -> _Outcome:
+async def _searched(desk: Desk[KnowledgeSettings], texts: list[str], fetch: Fetch = "if due") -> _Outcome:
     library = await desk.services.lasting(("knowledge", desk.store), partial(_library, desk.store))
     # These are no faults that a model could mend by searching for something else, so the step fails.
     try:
         shelf = library.shelf(await asyncio.to_thread(_roots, desk))
         discards = shelf.discards
         try:
-            return await _attempt(desk, library.model, shelf, texts, insist)
+            return await _attempt(desk, library.model, shelf, texts, fetch)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
         await shelf.worker.do(desk, partial(shelf.discard, discards))
-        return await _attempt(desk, library.model, shelf, texts, insist)
+        return await _attempt(desk, library.model, shelf, texts, fetch)
     except StudioError as error:
         raise StepError(error.code, f"cannot use '{desk.name}'. {error.message}") from None
     except (sqlite3.DatabaseError, OSError) as error:
@@ -130,7 +130,7 @@ async def _searched(desk: Desk[KnowledgeSettings], texts: list[str], *, insist: 
 
 
 async def _attempt(
-    desk: Desk[KnowledgeSettings], local: LocalModel, shelf: Shelf, texts: list[str], insist: bool
+    desk: Desk[KnowledgeSettings], local: LocalModel, shelf: Shelf, texts: list[str], fetch: Fetch
 ) -> _Outcome:
     contents = await shelf.worker.do(desk, partial(shelf.refresh, shelf.scans))
     embedder, queries = None, [Query(text) for text in texts]
@@ -140,7 +140,7 @@ async def _attempt(
         if desk.settings.model:
             found = await _by_provider(desk, shelf.worker, texts)
         else:
-            found = await _by_local_model(desk, local, texts, insist)
+            found = await _by_local_model(desk, local, texts, fetch)
         if isinstance(found, str):
             desk.warnings.append(f"'{desk.name}' is searched by words only for now. {found}")
         else:
@@ -151,10 +151,10 @@ async def _attempt(
 
 
 async def _by_local_model(
-    desk: Desk[KnowledgeSettings], local: LocalModel, texts: list[str], insist: bool
+    desk: Desk[KnowledgeSettings], local: LocalModel, texts: list[str], fetch: Fetch
 ) -> tuple[Embedder, list[Query]] | str:
     def embed() -> tuple[Embedder, list[Query]] | str:
-        encoder = local.encoder(may_fetch=not desk.project.rehearsal, insist=insist)
+        encoder = local.encoder(fetch, rehearsal=desk.project.rehearsal)
         if isinstance(encoder, str):
             return encoder
         return encoder.embedder, [

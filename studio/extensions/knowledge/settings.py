@@ -39,7 +39,8 @@ class KnowledgeSettings(ExtensionSettings):
     model: str = setting(
         "",
         "Embedding model",
-        "The one on this computer knows only English. Any other is sent all the documents' text.",
+        "The one on this computer knows only English, and is downloaded from Hugging Face on first use. "
+        "Any other is sent all the documents' text.",
         editor="model",
         placeholder="The one on this computer",
         advanced=True,

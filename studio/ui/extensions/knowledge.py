@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
+from studio.extensions.knowledge import UNASKED
 from studio.project.format import Extension
 from studio.runtime.amounts import counted
 from studio.ui.document import KNOWLEDGE
@@ -62,5 +63,5 @@ class Indexer(QObject):
     def _index(self) -> None:
         for name, errand in self._errands().items():
             if errand not in self._seen and not errand.was_begun and (trial := self._bench.trial(name)):
-                IndexPart.begin(errand, trial)
+                errand.begin(trial, lambda trial, progress: trial.act(IndexPart.action, UNASKED, progress))
         self._pass_over()
