@@ -154,12 +154,12 @@ class Catcher(logging.Handler):
 
     def createLock(self) -> None:
         """The logs have one, and a finaliser that logs could take the two in the other order."""
-        self.lock = logs.WRITING  # type: ignore[assignment]
+        self.lock = logs.WRITING
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         if record.name == _OWN_WORDS:
-            self.note(record.module, record.getMessage())
+            self.note("App", record.getMessage())
         # A peer that hangs up is no fault of the app.
         elif record.name == "asyncio" and error and not isinstance(error, ConnectionError):
             self.caught(error)

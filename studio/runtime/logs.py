@@ -17,10 +17,10 @@ MOST_BYTES = 2**17
 _LONGEST_ENTRY = 12_000
 _SECRET_NAME = re.compile(r"(?i)(KEY|TOKEN|SECRET|PASS|PASSWORD|PASSWD|CREDENTIALS?)(_|$)")
 _SHORTEST_HIDDEN = 8
+_ADDRESS = re.compile(r"""(?<=://)\S*[^\s"']""")
 _PARTICULARS = (
     # To the last quote of the line, or else to its end, since what is quoted may hold quotes.
     (re.compile(r"""(?<!\w)['\u2018].*['’](?!\w)|["“].*["”]|(?<!\w)['\u2018].*|["“].*"""), "'…'"),
-    (re.compile(r"\b([A-Za-z][\w+.-]{0,20}://)\S+"), r"\1…"),
     (re.compile(r"(?<![\w/:])(?:~?/|[A-Za-z]:[\\/]|\\\\)\S.*?(?=: |$)", re.MULTILINE), "[path]"),
 )
 WRITING = threading.RLock()
@@ -62,7 +62,7 @@ def _end_of(path: Path, most_bytes: int) -> bytes:
 
 def without_particulars(text: str) -> str:
     """For what a library has said: its quotations, addresses and paths may come from a project."""
-    text = without_secrets(text)
+    text = without_secrets(_ADDRESS.sub("…", text))
     for pattern, instead in _PARTICULARS:
         text = pattern.sub(instead, text)
     return text

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 
 _TITLE = "Supervisor Studio cannot start"
 
@@ -63,7 +64,7 @@ def tell_without_qt(message: str) -> None:
         commands = [
             ("zenity", "--error", "--no-markup", "--text", text),
             ("kdialog", "--error", text),
-            ("xmessage", "-center", text),
+            ("xmessage", "-center", "\n".join(textwrap.fill(line, 76) for line in text.splitlines())),
             ("notify-send", "--urgency=critical", _TITLE, text),
         ]
     if command := next((one for one in commands if shutil.which(one[0])), None):

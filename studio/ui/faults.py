@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMessageLogContext, QObject, Qt, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtCore import (
+    QCoreApplication,
+    QMessageLogContext,
+    QObject,
+    Qt,
+    QtMsgType,
+    Signal,
+    qInstallMessageHandler,
+)
 
 from studio.errors import StudioError
 from studio.runtime.faults import Catcher, in_words
@@ -32,14 +40,14 @@ def logging_qt(catcher: Catcher) -> Iterator[None]:
         if kind not in _FOR_DEVELOPERS:
             # A quotation may go on over several lines, and then could not be told from the rest.
             catcher.note("Qt", text.strip().partition("\n")[0])
-        if kind == QtMsgType.QtFatalMsg:
-            tell_without_qt(f"The window cannot go on. {text.strip()}")
+        if kind == QtMsgType.QtFatalMsg and QCoreApplication.startingUp():
+            tell_without_qt(text.strip())
 
     before = qInstallMessageHandler(hear)
     try:
         yield
     finally:
-        qInstallMessageHandler(before)  # type: ignore[arg-type]
+        qInstallMessageHandler(before)
 
 
 class Faults(QObject):

@@ -78,6 +78,7 @@ class _Model:
 
     def _stopped(self) -> StepError:
         self.process.end()
+        self.process.log_end("was lost")
         return StepError(
             "local_model_stopped",
             "lost the built-in model, which stopped unexpectedly. "

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from importlib import metadata
 from typing import Literal, NamedTuple
 
-from studio import bundled
+from studio import bundled, programs
 from studio.errors import StudioError
 from studio.providers.builtin.catalogue import DEFAULT, OFFERS
 from studio.providers.builtin.library import Library
@@ -29,6 +29,7 @@ _SETTINGS = (
 )
 _LEAST_FREE = 200 * 10**6
 _ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
+_TOO_OLD = "the processor is too old"
 _KEYRINGS = {"SecretService": "Secret Service", "Windows": "Credential Manager", "macOS": "Keychain"}
 
 
@@ -98,7 +99,8 @@ def window(require_desktop: Callable[[], None]) -> Found:
         cause, _, remedy = " ".join(error.message.split()).partition(". ")
         return Found(f"Qt {qt}. {cause}.", "note" if error.code == "no_display" else "problem", remedy)
     desktop = (os.environ.get(name, "")[:40] for name in ("XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE"))
-    return Found(", ".join(filter(None, (f"Qt {qt}", *desktop, "can open"))))
+    looked = "libraries and display found" if sys.platform == "linux" else ""
+    return Found(", ".join(filter(None, (f"Qt {qt}", *desktop, looked))))
 
 
 def data_folder() -> Found:
@@ -137,8 +139,8 @@ def keyring() -> Found:
 
 def model_runtime() -> Found:
     found = _probed("model")
-    if lacks := found.get("lacks"):
-        return Found(f"This processor lacks {lacks}.", "problem", "Choose a model on a server instead.")
+    if found.get("error") == _TOO_OLD:
+        return Found("This processor is too old for it.", "problem", "Choose a model on a server instead.")
     if error := found.get("error"):
         return Found(f"It does not load: {error}.", "problem", f"{REINSTALL} Or choose a model on a server.")
     return Found("loads, and suits this processor")
@@ -159,8 +161,8 @@ def models() -> Found:
 
 def search() -> Found:
     found = _probed("search")
-    if lacks := found.get("lacks"):
-        return Found(f"This processor lacks {lacks}.", "problem", "Choose an embedding model on a server.")
+    if found.get("error") == _TOO_OLD:
+        return Found("This processor is too old for it.", "problem", "Choose an embedding model on a server.")
     if error := found.get("error"):
         return Found(f"It does not load: {error}.", "problem", REINSTALL)
     return Found("loads")
@@ -169,7 +171,7 @@ def search() -> Found:
 def launcher(command: str, login_path: Callable[[], str]) -> Found:
     from studio.extensions.mcp.launchers import how_to_install
 
-    if found := shutil.which(command) or shutil.which(command, path=login_path()):
+    if found := programs.which(command) or programs.which(command, login_path()):
         return Found(found)
     return Found("Not found. Only some MCP servers need it.", "note", f"{how_to_install(command)}.")
 
@@ -181,23 +183,19 @@ def settings() -> Found:
 
 
 def _probed(what: str) -> dict[str, str]:
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW
-    else:
-        flags = 0
     try:
         done = subprocess.run(
-            [sys.executable, "-I" if sys.flags.isolated else "-P", probe.__file__, what],
+            [programs.python(), "-I" if sys.flags.isolated else "-P", probe.__file__, what],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             timeout=SECONDS_FOR_A_CHILD,
-            creationflags=flags,
+            creationflags=programs.NO_WINDOW,
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
     if done.returncode in _ILLEGAL_INSTRUCTION:
-        return {"lacks": "instructions that it needs", "error": "the processor is too old"}
+        return {"error": _TOO_OLD}
     try:
         return dict(json.loads(done.stdout.splitlines()[-1]))
     except (ValueError, IndexError):

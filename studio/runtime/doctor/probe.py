@@ -5,7 +5,6 @@ It runs as a script and imports nothing from the app.
 
 import json
 import os
-import re
 import sys
 
 
@@ -31,15 +30,11 @@ def _keyring() -> dict[str, str]:
 
 
 def _model() -> dict[str, str]:
-    from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
-
-    has = {name.removesuffix("3"): there for name, there in _multiarray_umath.__cpu_features__.items()}
-
     import xllamacpp
 
-    # It loads on an older processor too, and dies only when it computes.
-    needs = re.findall(r"\b(AVX2?|F16C|FMA) = 1", xllamacpp.get_system_info())
-    return {"lacks": ", ".join(one for one in needs if not has.get(one, True))}
+    # The import succeeds on a processor that is too old, and this is the first thing that dies there.
+    xllamacpp.get_system_info()
+    return {}
 
 
 def _search() -> dict[str, str]:
