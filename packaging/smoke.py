@@ -184,8 +184,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="studio smoke é ", ignore_cleanup_errors=True) as folder:
         app = App(options.command.absolute(), Path(folder))
-        version = app.say("--version").split()[-1:]
-        expect(version and version[0] in app.say("doctor"), f"the doctor names the version, {version}")
+        report = app.say("doctor", "--json")
+        states = {finding["state"] for finding in json.loads(report)["findings"]}
+        expect("ok" in states and "problem" not in states, "the doctor finds no problem", report)
         examples = try_children(app)
         files = app.run("a report is written", examples / "spreadsheet-report.json", "--rehearse")["files"]
         expect({".docx", ".png"} <= {Path(file).suffix for file in files}, "it has a chart", files)

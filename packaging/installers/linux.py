@@ -20,8 +20,8 @@ def finish_app(target: Target, outside: dict[str, Path]) -> None:
     build_launcher(target.app / "studio", target.interpreter.relative_to(target.app).as_posix())
     for binary in binaries_in(target.app):
         check_glibc(binary)
-        # Only where there is something to remove, so that Qt stays as its makers built it.
-        if ".symtab" in run("readelf", "--sections", binary):
+        # Qt has no symbols, so it stays as it was built. `strip` breaks the libraries that a wheel renamed.
+        if binary.parent.suffix != ".libs" and ".symtab" in run("readelf", "--sections", binary):
             run("strip", "--strip-unneeded", binary)
     for file in files_in(target.app):
         file.chmod(0o755 if file in (target.app / "studio", target.interpreter) else 0o644)
