@@ -106,7 +106,8 @@ def try_children(app: App) -> Path:
     seen = app.run("a Python tool runs", app.tool("function", code=_LOOK_AROUND, max_megabytes=4096))[
         "output"
     ]
-    expect(Path(seen["examples"]).is_relative_to(seen["app"]), "the examples are the app's own", seen)
+    examples = Path(seen["examples"]).resolve()
+    expect(examples.is_relative_to(Path(seen["app"]).resolve()), "the examples are the app's own", seen)
     server = app.tool("mcp", command=sys.executable, args=["-I", "-c", _MCP_SERVER])
     given = app.run("an MCP server answers", server)["output"]
     # A server's own folder goes first on its PATH, and this server happens to be the app's Python.
@@ -115,7 +116,7 @@ def try_children(app: App) -> Path:
         ours = {name: value for name, value in environment.items() if value != os.environ.get(name)}
         leaked = [name for name, value in ours.items() if seen["app"] in value or "LIBRARY_PATH" in name]
         expect(environment and not leaked, "a child inherits no path of the app", leaked)
-    return Path(seen["examples"])
+    return examples
 
 
 def try_model(app: App, examples: Path, model: Path | None) -> None:

@@ -11,8 +11,9 @@ EXAMPLES = _ROOT / "projects"
 
 APP_ID = "org.supervisorstudio.Studio"
 """By which a desktop knows the app."""
-_AROUND_PYTHON = Path(sys.prefix).parent
-APP = _AROUND_PYTHON if (_AROUND_PYTHON / "THIRD-PARTY-LICENCES.txt").is_file() else None
+# In a bundle on macOS, Python's prefix is the folder Contents.
+_AROUND_PYTHON = (Path(sys.prefix).parent, Path(sys.prefix, "Resources"))
+APP = next((folder for folder in _AROUND_PYTHON if (folder / "THIRD-PARTY-LICENCES.txt").is_file()), None)
 """The folder of the app as an installer brings it, with a Python of its own. None from source or a wheel."""
 PORTABLE = (APP / "origin").readlink() if APP and (APP / "origin").is_symlink() else None
 """The portable file from which that folder was unpacked, if it was."""
