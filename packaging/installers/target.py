@@ -19,7 +19,8 @@ VERSION: str = tomllib.loads((ROOT / "core_rs/Cargo.toml").read_text("utf-8"))["
 PYTHON = "3.11"
 # The oldest systems for which every package has a wheel.
 GLIBC = "2.34"
-MACOS = "15.0"
+# PySide's wheel names 14, but was compiled for 26 and uses a part of libc++ that is promised only from 15.4.
+MACOS = "15.4"
 
 System = Literal["linux", "windows", "macos"]
 
