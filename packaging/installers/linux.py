@@ -1,5 +1,6 @@
 """Finishes the Linux app, and writes the files by which a desktop knows it."""
 
+import os
 import time
 from pathlib import Path
 
@@ -41,8 +42,12 @@ def make_installers(target: Target) -> list[Path]:
 def _write_desktop_files(share: Path) -> None:
     put(share / f"applications/{APP_ID}.desktop", (_SOURCE / "app.desktop").read_bytes())
     put(share / f"mime/packages/{APP_ID}.xml", (_SOURCE / "mime.xml").read_bytes())
+    # The project's address is known only where a release is built.
+    repository = os.environ.get("GITHUB_REPOSITORY")
+    homepage = f'<url type="homepage">https://github.com/{repository}</url>' if repository else ""
     about = (_SOURCE / "metainfo.xml").read_text("utf-8")
-    put(share / f"metainfo/{APP_ID}.metainfo.xml", about.format(version=VERSION, date=time.strftime("%F")))
+    about = about.format(version=VERSION, date=time.strftime("%F"), homepage=homepage)
+    put(share / f"metainfo/{APP_ID}.metainfo.xml", about)
     put(share / f"icons/hicolor/scalable/apps/{APP_ID}.svg", SVG.read_bytes())
     for size in (48, 128, 256):
         put(share / f"icons/hicolor/{size}x{size}/apps/{APP_ID}.png", icon(size))

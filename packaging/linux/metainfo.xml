@@ -16,6 +16,7 @@
       and a tool that writes or sends waits for your approval.
     </p>
   </description>
+  {homepage}
   <launchable type="desktop-id">org.supervisorstudio.Studio.desktop</launchable>
   <provides>
     <binary>studio</binary>
