@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Signal
-from PySide6.QtGui import QFileOpenEvent, QFont, QFontDatabase
+from PySide6.QtGui import QFileOpenEvent, QFont, QFontDatabase, QFontMetrics
 from PySide6.QtWidgets import QApplication
 
 from studio import bundled
@@ -26,7 +26,8 @@ class Application(QApplication):
                 ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(bundled.APP_ID)
         super().__init__(["supervisor-studio"])
         self.setApplicationDisplayName("Supervisor Studio")
-        if bundled.PORTABLE and not QFontDatabase.families():
+        # Not by the list of families, which is never empty.
+        if sys.platform == "linux" and not QFontMetrics(self.font()).inFont("a"):
             self._bring_a_font()
 
     def event(self, event: QEvent) -> bool:
@@ -42,7 +43,8 @@ class Application(QApplication):
         fonts = Path(str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")))
         for file in ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSans-Oblique", "DejaVuSansMono"):
             QFontDatabase.addApplicationFont(str(fonts / f"{file}.ttf"))
-        self.setFont(QFont("DejaVu Sans"))
+        for alias in ("Sans Serif", "Monospace"):
+            QFont.insertSubstitution(alias, "DejaVu Sans Mono" if alias == "Monospace" else "DejaVu Sans")
 
 
 def open_given_files(application: Application, window: "Window") -> None:

@@ -40,6 +40,19 @@ def test_the_application_passes_on_a_file_from_the_finder():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "a b.studio\n"
 
 
+@only_on("linux", "the others always have fonts")
+def test_a_system_without_fonts_still_shows_letters(tmp_path, monkeypatch):
+    (tmp_path / "fonts.conf").write_text("<fontconfig/>")
+    monkeypatch.setenv("FONTCONFIG_FILE", str(tmp_path / "fonts.conf"))
+    code = (
+        "from PySide6.QtGui import QFontInfo; from studio.ui import desktop, theme\n"
+        "app = desktop.Application()\n"
+        "print([QFontInfo(font(13)).family() for font in (theme.font, theme.fixed_font)])"
+    )
+    families = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert families == "['DejaVu Sans', 'DejaVu Sans Mono']\n"
+
+
 def test_a_file_that_is_handed_over_opens_once_the_edits_are_settled(launch, tmp_path):
     first, giver = written(tmp_path, two_views()), Giver()
     second = Path(shutil.copy(first, tmp_path / "second.studio"))

@@ -45,7 +45,8 @@ def finish(process):
 
 
 def apps(cache):
-    return sorted((app / "origin").readlink().name.split()[-1] for app in cache.glob("app-*"))
+    unpacked = [app for app in cache.glob("app-*") if not app.is_symlink()]
+    return sorted((app / "origin").readlink().name.split()[-1] for app in unpacked)
 
 
 def test_it_unpacks_once_and_passes_on_the_words_and_the_exit_code(packed, cache):
@@ -66,6 +67,15 @@ def test_a_new_version_removes_the_old_ones_that_are_not_running(packed, cache):
     finish(start(packed("three")))
     assert apps(cache) == ["three.run", "two.run"]
     finish(running)
+
+
+def test_paths_into_an_old_version_still_lead_somewhere_and_its_file_still_starts_it(packed, cache):
+    finish(start(first := packed("one")))
+    [sample] = cache.glob("app-*/weights")
+    for version in ("two", "three"):
+        finish(start(packed(version)))
+    assert (sample.exists(), apps(cache)) == (True, ["three.run"])
+    assert (finish(start(first))[0], apps(cache)) == ("one\n", ["one.run"])
 
 
 @pytest.mark.parametrize(

@@ -70,14 +70,16 @@ fn prepare(archive: Archive, this: &Path, cache: &Path, app: &Path) -> io::Resul
     DirBuilder::new().recursive(true).mode(0o700).create(cache)?;
     let turn = File::create(cache.join("lock"))?;
     turn.lock()?;
-    if !app.join("studio").exists() {
+    if app.is_symlink() || !app.join("studio").exists() {
         if io::stderr().is_terminal() {
             eprintln!("Unpacking Supervisor Studio. This happens once.");
         }
-        remove_unused(cache)?;
         let partial = cache.join("app-partial");
+        drop(fs::remove_dir_all(&partial));
         unpack(archive.bytes, &partial).inspect_err(|_| drop(fs::remove_dir_all(&partial)))?;
+        drop(fs::remove_dir_all(app));
         fs::rename(partial, app)?;
+        retire_others(cache, app)?;
     }
     // From this link the app knows which file a menu entry must start.
     let origin = app.join("origin");
@@ -91,15 +93,21 @@ fn prepare(archive: Archive, this: &Path, cache: &Path, app: &Path) -> io::Resul
     Ok(in_use)
 }
 
-fn remove_unused(cache: &Path) -> io::Result<()> {
+/// Each leaves a link behind, because runs and drafts name the examples and their samples by path.
+fn retire_others(cache: &Path, app: &Path) -> io::Result<()> {
     for entry in fs::read_dir(cache)?.flatten() {
-        let program = entry.path().join("studio");
-        let is_app = entry.file_name().as_encoded_bytes().starts_with(b"app-");
-        if is_app && !File::open(&program).is_ok_and(|file| file.try_lock().is_err()) {
+        let (other, program) = (entry.path(), entry.path().join("studio"));
+        if other == app || !entry.file_name().as_encoded_bytes().starts_with(b"app-") {
+            continue;
+        }
+        if !other.is_symlink() {
+            if File::open(&program).is_ok_and(|file| file.try_lock().is_err()) {
+                continue;
+            }
             // This goes first, so that what an interruption leaves is not taken for a whole app.
             drop(fs::remove_file(program));
-            drop(fs::remove_dir_all(entry.path()));
         }
+        drop(fs::remove_dir_all(&other).and_then(|()| symlink(app, other)));
     }
     Ok(())
 }
