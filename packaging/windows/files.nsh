@@ -1,7 +1,5 @@
 ; Removes the app's files by the list that came with them, so that nothing else in their folder is lost.
 
-!include TextFunc.nsh
-
 !define LIST_NAME "installed.txt"
 !define UNINSTALLER "Uninstall.exe"
 
@@ -36,28 +34,43 @@
     ${Loop}
 !macroend
 
-!macro RemoveListed folder
-    ClearErrors
-    FileOpen $0 "${folder}\${LIST_NAME}" r
-    ${IfNot} ${Errors}
+; A function, because in a section each turn of the loop would redraw the progress bar.
+!macro DefineRemoveListed prefix
+    Function ${prefix}RemoveListed
+        Pop $3
+        ClearErrors
+        FileOpen $0 "$3\${LIST_NAME}" r
+        ${If} ${Errors}
+            Return
+        ${EndIf}
         DetailPrint "Removing the installed version"
         SetDetailsPrint none
         ${Do}
             FileReadUTF16LE $0 $1
-            ${TrimNewLines} $1 $1
+            StrCpy $1 $1 -2 ; Without CR LF.
+            StrCpy $2 $1 "" -1
             ${If} $1 == ""
                 ${Break}
-            ${EndIf}
-            StrCpy $2 $1 "" -1
-            ${If} $2 == "\"
-                RMDir "${folder}\$1"
+            ${ElseIf} $2 == "\"
+                RMDir "$3\$1"
             ${Else}
-                Delete "${folder}\$1"
+                Delete "$3\$1"
             ${EndIf}
         ${Loop}
         FileClose $0
         SetDetailsPrint both
-    ${EndIf}
+    FunctionEnd
+!macroend
+!insertmacro DefineRemoveListed ""
+!insertmacro DefineRemoveListed un.
+
+!macro RemoveListed folder
+    Push "${folder}"
+    !ifdef __UNINSTALL__
+        Call un.RemoveListed
+    !else
+        Call RemoveListed
+    !endif
 !macroend
 
 !macro RemoveApp folder

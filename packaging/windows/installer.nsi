@@ -39,6 +39,7 @@ VIAddVersionKey ProductVersion "${VERSION}"
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
 !define MUI_WELCOMEFINISHPAGE_BITMAP "${PICTURE}"
+!define MUI_WELCOMEFINISHPAGE_BITMAP_STRETCH AspectFitHeight
 !define MUI_WELCOMEPAGE_TITLE "Install ${TITLE}"
 !define MUI_WELCOMEPAGE_TEXT "This installs version ${VERSION} for you alone, and needs no administrator.$\n$\n\
     If you have another version, it is replaced. Your teams, runs, models and keys are kept."
