@@ -245,11 +245,20 @@ impl Driver {
 
     fn keep_house(&mut self, now: Millis) {
         self.next_housekeeping = now + HOUSEKEEPING;
+        self.runs.values_mut().for_each(|run| run.clear_messages());
+        // A run's later messages must not overtake one that cannot be read yet.
+        let mut held_up = BTreeSet::new();
         for (id, path) in inbox::list(&self.inbox) {
-            if let Some((&ticket, run)) = self.runs.iter_mut().find(|(_, run)| run.id == id) {
-                let input = inbox::read(&path);
+            if let Some((&ticket, run)) = self.runs.iter_mut().find(|(_, run)| run.id == id)
+                && !held_up.contains(&ticket)
+                && !run.has_heard(&path)
+            {
+                let Some(input) = inbox::read(&path) else {
+                    held_up.insert(ticket);
+                    continue;
+                };
                 run.consume(path);
-                self.feed(ticket, input.unwrap_or(Input::Tick), now);
+                self.feed(ticket, input, now);
             }
         }
         for run in self.runs.values_mut() {

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 
 use studio_engine::machine::Input;
 
+/// Windows' ERROR_SHARING_VIOLATION and ERROR_LOCK_VIOLATION.
+const IN_USE: [i32; 2] = [32, 33];
+
 /// The messages with their runs' ids, oldest first.
 pub fn list(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -21,8 +24,19 @@ pub fn list(folder: &Path) -> Vec<(String, PathBuf)> {
     messages
 }
 
+/// `None` while another program keeps readers out, as a virus scanner on Windows may with a new file.
+/// Whatever else cannot be used counts as a tick, so that it is cleared away.
 pub fn read(path: &Path) -> Option<Input> {
-    let input = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    match fs::read(path) {
+        Err(error) if cfg!(windows) && error.raw_os_error().is_some_and(|code| IN_USE.contains(&code)) => {
+            None
+        }
+        bytes => Some(bytes.ok().and_then(|bytes| parse(&bytes)).unwrap_or(Input::Tick)),
+    }
+}
+
+fn parse(bytes: &[u8]) -> Option<Input> {
+    let input = serde_json::from_slice(bytes).ok()?;
     let steers = matches!(
         input,
         Input::Tick | Input::Pause | Input::Proceed | Input::SingleStep | Input::Breakpoints { .. }

@@ -28,6 +28,8 @@ pub struct Run {
     pub deadline: Option<Millis>,
     encoder: Encoder,
     unwritten: Unwritten,
+    /// Inbox files that have had their effect. Windows keeps one for as long as another program holds it.
+    heard: Vec<PathBuf>,
     _ownership: Ownership,
 }
 
@@ -75,6 +77,7 @@ impl Run {
             deadline: None,
             encoder,
             unwritten: Unwritten::default(),
+            heard: Vec::new(),
             _ownership: ownership,
         }
     }
@@ -122,8 +125,21 @@ impl Run {
                 "The engine met a fault of its own. Please report it; finished steps are kept.".into()
             );
         }
-        messages.iter().for_each(|path| drop(fs::remove_file(path)));
+        drop(trace);
+        if !messages.is_empty() {
+            self.heard.extend(messages);
+            self.clear_messages();
+        }
         Ok(commands)
+    }
+
+    pub fn has_heard(&self, message: &Path) -> bool {
+        self.heard.iter().any(|path| path == message)
+    }
+
+    pub fn clear_messages(&mut self) {
+        self.heard
+            .retain(|path| fs::remove_file(path).is_err_and(|why| why.kind() != io::ErrorKind::NotFound));
     }
 }
 

@@ -12,7 +12,14 @@ const JOURNAL: &str = "journal";
 const LOCK: &str = "lock";
 
 /// Held for as long as this process owns the run. The system frees it when the process dies.
-pub struct Ownership(#[expect(dead_code, reason = "held for its lock")] File);
+pub struct Ownership(File);
+
+impl Drop for Ownership {
+    /// Windows takes its time over a lock whose file is merely closed.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
 
 pub fn own(folder: &Path) -> io::Result<Option<Ownership>> {
     let file =
@@ -29,8 +36,9 @@ pub fn own(folder: &Path) -> io::Result<Option<Ownership>> {
 }
 
 pub fn is_owned(folder: &Path) -> bool {
-    File::open(folder.join(LOCK))
-        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    let Ok(file) = File::open(folder.join(LOCK)) else { return false };
+    let tried = file.try_lock_shared().map(|()| drop(Ownership(file)));
+    matches!(tried, Err(TryLockError::WouldBlock))
 }
 
 pub fn read_from(folder: &Path, offset: u64) -> io::Result<Vec<u8>> {
