@@ -161,8 +161,9 @@ def reason(error: OSError) -> str:
     name = error.filename2 or error.filename
     path = os.fspath(name) if isinstance(name, str | Path) else ""
     if sys.platform == "win32":
-        if isinstance(error, FileNotFoundError) and len(path) > _LONGEST_ON_WINDOWS:
-            return "its path is too long for Windows"
+        if isinstance(error, FileNotFoundError):
+            is_long = len(path) > _LONGEST_ON_WINDOWS
+            return "its path may be too long for Windows" if is_long else "no such file or directory"
         if isinstance(error, PermissionError) and not os.path.isdir(path):  # noqa: PTH112
             return "another program has it open, or permission is denied"
     if sys.platform == "darwin" and error.errno == errno.EPERM:

@@ -6,8 +6,10 @@ import re
 import sys
 
 _SERVICE = "supervisor-studio"
+_MOST_BYTES = 2560
+"""Of UTF-16, in an entry on Windows. A private key or a service account is longer."""
 _PIECE = 600
-"""Characters. Windows holds 2,560 bytes of UTF-16 in an entry, and a sign-in's tokens are often longer."""
+"""In characters, of up to four bytes each."""
 _PIECES = re.compile(rf"{_SERVICE}:pieces:([0-9a-f]{{8}}):(\d{{1,4}})")
 
 
@@ -25,7 +27,7 @@ def write(name: str, secret: str) -> None:
         _set(name, secret)
         return
     before, head = _pieces_of(name, _get(name)), secret
-    if len(secret) > _PIECE or _PIECES.fullmatch(secret):
+    if len(secret.encode("utf-16-le")) > _MOST_BYTES or _PIECES.fullmatch(secret):
         head = f"{_SERVICE}:pieces:{os.urandom(4).hex()}:{-(-len(secret) // _PIECE)}"
     names = _pieces_of(name, head)
     try:

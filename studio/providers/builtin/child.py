@@ -19,10 +19,13 @@ def main() -> None:
     report = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
 
+    # On Windows, a pending read of stdin itself can block the loading of a library.
+    leash = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
     import xllamacpp
 
-    # Only after the import: on Windows, a pending read of stdin can block the loading of a library.
-    watcher = threading.Thread(target=_end_with_the_app, daemon=True)
+    watcher = threading.Thread(target=_end_with_the_app, args=(leash,), daemon=True)
     watcher.start()
 
     params = xllamacpp.CommonParams()
@@ -48,9 +51,9 @@ def main() -> None:
     watcher.join()
 
 
-def _end_with_the_app() -> None:
+def _end_with_the_app(leash: int) -> None:
     # The system closes the pipe however the app ends, on every platform.
-    while os.read(0, 1024):
+    while os.read(leash, 1024):
         pass
     os._exit(0)
 

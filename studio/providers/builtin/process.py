@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import mmap
 import os
 import secrets
 import signal
@@ -17,6 +18,7 @@ from studio.errors import StepError
 from studio.providers.builtin import child
 
 _WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
+_GIVEN_UP = b"load_model: failed to load model"
 
 
 class ModelProcess:
@@ -48,7 +50,12 @@ class ModelProcess:
 
     async def load(self) -> str:
         """The server's address, once the model is loaded."""
-        if address := await asyncio.to_thread(self._handshake):
+        handshake = asyncio.ensure_future(asyncio.to_thread(self._handshake))
+        while not (await asyncio.wait([handshake], timeout=1))[0]:
+            # The Windows build has been seen to hang while it clears up after that.
+            if self._has_given_up():
+                self._process.kill()
+        if address := handshake.result():
             return address
         # Its pipe closes a moment before it is gone, and a kill would hide how it ended.
         with suppress(subprocess.TimeoutExpired):
@@ -63,6 +70,12 @@ class ModelProcess:
         """For a report of the problem."""
         headline = f"The built-in model {how}, and ended with code {self._process.returncode}."
         logging.getLogger("studio.diagnosis").warning("%s", "\n  ".join([headline, *filter(None, lines)]))
+
+    def _has_given_up(self) -> bool:
+        # Mapped, since a read would move the place at which the model writes. An empty log cannot be.
+        with suppress(OSError, ValueError), mmap.mmap(self._log.fileno(), 0, access=mmap.ACCESS_READ) as log:
+            return log.find(_GIVEN_UP) >= 0
+        return False
 
     def _handshake(self) -> str:
         assert self._process.stdin and self._process.stdout

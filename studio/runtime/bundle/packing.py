@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 import zipfile
 from collections.abc import Collection, Sequence
@@ -76,17 +77,24 @@ def _without_local_paths(project: Project, contents: Contents) -> Project:
     """Wherever else they are written, as in a prompt, in code or amid an argument."""
     places = {Path.home(): "~"} | ({contents.file.parent: "."} if contents.file else {})
     places |= {source.path: f"./{source.place}".removesuffix("/.") for source in contents.sources.values()}
-    spelt = {
-        text: place
-        for path, place in places.items()
-        if len(path.parts) > 2 or (path == Path.home() and path.name)
-        for text in (str(path), path.as_posix(), str(path).replace("\\", "\\\\"))
-    }
-    if not spelt:
+    paths = [path for path in places if len(path.parts) > 2 or (path == Path.home() and path.name)]
+    if not paths:
         return project
-    longest_first = "|".join(map(re.escape, sorted(spelt, key=len, reverse=True)))
-    local = re.compile(rf"(?<![\w.~-])({longest_first})(?![\w-]|\.\w)")
-    return with_texts(project, lambda text: local.sub(lambda found: spelt[found[0]], text))
+    paths.sort(key=lambda path: len(str(path)), reverse=True)
+    longest_first = "|".join(f"({_spellings_of(path)})" for path in paths)
+    local = re.compile(rf"(?<![\w.~-])(?:{longest_first})(?![\w-]|\.\w)")
+
+    def instead(found: re.Match[str]) -> str:
+        return places[paths[(found.lastindex or 1) - 1]]
+
+    return with_texts(project, lambda text: local.sub(instead, text))
+
+
+def _spellings_of(path: Path) -> str:
+    """A pattern. Windows takes either slash, which code doubles, and like macOS it ignores case."""
+    slash = r"(?:/|\\{1,2})" if sys.platform == "win32" else "/"
+    pattern = slash.join(map(re.escape, path.as_posix().split("/")))
+    return pattern if sys.platform == "linux" else f"(?i:{pattern})"
 
 
 def pack(
