@@ -1,6 +1,7 @@
 """Keeps every test away from the user's own data, keyring, keys and display."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,13 @@ from studio.runtime.runs import Runtime
 from tests.support.model_server import ModelServer
 from tests.support.teams import echo
 
-_OFFSCREEN = f"offscreen:configfile={Path(__file__).parent / 'support' / 'screen.json'}"
+collect_ignore = [] if sys.platform == "win32" else ["systems/test_windows.py"]
+
+# Qt splits this at each colon, so on Windows the file must be on the current drive.
+_SCREEN = Path(__file__).parent / "support" / "screen.json"
+_OFFSCREEN = f"offscreen:configfile={os.path.splitdrive(_SCREEN)[1]}"
+if sys.platform == "win32":
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("STUDIO_TEST_PLATFORM", _OFFSCREEN)
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 for variable in [name for name in os.environ if name.endswith("_API_KEY") or name == "OPENAI_BASE_URL"]:

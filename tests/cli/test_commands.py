@@ -1,10 +1,7 @@
 """The real command, as a process."""
 
-import fcntl
 import json
 import os
-import pty
-import resource
 import signal
 import socket
 import subprocess
@@ -14,6 +11,7 @@ import threading
 import pytest
 
 from tests.support.model_server import Say
+from tests.support.systems import lock, only_on
 from tests.support.teams import (
     agent,
     echo,
@@ -87,8 +85,8 @@ def test_two_approvals_at_the_same_instant_both_count(tmp_path, home):
     data = project(team(nodes, "ask > a > answer", "ask > b > answer"))
     run_id = studio_json("run", written(tmp_path, data), "--input", "x", code=3)["run_id"]
     # While this holds the run's lock, both commands see the same oldest request and nobody reads their mail.
-    with (home.runs / run_id / "lock").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with (home.runs / run_id / "lock").open() as file:
+        lock(file)
         commands = [spawn("approve", run_id) for _ in range(2)]
         until(lambda: len(list(home.inbox.glob("*.json"))) == 2)
     said = "".join(command.communicate()[1] for command in commands)
@@ -123,6 +121,7 @@ def test_after_kill_9_resume_repeats_no_finished_call(tmp_path, server):
     assert (studio("resume", listed["run_id"]).stdout, len(server.requests)) == ("B(A(x))\n", 3)
 
 
+@only_on("posix", "it sends a signal")
 def test_ctrl_c_cancels(tmp_path, server):
     holding_b(server)
     with spawn("run", written(tmp_path, chain(server)), "--input", "x", "--json") as process:
@@ -137,8 +136,9 @@ def test_the_terminal_can_answer_a_run_that_another_process_owns(runtime):
     assert studio_json("approve", run.id, "--edit", "ok")["output"] == settled(run)["output"] == "ok"
 
 
+@only_on("posix", "it opens a pseudo-terminal")
 def test_on_a_terminal_the_question_is_asked_inline(tmp_path):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, b"what\ne\nbetter\n")
     with spawn("run", written(tmp_path, two_views()), "--input", "x", stdin=terminal) as process:
         assert (process.communicate()[0], process.returncode) == ("better\n", 0)
@@ -164,11 +164,14 @@ def test_a_server_that_is_down_or_silent_names_the_node(tmp_path, server):
     )
 
 
+@only_on("posix", "it limits the size of files")
 def test_a_full_disk_stops_the_run_and_it_resumes_afterwards(tmp_path):
     nodes = {f"t{at}": template("{{ input }}.") for at in range(40)}
     path = written(tmp_path, project(team(nodes, " > ".join(["ask", *nodes, "answer"]))))
 
     def little_room():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
 
     stopped = studio_json("run", path, "--input", "", code=1, preexec_fn=little_room)

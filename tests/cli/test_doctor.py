@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,7 @@ from studio.runtime.doctor.report import examine
 from studio.runtime.faults import Catcher, record_fault
 from tests.support.mcp_projects import program, tool_project
 from tests.support.real_keyring import real_keyring
+from tests.support.systems import only_on
 from tests.support.teams import studio, studio_json, written
 
 PLANTED = {
@@ -27,6 +29,7 @@ PLANTED = {
     "exception": "planted-in-an-exception-4",
     "shape": "sk-planted0In0An0Old0Log0Entry5",
 }
+NO_USER = pytest.param("~no-such-user/data", marks=only_on("posix", "Windows guesses any user's folder"))
 
 
 def by_name(report):
@@ -47,6 +50,7 @@ def bare(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
 
 
+@only_on("posix", "Windows has no login shell")
 def test_it_gives_versions_and_remedies_and_loads_no_qt_and_stores_nothing(home, bare, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "npx").touch(0o755)
@@ -60,6 +64,7 @@ def test_it_gives_versions_and_remedies_and_loads_no_qt_and_stores_nothing(home,
     assert (text.endswith("False"), "PROBLEM" in text, home.folder.exists()) == (True, False, False)
 
 
+@only_on("linux", "it starts gnome-keyring")
 def test_no_planted_secret_is_in_the_report(tmp_path, monkeypatch):
     own = tmp_path / "Zoë Private"
     data = own / "data"
@@ -98,15 +103,16 @@ def test_no_planted_secret_is_in_the_report(tmp_path, monkeypatch):
     assert " KeyError\n  studio/cli/__init__.py:" in report["logs"]["faults.log"]
 
 
-@pytest.mark.parametrize("place", ["file", "file/below", "~no-such-user/data"])
+@pytest.mark.parametrize("place", ["file", "file/below", NO_USER])
 def test_a_broken_data_folder_is_a_finding(place, tmp_path, monkeypatch, bare):
     (tmp_path / "file").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("STUDIO_HOME", place)
     state, text, remedy = by_name(studio_json("doctor"))["Data folder"]
-    assert (state, place in text, "et " in remedy) == ("problem", True, True)
+    assert (state, str(Path(place)) in text, "et " in remedy) == ("problem", True, True)
 
 
+@only_on("posix", "it ends by a signal")
 def test_what_hangs_or_dies_is_a_finding_and_an_installed_app_is_named(tmp_path, monkeypatch, bare):
     (script := tmp_path / "probe.py").write_text(
         "import os, signal, sys\n"
@@ -171,6 +177,7 @@ def test_a_log_stays_small_and_keeps_whole_recent_entries(home):
     assert (recent[20:26], "entry 149" in recent, recent[-16:]) == ("entry ", True, "OSError (ENOSPC)")
 
 
+@only_on("posix", "it ends by a signal")
 def test_a_crash_of_a_command_is_in_the_next_report(home, bare):
     home.make(home.folder)
     code = "import ctypes; from studio.cli import main, listing\n"
@@ -180,6 +187,7 @@ def test_a_crash_of_a_command_is_in_the_next_report(home, bare):
     assert "Segmentation fault" in log and "  studio/cli/__init__.py:" in log
 
 
+@only_on("linux", "it expects Debian's command")
 def test_a_missing_launcher_is_named_with_what_to_install(tmp_path, bare):
     path = written(tmp_path, tool_project(program("npx", "some-server"), "any"))
     remedy = "Install Node.js from nodejs.org (on Debian or Ubuntu: sudo apt-get install npm), or "

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from tests.support.model_server import Cut, Say, Status
+from tests.support.systems import only_on
 from tests.support.teams import (
     agent,
     in_turn,
@@ -178,6 +179,7 @@ def test_a_value_for_a_gate_passes_it_and_one_for_fields_must_have_them(tmp_path
     assert studio_json("fork", first, "--from", "b", "--value", "better")["output"] == "last"
 
 
+@only_on("posix", "it opens a pseudo-terminal")
 def test_the_prompt_ends_when_the_time_is_up_and_a_retry_asks_again(tmp_path, server):
     ours, theirs = os.openpty()
     nodes = {"a": node("approval", time_limit=2), "stop": node("fail")}

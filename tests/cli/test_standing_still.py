@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.support.model_server import Say, Status
+from tests.support.systems import only_on
 from tests.support.teams import (
     agent,
     in_turn,
@@ -49,6 +50,7 @@ def test_a_pause_from_another_process_lets_the_running_step_finish(tmp_path, ser
     assert (running.returncode, pausing.returncode, asked(server)) == (3, 3, ["A"])
 
 
+@only_on("posix", "it opens a pseudo-terminal")
 def test_a_terminal_steps_and_answers_inline(tmp_path, server):
     form = node("ask", answer="form", fields=[{"name": "n", "type": "number"}])
     ours, theirs = os.openpty()

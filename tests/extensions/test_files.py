@@ -1,5 +1,4 @@
 import codecs
-import os
 import re
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from studio.extensions.parts import ends_of_parts
 from studio.project.wants import Want
 from tests.support import samples
 from tests.support.clerk import Clerk, flaws_of, settings_of
+from tests.support.systems import DENIED, make_pipe
 from tests.support.teams import decided
 
 
@@ -55,7 +55,7 @@ def test_a_listing_shows_only_what_can_be_reached(clerk, folder):
     assert clerk("list_files") == "The folder is empty."
     make(folder, "b.txt", "A.txt", "sub/c.txt", ".env", ".git/config", "../out.txt")
     (folder / "away").symlink_to(folder.parent)
-    os.mkfifo(folder / "pipe")
+    make_pipe(folder / "pipe")
     assert names_in(clerk("list_files", folder="/")) == ["sub/", "A.txt", "b.txt"]
     assert names_in(clerk("list_files", folder="sub")) == ["sub/c.txt"]
 
@@ -183,12 +183,12 @@ def test_a_write_that_fails_leaves_the_old_file_whole(clerk, folder, monkeypatch
 
     def locked(draft, target):
         if target == folder / "a.txt":
-            raise PermissionError(13, "Access is denied")
+            raise PermissionError(13, "Permission denied")
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", locked)
     assert clerk("write_file", path="a.txt", text="x").startswith(
-        "Error: 'a.txt' cannot be written: access is"
+        f"Error: 'a.txt' cannot be written: {DENIED}."
     )
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("a.txt", "abc")]
 

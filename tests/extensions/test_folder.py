@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from studio.extensions.folder import inside
 from studio.extensions.kind import ToolError
+from tests.support.systems import only_on
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,7 @@ def test_what_is_no_name(folder, given):
     assert refusal(folder, given).startswith("That is not a file's name.")
 
 
+@only_on("posix", "Windows has neither such names nor pipes in folders")
 def test_what_only_posix_has(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "Call 10:30.txt").touch()

@@ -153,7 +153,7 @@ import os
 def divide(by: int):
     return 1 / by
 def grow():
-    return len(bytearray(2**30))
+    return [bytearray(2**30), sum(range(10**15))]
 def crash():
     os._exit(3)
 def talk():

@@ -1,5 +1,7 @@
 """Skills through the real runtime, and SKILL.md as people save it."""
 
+import sys
+
 import psutil
 import pytest
 
@@ -174,9 +176,18 @@ def test_a_script_runs_only_if_allowed_trusted_and_approved(runtime, server, tmp
     assert (folder / "ran").exists()
 
 
+LEAVERS = {
+    "leave.sh": "sleep 600 &\necho $!",
+    "leave.py": "import subprocess, sys\n"
+    "print(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']).pid)",
+}
+
+
 def test_a_script_that_fails_or_floods_is_explained_and_leaves_no_process(runtime, server, tmp_path):
+    # The numbers that Git's bash gives its processes are not Windows'.
+    leaver = "leave.py" if sys.platform == "win32" else "leave.sh"
     scripts = {
-        "leave.sh": "sleep 600 &\necho $!",
+        leaver: LEAVERS[leaver],
         "fail.py": "raise SystemExit('No such page')",
         "flood.py": "while True: print('x' * 9999)",
         "notes.txt": "Text",

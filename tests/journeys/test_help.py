@@ -13,6 +13,7 @@ from studio import bundled
 from studio.runtime import logs
 from tests.support.mcp_projects import agent_project, program
 from tests.support.screens import look
+from tests.support.systems import only_on
 from tests.support.teams import studio, two_views, until, written
 
 
@@ -96,6 +97,7 @@ def test_a_fault_of_any_origin_puts_the_work_on_disk_and_is_told_once(tmp_path, 
     assert "planted" not in done.stdout + "".join(log.read_text() for log in home.folder.glob("*.log"))
 
 
+@only_on("posix", "it ends by a signal")
 def test_after_a_crash_the_work_is_back_and_the_trail_is_kept(tmp_path, home):
     assert mishap("crash", written(tmp_path, two_views())).returncode == -signal.SIGSEGV
     seen = mishap("show").stdout
@@ -118,11 +120,13 @@ def test_a_project_that_breaks_the_start_does_not_keep_the_user_out(tmp_path):
 
 def test_a_data_folder_that_cannot_be_written_is_told_at_the_start(home):
     home.folder.write_text("a file")
+    why = "" if os.name == "nt" else "not a directory."
     assert mishap("show").stdout.startswith(
-        f"The data folder cannot be used\nNothing can be stored in {home.folder}: not a directory."
+        f"The data folder cannot be used\nNothing can be stored in {home.folder}: {why}"
     )
 
 
+@only_on("linux", "it uses zenity and X11")
 def test_if_qt_cannot_start_the_desktops_own_box_says_why(tmp_path):
     (box := tmp_path / "zenity").write_text(f'#!/bin/sh\necho "$@" > {tmp_path / "said"}\n')
     box.chmod(0o755)

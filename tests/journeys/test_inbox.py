@@ -11,6 +11,7 @@ from studio.ui.approvals.asks import AskDialog
 from studio.ui.approvals.overview import Overview
 from tests.support.notification_server import NotificationServer, private_bus
 from tests.support.screens import look
+from tests.support.systems import only_on
 from tests.support.teams import agent, decided, node, project, settled, start, team, until, written
 
 LETTER = (
@@ -245,6 +246,7 @@ def bus(tmp_path, monkeypatch):
         yield address
 
 
+@only_on("linux", "it starts a D-Bus")
 def test_the_desktop_is_told_once_and_without_the_content(launch, home, runtime, tmp_path, bus, monkeypatch):
     desktop = NotificationServer(bus)
     old = left_waiting(home, gate("R&D", "<a href='x'>Pay</a>"), gate("Second"), value="secret")
@@ -273,6 +275,7 @@ def test_the_desktop_is_told_once_and_without_the_content(launch, home, runtime,
     asked(me)
 
 
+@only_on("linux", "it starts a D-Bus")
 def test_with_no_notification_server_the_taskbar_entry_is_alerted(launch, home, elsewhere, bus, monkeypatch):
     alerted = []
     monkeypatch.setattr(QApplication, "alert", alerted.append)

@@ -1,4 +1,3 @@
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from studio.runtime import grants
 from studio.runtime.drafts import left_behind
 from tests.support.keeping import entries, instruct
 from tests.support.screens import look
+from tests.support.systems import only_on
 from tests.support.teams import two_views, until, written
 
 
@@ -54,8 +54,9 @@ def test_edits_outlive_kill_9_and_no_other_app_takes_them_before(typist, launch,
     me = launch(path)
     assert (instructions(me), "unsaved edits" in me.sees()) == ("For", False)
 
-    app.send_signal(signal.SIGKILL)
-    assert app.wait() == -signal.SIGKILL
+    assert app.poll() is None
+    app.kill()
+    app.wait()
     me = launch()
     assert (instructions(me)[:15], me.front(), path.read_bytes()) == ("Argue warmly...", me.window, saved)
     assert ("Your unsaved edits are back." in me.sees(), me.window.isWindowModified()) == (True, True)
@@ -67,6 +68,7 @@ def test_edits_outlive_kill_9_and_no_other_app_takes_them_before(typist, launch,
     assert load(path).teams["main"].nodes["pro"].settings["instructions"].startswith("Argue warmly...")
 
 
+@only_on("posix", "it sends a signal")
 def test_sigterm_ends_the_app_at_once_and_loses_nothing(typist, tmp_path, home):
     app = typist(written(tmp_path, two_views()), "To the last letter")
     app.terminate()

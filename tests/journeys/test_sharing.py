@@ -17,6 +17,7 @@ def stored(monkeypatch):
     held = {}
     monkeypatch.setattr(keyring, "set_password", lambda _, name, key: held.update({name: key}))
     monkeypatch.setattr(keyring, "get_password", lambda _, name: held.get(name))
+    monkeypatch.setattr(keyring, "delete_password", lambda _, name: held.pop(name, None))
     return held
 
 

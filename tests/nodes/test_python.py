@@ -1,5 +1,4 @@
 import json
-import sys
 from pathlib import Path
 
 import psutil
@@ -11,15 +10,15 @@ from studio.runtime.runs import Runtime
 from tests.support.one_step import errors_in, failure, one_step, output
 from tests.support.teams import outcome, parsed, settled, spawn, start, studio_json, until, written
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux finds detached processes")
-
 FAMILY = """
 import json, os, signal, subprocess, sys
 
 def run(input):
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     idle = [sys.executable, "-c", "import time; time.sleep(600)"]
-    children = [subprocess.Popen(idle, start_new_session=apart).pid for apart in (False, True)]
+    # macOS has no way to find a process that has left its group.
+    apart = {"linux": {"start_new_session": True}, "win32": {"creationflags": 8}}.get(sys.platform, {})
+    children = [subprocess.Popen(idle, **how).pid for how in ({}, apart)]
     with open(input + ".new", "w") as file:
         json.dump({"pids": [os.getppid(), os.getpid(), *children], "folder": os.getcwd()}, file)
     os.rename(input + ".new", input)
@@ -95,7 +94,7 @@ def test_an_error_names_the_last_line_of_the_users_own(runtime):
         ("object()", "python_bad_result"),
         ("float('nan')", "python_bad_result"),
         ("'x' * 2**25", "python_bad_result"),
-        pytest.param("bytearray(2**29)", "python_memory", marks=on_linux),
+        ("[bytearray(2**29), sum(range(10**15))]", "python_memory"),
     ],
 )
 def test_other_ways_to_fail(runtime, expression, code):
@@ -137,14 +136,12 @@ def test_changed_code_must_be_allowed_again(runtime):
         runtime.start(after, "q", grants=before.wants)
 
 
-@on_linux
 def test_nothing_outlives_a_finished_step(runtime, tmp_path):
     report = tmp_path / "family"
     assert output(outcome(runtime, one_step("python", code=FAMILY.replace("ENDING", "1")), str(report))) == 1
     await_end_of(report)
 
 
-@on_linux
 def test_cancelling_ends_the_code_and_all_that_it_started(runtime, tmp_path):
     report = tmp_path / "family"
     run = start(runtime, one_step("python", code=BUSY, timeout=3600), str(report))
@@ -154,7 +151,6 @@ def test_cancelling_ends_the_code_and_all_that_it_started(runtime, tmp_path):
     await_end_of(report)
 
 
-@on_linux
 def test_closing_the_app_ends_them(home, tmp_path):
     report = tmp_path / "family"
     with Runtime(home) as runtime:
@@ -163,7 +159,6 @@ def test_closing_the_app_ends_them(home, tmp_path):
     await_end_of(report)
 
 
-@on_linux
 @pytest.mark.parametrize(
     ("changes_world", "status", "exit_code"), [(True, "waiting", 3), (False, "completed", 0)]
 )

@@ -15,6 +15,7 @@ from studio.runtime.bundle import limits
 from studio.runtime.bundle.contents import survey
 from studio.runtime.bundle.packing import pack, remarks
 from studio.runtime.bundle.unpacking import unpack
+from tests.support.systems import make_pipe
 from tests.support.teams import agent, project, team, two_views, written
 
 KEY = "sk-Zq7Lm2Xw9Rt4Vb8Nc3Kd6Hs1Jf5G"
@@ -104,7 +105,7 @@ def test_what_is_private_stays_out_with_its_reason(tmp_path, home):
         ("up", "."),
     ):
         (mine / name).symlink_to(target)
-    os.mkfifo(mine / "pipe")
+    has_pipe = make_pipe(mine / "pipe")
     contents = surveyed(mine, home, files={"folder": "."})
     assert {item.name: item.refusal or item.doubt for item in contents.sources[mine].items} == {
         "a.txt": "",
@@ -116,7 +117,7 @@ def test_what_is_private_stays_out_with_its_reason(tmp_path, home):
         "out.txt": "A link that leads outside",
         "sly.txt": "Hidden",
         "up": "A link to a folder",
-        "pipe": "Not an ordinary file",
+        **({"pipe": "Not an ordinary file"} if has_pipe else {}),
         "team.json": "The project, which goes in without its keys",
     }
     pack(contents, contents.suggested(), [], tmp_path / "team.zip")
@@ -155,11 +156,12 @@ def test_a_bundle_opens_as_people_zip_it_again(tmp_path, home, way):
     )
 
 
-def test_names_in_utf8_that_do_not_say_so_and_a_renamed_project(tmp_path, home):
-    path = zipped(tmp_path, {"mine.json": PROJECT, "data.json": "[]", "XX.txt": "E"})
+@pytest.mark.parametrize("name", ["mine.json", "mine.studio"])
+def test_names_in_utf8_that_do_not_say_so_and_a_renamed_project(tmp_path, home, name):
+    path = zipped(tmp_path, {name: PROJECT, "data.json": "[]", "XX.txt": "E"})
     path.write_bytes(path.read_bytes().replace(b"XX.txt", "é.txt".encode()))
     file = unpack(path, home, tmp_path).project
-    assert (file.name, sorted(files_in(file.parent))) == ("mine.json", ["data.json", "mine.json", "é.txt"])
+    assert (file.name, sorted(files_in(file.parent))) == (name, ["data.json", name, "é.txt"])
 
 
 def test_it_lands_in_a_new_folder_without_links_and_without_trust(tmp_path, home):

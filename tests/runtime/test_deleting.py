@@ -13,6 +13,7 @@ from studio.runtime.job import Job
 from studio.runtime.retention import Retention, apply_retention, ended_runs
 from studio.runtime.run_index import RunIndex
 from tests.support.past import DAY, let_go, newsroom, ran, retime
+from tests.support.systems import DENIED, only_on
 from tests.support.teams import decided, parsed, project, settled, start, team
 from tests.support.tool_use import calling, equipped, extension
 
@@ -84,6 +85,7 @@ def test_nothing_of_a_deleted_run_is_left_and_all_that_others_need(runtime, home
     assert holding(home, b"kept") == ["history.sqlite", "index.sqlite", "runs"]
 
 
+@only_on("posix", "Windows refuses while the index is open")
 def test_a_locked_index_keeps_nothing_either(runtime, home):
     run = ran(runtime, PLAIN, "quince")
     RunIndex(home).refresh()
@@ -127,7 +129,7 @@ def test_a_deletion_that_was_cut_short_is_finished_later(runtime, home):
     def fail(seconds):
         raise PermissionError(13, "Permission denied", "that")
 
-    with pytest.raises(StudioError, match="that cannot be removed: permission denied"):
+    with pytest.raises(StudioError, match=f"that cannot be removed: {DENIED}"):
         delete_runs(home, [run.id], pause=fail)
     assert (listed(home), holding(home, b"quince")) == ([], ["deleting"])
     apply_retention(home)

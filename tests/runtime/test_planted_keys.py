@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from tests.support.model_server import Say, Status
 from tests.support.real_keyring import real_keyring
+from tests.support.systems import only_on
 from tests.support.teams import node, studio, team, written
 from tests.support.tool_use import equipped, extension, results_in
 from tests.support.web_server import Answer, WebServer
@@ -39,6 +40,7 @@ def everything_in(folder):
         yield path.read_bytes()
 
 
+@only_on("linux", "it starts gnome-keyring")
 def test_a_planted_key_is_in_no_project_journal_log_error_or_export(server, home, tmp_path):
     def model(body):
         results = results_in(body)

@@ -11,6 +11,7 @@ from studio.runtime.readiness import missing_here
 from studio.runtime.secrets import Secrets
 from tests.support.model_server import Status
 from tests.support.real_keyring import real_keyring
+from tests.support.systems import only_on
 from tests.support.teams import agent, outcome, parsed, project, team
 
 KEY = "sk-planted-0123456789"
@@ -127,6 +128,7 @@ def test_a_refused_key_is_stored_nowhere_even_if_the_server_quotes_it(runtime, s
     assert KEY.encode() not in stored
 
 
+@only_on("linux", "it starts gnome-keyring")
 def test_a_real_keyring_keeps_a_key_for_the_next_process_until_it_is_removed(tmp_path):
     steps = [
         f"print(Secrets().store('work', '{KEY}'))",
@@ -143,6 +145,7 @@ def test_a_real_keyring_keeps_a_key_for_the_next_process_until_it_is_removed(tmp
     assert "".join(said).split() == ["True", KEY, "None"]
 
 
+@only_on("posix", "Windows has no modes")
 def test_stored_state_is_private_even_if_a_model_is_the_first_thing_stored(runtime, home):
     runtime.library.choose("smollm2-360m")
     assert home.folder.stat().st_mode & 0o777 == 0o700

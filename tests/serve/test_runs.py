@@ -1,6 +1,5 @@
 """What becomes of the runs that callers start."""
 
-import resource
 import signal
 import threading
 
@@ -15,6 +14,7 @@ from tests.support.mcp_projects import TROUBLES, program, tool_project
 from tests.support.model_server import Say, Status
 from tests.support.one_step import one_step
 from tests.support.serving import TOKEN, answer_on, serving
+from tests.support.systems import only_on
 from tests.support.teams import (
     agent,
     echo,
@@ -81,8 +81,11 @@ def test_a_run_goes_on_when_its_caller_leaves(tmp_path, server, home):
         until(lambda: statuses(home) == ["completed"])
 
 
+@only_on("posix", "it limits the open files")
 def test_a_full_server_refuses_the_next_and_answers_all_the_rest(tmp_path, server):
     def few_files():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 
     go = threading.Event()
@@ -99,6 +102,7 @@ def test_a_full_server_refuses_the_next_and_answers_all_the_rest(tmp_path, serve
         assert served.run("again")["output"] == "A(again)"
 
 
+@only_on("posix", "it sends a signal")
 def test_ctrl_c_tells_the_caller_and_leaves_the_run_resumable(tmp_path, server, home):
     go = hold_b(server)
     with serving(tmp_path, chain(server)) as served:

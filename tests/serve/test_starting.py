@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.support.one_step import one_step
-from tests.support.serving import TOKEN, launch, serving
+from tests.support.serving import TOKEN, ask_to_end, launch, serving
 from tests.support.teams import agent, project, studio, studio_json, team, template, written
 
 PLAIN = project(team({}, "ask > answer"))
@@ -21,14 +21,18 @@ def test_it_prints_its_address_and_only_a_token_that_it_made(tmp_path, given, sh
         try:
             printed = process.stdout.readline() + process.stdout.readline()
             found = re.fullmatch(rf"Serving team at (http://127\.0\.0\.1:(\d+))\nToken: ({shown})\n", printed)
-            listening = [one.laddr for one in psutil.Process(process.pid).net_connections()]
+            # A virtual environment's python.exe on Windows only starts the real one.
+            family = [own := psutil.Process(process.pid), *own.children()]
+            sockets = [one for member in family for one in member.net_connections()]
+            # There the ends of an event loop's own pipe are connections too.
+            listening = [one.laddr for one in sockets if os.name != "nt" or one.status == psutil.CONN_LISTEN]
             assert listening == [("127.0.0.1", int(found[2]))]
             headers = {"Authorization": f"Bearer {given or found[3]}", "Content-Type": "application/json"}
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with direct.open(urllib.request.Request(found[1], b'{"input": 1}', headers)) as response:
                 assert response.status == 200
         finally:
-            process.terminate()
+            ask_to_end(process)
         assert (process.communicate(), process.returncode) == (("", "Press Ctrl-C to stop.\n"), 0)
 
 

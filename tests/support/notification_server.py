@@ -2,10 +2,12 @@
 
 import contextlib
 import subprocess
+import sys
 import threading
 
-from jeepney import DBusAddress, HeaderFields, MessageType, message_bus, new_method_return, new_signal
-from jeepney.io.blocking import open_dbus_connection
+if sys.platform == "linux":
+    from jeepney import DBusAddress, HeaderFields, MessageType, message_bus, new_method_return, new_signal
+    from jeepney.io.blocking import open_dbus_connection
 
 NAME = "org.freedesktop.Notifications"
 _CONFIG = """<busconfig>

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import urllib.request
 from ipaddress import ip_address
 
@@ -26,6 +27,9 @@ class OwnNetwork:
             return await real_connect(backend, "127.0.0.1", self._routes[host, port], **options)
 
         def last_resort(own, address):
+            # That is how Windows connects the two ends of an event loop's own pipe.
+            if sys._getframe(1).f_code.co_name.endswith("socketpair"):
+                return real_socket_connect(own, address)
             assert address[0] == "127.0.0.1" and address[1] in self._routes.values(), address
             return real_socket_connect(own, address)
 

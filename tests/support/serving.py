@@ -5,11 +5,22 @@ import http.client
 import json
 import os
 import subprocess
+import sys
 from urllib.parse import urlsplit
 
 from tests.support.teams import STUDIO, written
 
 TOKEN = "planted-token-0123456789"
+# There `terminate` kills, and another process can send a signal only through a console that both share.
+_ON_WINDOWS = """
+import os, runpy, signal, sys, threading, time
+def watch(ending):
+    while not os.path.exists(ending):
+        time.sleep(0.01)
+    signal.raise_signal(signal.SIGBREAK)
+threading.Thread(target=watch, args=(sys.argv.pop(1),), daemon=True).start()
+runpy.run_module("studio", run_name="__main__")
+"""
 
 
 class Served:
@@ -40,7 +51,7 @@ class Served:
 
     def stop(self):
         """What it has printed since it was ready."""
-        self.process.terminate()
+        ask_to_end(self.process)
         return self.ended()
 
     def ended(self):
@@ -55,9 +66,18 @@ def answer_on(connection):
         return response.status, json.loads(response.read())
 
 
+def ask_to_end(process):
+    if sys.platform == "win32":
+        process.ending.touch()
+    else:
+        process.terminate()
+
+
 def launch(path, *flags, token=TOKEN, **options):
-    return subprocess.Popen(
-        [*STUDIO, "serve", str(path), "--port", "0", *map(str, flags)],
+    ending = path.with_name(f"end-{os.urandom(4).hex()}")
+    studio = [sys.executable, "-c", _ON_WINDOWS, ending] if sys.platform == "win32" else STUDIO
+    process = subprocess.Popen(
+        [*studio, "serve", str(path), "--port", "0", *map(str, flags)],
         env=os.environ | {"STUDIO_TOKEN": token} | options.pop("env", {}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -65,6 +85,8 @@ def launch(path, *flags, token=TOKEN, **options):
         encoding="utf-8",
         **options,
     )
+    process.ending = ending
+    return process
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 _IS = {"linux": sys.platform == "linux", "posix": os.name == "posix"}
+DENIED = "another program has it open, or permission is denied" if os.name == "nt" else "permission denied"
 
 
 def only_on(system, why):

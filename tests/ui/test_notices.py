@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.runtime.waiting import Origin, Request
 from studio.ui.approvals import attention
-from studio.ui.approvals.bus import Bus
 from studio.ui.approvals.notices import Desktop, Notices
 from tests.support.notification_server import NotificationServer, private_bus
+from tests.support.systems import only_on
 
 
 def request(number):
@@ -30,7 +30,10 @@ def test_requests_that_come_soon_after_are_gathered_and_none_is_told_twice(qtbot
     assert shown[1:] == [("5 requests are waiting for you", body)]
 
 
+@only_on("linux", "it starts a D-Bus")
 def test_a_server_that_reads_no_markup_gets_the_text_as_it_is(qtbot, tmp_path, monkeypatch):
+    from studio.ui.approvals.bus import Bus
+
     with private_bus(tmp_path) as address:
         monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", address)
         server, window = NotificationServer(address, ["body"]), QWidget()

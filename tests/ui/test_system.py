@@ -6,9 +6,11 @@ import pytest
 from studio import bundled
 from studio.errors import StudioError
 from studio.ui import system
+from tests.support.systems import only_on
 from tests.support.teams import spawn, studio, two_views, until, written
 
 
+@only_on("linux", "others need no libraries and no display")
 def test_a_missing_library_is_named_with_its_package(monkeypatch, tmp_path):
     rows = "always libc.so.6 libc6\nalways libnone.so.1 libnone1\nx11 libnone-x.so.0 libnone-x0\n"
     (tmp_path / "linux-libraries.txt").write_text(rows)
@@ -19,12 +21,14 @@ def test_a_missing_library_is_named_with_its_package(monkeypatch, tmp_path):
             system.require_desktop()
 
 
+@only_on("linux", "others need no libraries and no display")
 def test_without_a_display_there_is_a_message_and_no_abort():
     bare = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
     done = studio(env=bare | {"QT_QPA_PLATFORM": "xcb"})
     assert (done.returncode, "There is no display" in done.stderr) == (2, True)
 
 
+@only_on("posix", "it sends a signal")
 def test_the_app_opens_a_project_and_ends_cleanly(tmp_path, home):
     path = written(tmp_path, two_views())
     assert studio("run", path, "--input", "x", "--team", "main").returncode == 3

@@ -10,6 +10,7 @@ from studio.documents import reader
 from studio.errors import StudioError
 from studio.extensions.knowledge import indexing, scan, shelf
 from tests.support import samples
+from tests.support.systems import DENIED, only_on
 from tests.support.teams import spawn, until
 
 
@@ -98,11 +99,12 @@ def test_a_file_that_another_program_holds_is_tried_again(docs, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(indexing, "_hash", held)
         assert docs.index()["problems"][1:] == [
-            "a.txt cannot be read: permission denied. Check that you may open it."
+            f"a.txt cannot be read: {DENIED}. Check that you may open it."
         ]
     assert docs.names("apple") == ["a.txt"]
 
 
+@only_on("linux", "it makes a pipe, and a name that is not Unicode")
 def test_links_do_not_lead_out_and_odd_entries_do_no_harm(docs):
     docs.write("../private/secret.txt", "apple")
     docs.write(os.fsdecode(b"caf\xe9.txt"), "apple")

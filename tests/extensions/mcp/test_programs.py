@@ -20,6 +20,7 @@ from tests.support.mcp_projects import (
     used,
 )
 from tests.support.one_step import failure
+from tests.support.systems import only_on
 from tests.support.teams import settled, spawn, studio, until, written
 
 TOUCHY = """
@@ -33,10 +34,15 @@ for request in map(json.loads, sys.stdin):
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
 STUBBORN = """
-import os, signal, sys, time
+import os, signal, subprocess, sys, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
-if os.fork() == 0:
-    os.setsid()
+if sys.platform == "win32":
+    if len(sys.argv) == 2:
+        subprocess.Popen([*sys.orig_argv, "helper"], creationflags=subprocess.DETACHED_PROCESS)
+elif os.fork() == 0:
+    # macOS has no way to find a process that has left its group.
+    if sys.platform == "linux":
+        os.setsid()
     if os.fork():
         os._exit(0)
 with open(sys.argv[1], "a") as file:
@@ -79,6 +85,7 @@ def test_a_failed_start_quotes_the_end_of_what_was_printed(runtime, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@only_on("posix", "Windows has no login shell")
 def test_a_launcher_on_the_login_shells_path_is_found_and_a_missing_one_is_named(
     runtime, tmp_path, monkeypatch
 ):
@@ -100,6 +107,8 @@ def test_a_launcher_on_the_login_shells_path_is_found_and_a_missing_one_is_named
 def stubborn(tmp_path, **more):
     """Behind a launcher, with a helper in a session of its own. None of them reads, or heeds SIGTERM."""
     launcher = ("/bin/sh", "-c", 'trap "" TERM; "$@"; true', "launcher")
+    if sys.platform == "win32":
+        launcher = (sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])")
     return program(*launcher, sys.executable, "-c", STUBBORN, tmp_path / "pids", **more)
 
 
@@ -114,7 +123,9 @@ def started(tmp_path):
     return [int(line.split()[0]) for line in lines]
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize(
+    "blow", ["kill", pytest.param("ctrl-c", marks=only_on("posix", "it sends a signal"))]
+)
 def test_no_process_outlives_an_app_that_is_killed(tmp_path, blow):
     with spawn(
         "run", written(tmp_path, tool_project(stubborn(tmp_path), "any")), "--input", "q", "--trust"
@@ -123,9 +134,12 @@ def test_no_process_outlives_an_app_that_is_killed(tmp_path, blow):
             *started(tmp_path),
             *(child.pid for child in psutil.Process(app.pid).children(recursive=True)),
         }
-        app.send_signal(blow)
+        if blow == "kill":
+            app.kill()
+        else:
+            app.send_signal(signal.SIGINT)
         assert "Traceback" not in app.communicate()[1]
-    assert len(pids) >= 4, "the keeper, the launcher, the server and its helper"
+    assert len(pids) >= 3 + (sys.platform != "win32"), "the launcher, the server, its helper and the keeper"
     until(lambda: all(map(is_gone, pids)))
 
 

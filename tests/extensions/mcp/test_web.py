@@ -24,6 +24,7 @@ def vault(monkeypatch):
 
     monkeypatch.setattr(keyring, "set_password", keep)
     monkeypatch.setattr(keyring, "get_password", lambda service, name: entries.get(name))
+    monkeypatch.setattr(keyring, "delete_password", lambda service, name: entries.pop(name, None))
     return entries
 
 
