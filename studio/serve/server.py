@@ -16,6 +16,7 @@ from studio.errors import StudioError
 from studio.files import reason
 from studio.serve.access import Access
 from studio.serve.app import application
+from studio.serve.loop import new_loop
 from studio.serve.service import MAX_RUNS, Service
 
 _SECONDS_FOR_LAST_ANSWERS = 2
@@ -53,8 +54,8 @@ class Server:
 
     def run(self) -> None:
         _allow_open_files()
-        with self._socket:
-            asyncio.run(self._serve())
+        with self._socket, asyncio.Runner(loop_factory=new_loop) as runner:
+            runner.run(self._serve())
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True

@@ -1,5 +1,6 @@
 """What only Windows does. Other systems do not collect this file."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -21,6 +22,7 @@ from studio.runtime.deleting import delete_runs
 from studio.runtime.readiness import missing_here
 from studio.runtime.run_index import RunIndex
 from studio.runtime.secrets import Secrets
+from studio.serve.loop import new_loop
 from tests.support.mcp_projects import begin, program
 from tests.support.one_step import failure, one_step, output
 from tests.support.teams import (
@@ -203,3 +205,21 @@ def test_checking_asks_nothing_about_a_share(home, tmp_path, monkeypatch):
     }
     found = [problem.code for problem in missing_here(parsed(data), home, tmp_path / "team.json")]
     assert (found, asked) == (["file_missing"], [])
+
+
+def test_the_server_still_listens_after_a_caller_left_before_it_was_accepted(monkeypatch):
+    real, failures = asyncio.IocpProactor.accept, [OSError(22, "The network name is gone", None, 64)]
+
+    async def accept(self, listener):
+        if failures:
+            raise failures.pop()
+        return await real(self, listener)
+
+    async def call():
+        async with await asyncio.start_server(lambda _, writer: writer.write(b"!"), "127.0.0.1") as server:
+            reader, _ = await asyncio.open_connection(*server.sockets[0].getsockname())
+            return await reader.read(1)
+
+    monkeypatch.setattr(asyncio.IocpProactor, "accept", accept)
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        assert (runner.run(call()), failures) == (b"!", [])
