@@ -15,9 +15,13 @@ from studio.ui.system import require_desktop
 def launch(file: Path | None, catcher: Catcher) -> int:
     require_desktop()
 
-    from PySide6.QtCore import QTimer
+    try:
+        from PySide6.QtCore import QTimer
 
-    from studio.ui.desktop import Application, open_given_files
+        from studio.ui.desktop import Application, open_given_files
+    except ImportError as error:
+        message = f"Qt, which draws the window, does not load: {error}. Install the app again."
+        raise StudioError("library_missing", message) from None
     from studio.ui.faults import Faults, logging_qt
     from studio.ui.window import Window
 

@@ -19,7 +19,7 @@ from studio.runtime.doctor.report import examine
 from studio.runtime.faults import Catcher, record_fault
 from tests.support.mcp_projects import program, tool_project
 from tests.support.real_keyring import real_keyring
-from tests.support.systems import only_on
+from tests.support.systems import only_on, pretend
 from tests.support.teams import studio, studio_json, written
 
 PLANTED = {
@@ -200,3 +200,12 @@ def test_a_missing_launcher_is_named_with_what_to_install(tmp_path, bare):
         "Install Node.js from nodejs.org (in a terminal: winget install OpenJS.NodeJS.LTS) "
         "and start Supervisor Studio again"
     )
+
+
+def test_a_qt_that_does_not_load_is_named_by_the_doctor_and_at_the_start(tmp_path, monkeypatch):
+    (tmp_path / "PySide6.py").write_text("raise ImportError('icuuc.dll was not found')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    pretend(monkeypatch, "win32", findings)
+    found, start = findings.window(lambda: None), studio()
+    assert (found.state, found.text.endswith("does not load: icuuc.dll was not found.")) == ("problem", True)
+    assert (start.returncode, "icuuc.dll was not found. Install the app again." in start.stderr) == (2, True)

@@ -98,6 +98,9 @@ def window(require_desktop: Callable[[], None]) -> Found:
     except StudioError as error:
         cause, _, remedy = " ".join(error.message.split()).partition(". ")
         return Found(f"Qt {qt}. {cause}.", "note" if error.code == "no_display" else "problem", remedy)
+    # On Linux its libraries have just been tried, and the portable app's spare ones are loaded only here.
+    if sys.platform != "linux" and (why := _probed("qt").get("error")):
+        return Found(f"Qt {qt} does not load: {why}.", "problem", REINSTALL)
     desktop = (os.environ.get(name, "")[:40] for name in ("XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE"))
     looked = "libraries and display found" if sys.platform == "linux" else ""
     return Found(", ".join(filter(None, (f"Qt {qt}", *desktop, looked))))

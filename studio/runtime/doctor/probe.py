@@ -6,6 +6,7 @@ It runs as a script and imports nothing from the app.
 import json
 import os
 import sys
+from importlib import import_module
 
 
 def _keyring() -> dict[str, str]:
@@ -19,8 +20,6 @@ def _keyring() -> dict[str, str]:
     name = type(backend).__module__.rpartition(".")[2]
     state = "absent" if backend.priority <= 0 else "usable"
     if name == "SecretService":
-        from importlib import import_module
-
         storage = import_module("secretstorage")
         try:
             state = "locked" if storage.Collection(storage.dbus_init()).is_locked() else "usable"
@@ -45,13 +44,18 @@ def _search() -> dict[str, str]:
     return {}
 
 
+def _qt() -> dict[str, str]:
+    import_module("PySide6.QtWidgets")
+    return {}
+
+
 def main() -> None:
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
-        found = {"keyring": _keyring, "model": _model, "search": _search}[sys.argv[1]]()
+        found = {"keyring": _keyring, "model": _model, "search": _search, "qt": _qt}[sys.argv[1]]()
     except Exception as error:
         found = {"error": type(error).__name__}
         if isinstance(error, ImportError):
