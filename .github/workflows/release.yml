@@ -70,12 +70,18 @@ jobs:
       matrix:
         os: [ubuntu-24.04, windows-2025, macos-15]
     runs-on: ${{ matrix.os }}
+    # What is compiled or copied on a newer Linux would need a newer C library than the app promises to.
+    container: ${{ startsWith(matrix.os, 'ubuntu') && 'debian:12' || '' }}
     timeout-minutes: 180
     steps:
+      - name: Install what the actions need
+        if: runner.os == 'Linux'
+        run: apt-get update -qq && apt-get install -qq -y bzip2 ca-certificates git
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        if: runner.os != 'Linux'
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0

@@ -46,4 +46,4 @@ jobs:
           . scripts/setup.sh
           set_up --extra dev
           cargo test --locked --manifest-path core_rs/Cargo.toml --package studio-engine --test engine
-          python -X utf8 -m pytest --numprocesses auto --dist loadfile -m "not inference"
+          python -X utf8 -m pytest --numprocesses auto --dist loadfile -m "not inference" --basetemp "$RUNNER_TEMP/t"
