@@ -59,6 +59,14 @@ def test_it_unpacks_once_and_passes_on_the_words_and_the_exit_code(packed, cache
     assert (weights.read_text(), apps(cache)) == ("left alone", ["moved.run"])
 
 
+@pytest.mark.parametrize("lost", ["weights", "studio", "count"])
+def test_what_a_cleaner_has_removed_is_unpacked_again(packed, cache, lost):
+    finish(start(file := packed("one")))
+    [gone] = cache.glob(f"app-*/{lost}")
+    gone.unlink()
+    assert (finish(start(file))[0], gone.exists()) == ("one\n", True)
+
+
 def test_a_new_version_removes_the_old_ones_that_are_not_running(packed, cache):
     finish(start(packed("one")))
     running = start(packed("two"))
@@ -95,4 +103,4 @@ def test_a_bad_download_is_named_and_leaves_no_app(packed, cache, spoil, why):
 def test_a_cache_that_cannot_be_written_is_named_with_the_remedy(packed, cache):
     cache.parent.write_text("A file where the folder belongs")
     _, said, code = finish(start(packed("one")))
-    assert (code, str(cache) in said, "set XDG_CACHE_HOME" in said) == (2, True, True)
+    assert (code, str(cache) in said, "Set XDG_CACHE_HOME" in said) == (2, True, True)

@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const MARK: &[u8; 8] = b"SVSTUDIO";
+/// A file that holds the number of all the others.
+const COUNT: &str = "count";
 const AGAIN: &str = "Download it again.";
 
 struct Archive {
@@ -36,7 +38,7 @@ fn start() -> Result<Infallible, String> {
         }
         cause => format!(
             "The app cannot be unpacked into {}: {cause}. \
-             Make room for 500 MB there, or set XDG_CACHE_HOME to another folder.",
+             Set XDG_CACHE_HOME to a folder that you may change, and that has room for 500 MB.",
             cache.display()
         ),
     })?;
@@ -70,9 +72,9 @@ fn prepare(archive: Archive, this: &Path, cache: &Path, app: &Path) -> io::Resul
     DirBuilder::new().recursive(true).mode(0o700).create(cache)?;
     let turn = File::create(cache.join("lock"))?;
     turn.lock()?;
-    if app.is_symlink() || !app.join("studio").exists() {
+    if !is_whole(app) {
         if io::stderr().is_terminal() {
-            eprintln!("Unpacking Supervisor Studio. This happens once.");
+            eprintln!("Unpacking Supervisor Studio…");
         }
         let partial = cache.join("app-partial");
         drop(fs::remove_dir_all(&partial));
@@ -93,6 +95,20 @@ fn prepare(archive: Archive, this: &Path, cache: &Path, app: &Path) -> io::Resul
     Ok(in_use)
 }
 
+/// Programs that clean a cache remove single files, so they are counted at every start.
+fn is_whole(app: &Path) -> bool {
+    let unpacked = fs::read_to_string(app.join(COUNT)).ok().and_then(|text| text.parse().ok());
+    !app.is_symlink() && unpacked.is_some_and(|then: usize| count_files(app).is_ok_and(|now| now > then))
+}
+
+fn count_files(folder: &Path) -> io::Result<usize> {
+    let count = |entry: fs::DirEntry| match entry.file_type()? {
+        kind if kind.is_dir() => count_files(&entry.path()),
+        kind => Ok(usize::from(kind.is_file())),
+    };
+    fs::read_dir(folder)?.map(|entry| count(entry?)).sum()
+}
+
 /// Each leaves a link behind, because runs and drafts name the examples and their samples by path.
 fn retire_others(cache: &Path, app: &Path) -> io::Result<()> {
     for entry in fs::read_dir(cache)?.flatten() {
@@ -100,14 +116,9 @@ fn retire_others(cache: &Path, app: &Path) -> io::Result<()> {
         if other == app || !entry.file_name().as_encoded_bytes().starts_with(b"app-") {
             continue;
         }
-        if !other.is_symlink() {
-            if File::open(&program).is_ok_and(|file| file.try_lock().is_err()) {
-                continue;
-            }
-            // This goes first, so that what an interruption leaves is not taken for a whole app.
-            drop(fs::remove_file(program));
+        if other.is_symlink() || !File::open(program).is_ok_and(|file| file.try_lock().is_err()) {
+            drop(fs::remove_dir_all(&other).and_then(|()| symlink(app, other)));
         }
-        drop(fs::remove_dir_all(&other).and_then(|()| symlink(app, other)));
     }
     Ok(())
 }
@@ -117,6 +128,7 @@ fn unpack(bytes: impl Read, folder: &Path) -> io::Result<()> {
     archive.unpack(folder)?;
     // The checksum comes after the last file.
     io::copy(&mut archive.into_inner(), &mut io::sink())?;
+    fs::write(folder.join(COUNT), count_files(folder)?.to_string())?;
     // Otherwise a power cut could leave a folder of empty files under the final name.
     Ok(rustix::fs::syncfs(File::open(folder)?)?)
 }
