@@ -156,6 +156,12 @@ def make_private_folder(folder: Path) -> None:
         missing.mkdir(mode=0o700, exist_ok=True)
 
 
+def remedy(error: OSError) -> str:
+    """For a folder that could not be written. It is a sentence without its full stop."""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return "Free some disk space" if is_full else "Check that you may change that folder"
+
+
 def reason(error: OSError) -> str:
     """A phrase. Windows and macOS each have refusals whose own words would mislead."""
     name = error.filename2 or error.filename

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from studio.errors import StudioError
-from studio.files import patiently, reason, remove_folder
+from studio.files import patiently, reason, remedy, remove_folder
 from studio.project.file import loads
 from studio.project.format import MAIN, Project
 from studio.project.wants import Want
@@ -75,7 +75,7 @@ class Slot:
         try:
             self._acquire()
         except OSError as error:
-            message = f"Nothing can be stored in {self._home.drafts}: {reason(error)}. Free some disk space."
+            message = f"Nothing can be stored in {self._home.drafts}: {reason(error)}. {remedy(error)}."
             raise StudioError("home_unwritable", message) from None
         record = {
             "path": draft.path and str(draft.path),

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from studio.errors import StepError
 from studio.extensions.desk import new_file
-from studio.files import reason
+from studio.files import reason, remedy
 from studio.nodes.kind import Receipt
 from studio.project.format import Model
 from studio.providers.builtin.library import Library
@@ -130,6 +130,6 @@ def _keep_file(folder: Path, request: Json) -> tuple[Json, Receipt]:
         path.write_bytes(base64.b64decode(request["data"]))
     except OSError as error:
         raise StepError(
-            "home_unwritable", f"could not keep a file: {reason(error)}. Free some disk space."
+            "home_unwritable", f"could not keep a file: {reason(error)}. {remedy(error)}."
         ) from None
     return str(path), {}

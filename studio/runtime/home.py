@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from studio.errors import StudioError
-from studio.files import make_private_folder, patiently, reason, write_atomically
+from studio.files import make_private_folder, patiently, reason, remedy, write_atomically
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Home:
         return StudioError(
             "home_unwritable",
             f"Nothing can be stored in {self.folder}: {reason(error)}. "
-            "Free some disk space, or set STUDIO_HOME to another folder.",
+            f"{remedy(error)}, or set STUDIO_HOME to another folder.",
         )
 
     def read_table(self, name: str) -> dict[str, Any]:

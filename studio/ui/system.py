@@ -1,12 +1,19 @@
 """Finds out before Qt is loaded whether it can start, because it aborts the process if it cannot."""
 
 import ctypes
+import importlib.util
 import os
 import sys
+from pathlib import Path
 
 from studio import bundled
 from studio.errors import StudioError
 
+# Each comes after those that it needs.
+_QT = (
+    *("icudata", "icuuc", "icui18n", "Qt6Core", "Qt6DBus", "Qt6Gui"),
+    *("Qt6Widgets", "Qt6Svg", "Qt6XcbQpa", "Qt6WaylandClient"),
+)
 _INSTEAD = "Teams also run without a window: see 'studio --help'."
 
 
@@ -14,6 +21,8 @@ def require_desktop() -> None:
     if sys.platform != "linux":
         return
     _load_spare_libraries()
+    if os.environ.get("LD_LIBRARY_PATH"):
+        _load_our_qt()
     platform = os.environ.get("QT_QPA_PLATFORM") or (
         "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
     )
@@ -29,6 +38,9 @@ def require_desktop() -> None:
             f"The window needs system libraries that are missing: {', '.join(files)}.\n"
             f"On Debian or Ubuntu, install them with: sudo apt-get install {' '.join(packages)}",
         )
+    if platform == "wayland" and not _has_wayland():
+        message = f"QT_QPA_PLATFORM asks for Wayland, which is not running. Unset that variable. {_INSTEAD}"
+        raise StudioError("no_display", message)
     if uses_x11 and not os.environ.get("DISPLAY"):
         raise StudioError(
             "no_display", f"There is no display for the window. Start it from a desktop. {_INSTEAD}"
@@ -47,6 +59,20 @@ def _load_spare_libraries() -> None:
             # The system's own fit its drivers and settings.
             if not _loads(file):
                 _loads(str(order.with_name(file)))
+
+
+def _load_our_qt() -> None:
+    """That variable is searched first, and may lead to another Qt. Only what is loaded goes before it."""
+    package = importlib.util.find_spec("PySide6")
+    for folder in (package and package.submodule_search_locations) or ():
+        for name in _QT:
+            for file in Path(folder, "Qt", "lib").glob(f"lib{name}.so.*"):
+                _loads(str(file))
+
+
+def _has_wayland() -> bool:
+    is_named = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("WAYLAND_SOCKET")
+    return bool(is_named) or Path(os.environ.get("XDG_RUNTIME_DIR", "/"), "wayland-0").exists()
 
 
 def _loads(file: str) -> bool:

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -41,3 +43,28 @@ def test_the_app_opens_a_project_and_ends_cleanly(tmp_path, home):
         assert ("Traceback" in app.communicate()[1], app.returncode) == (False, 0)
     assert home.read_table("window")["project"] == str(path)
     assert not (home.folder / "faults.log").exists()
+
+
+@only_on("linux", "its way of finding libraries")
+def test_another_qt_on_the_library_path_is_passed_over(tmp_path):
+    for name in ("Core", "DBus", "Gui", "Widgets"):
+        (tmp_path / f"libQt6{name}.so.6").write_text("Another program's")
+    code = "from studio.ui import system; system.require_desktop(); import PySide6.QtWidgets"
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}, check=True
+    )
+
+
+@only_on("linux", "Wayland")
+def test_asking_for_a_wayland_that_is_not_there_names_the_variable(tmp_path, monkeypatch):
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setenv("QT_QPA_PLATFORM", "wayland")
+    with pytest.raises(StudioError, match="QT_QPA_PLATFORM asks for Wayland"):
+        system.require_desktop()
+
+
+def test_a_folder_that_cannot_be_made_is_not_blamed_on_the_disk(home):
+    home.folder.write_text("A file where the folder belongs")
+    with pytest.raises(StudioError, match="Check that you may change that folder, or set STUDIO_HOME"):
+        home.make(home.runs)

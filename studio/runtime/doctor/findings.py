@@ -48,7 +48,9 @@ def version_of(package: str = "supervisor-studio") -> str:
 
 
 def app() -> Found:
-    if bundled.APP:
+    if bundled.PORTABLE:
+        how = f"as the portable file {bundled.PORTABLE}, unpacked in {bundled.APP}"
+    elif bundled.APP:
         how = f"as an app in {bundled.APP}"
     elif (bundled.RESOURCES.parent / "core_rs").is_dir():
         how = f"from source in {bundled.RESOURCES.parent}"
