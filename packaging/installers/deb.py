@@ -11,33 +11,18 @@ from installers import licences
 from installers.steps import files_in, fresh, put, run
 from installers.target import GLIBC, NAME, PACKAGING, ROOT, VERSION, Target
 
+_SOURCE = PACKAGING / "linux"
 _C = ("libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0", "libutil.so.1")
-_WINDOW = (ROOT / "resources/linux-libraries.txt").read_text("utf-8").splitlines()
 BASE = {
     **dict.fromkeys((*_C, "ld-linux-x86-64.so.2"), f"libc6 (>= {GLIBC})"),
     "libgcc_s.so.1": "libgcc-s1",
     "libstdc++.so.6": "libstdc++6 (>= 11)",
 }
 """The libraries that every Linux has, with their packages."""
-PACKAGES = {
-    **BASE,
-    **{file: package for _, file, package in (line.split() for line in _WINDOW if not line.startswith("#"))},
-    "libfreetype.so.6": "libfreetype6",
-    "libgthread-2.0.so.0": "libglib2.0-0",
-    "libwayland-client.so.0": "libwayland-client0",
-    "libwayland-cursor.so.0": "libwayland-cursor0",
-    "libX11.so.6": "libx11-6",
-    "libX11-xcb.so.1": "libx11-xcb1",
-    "libxcb.so.1": "libxcb1",
-    "libxcb-render.so.0": "libxcb-render0",
-    "libxcb-shm.so.0": "libxcb-shm0",
-    "libxcb-sync.so.1": "libxcb-sync1",
-    "libxcb-util.so.1": "libxcb-util1",
-    "libxcb-xfixes.so.0": "libxcb-xfixes0",
-}
+_TABLES = (ROOT / "resources/linux-libraries.txt", _SOURCE / "libraries.txt")
+_ROWS = [row.split() for file in _TABLES for row in file.read_text("utf-8").splitlines() if row[0] != "#"]
+PACKAGES = BASE | {file: package for *_, file, package in _ROWS}
 """All that the app takes from the system. A table, so that the machine that builds it makes no difference."""
-
-_SOURCE = PACKAGING / "linux"
 
 
 def make(target: Target) -> Path:
