@@ -52,14 +52,17 @@ def pack(starter: Path, app: Path, path: Path, level: int) -> Path:
             ) as stream,
             tarfile.open(fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT) as archive,
         ):
-            archive.add(
-                app, ".", filter=lambda one: one.replace(uid=0, gid=0, uname="", gname="", deep=False)
-            )
+            archive.add(app, ".", filter=_without_owner)
         file.seek(0)
         build = hashlib.file_digest(file, "sha256").digest()[:8]
         file.write(start.to_bytes(8, "big") + build + b"SVSTUDIO")
     path.chmod(0o755)
     return path
+
+
+def _without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
 
 
 def _add_spare_libraries(folder: Path, target: Target) -> Iterator[licences.Part]:
