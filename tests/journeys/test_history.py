@@ -253,6 +253,7 @@ def test_the_rest_of_a_conversation_stays_and_damage_is_explained(launch, runtim
     me.dialog()
     me.click("Delete")
     expect_words(me, "Deleted 1 run.")
+    expect_questions(me, "first", "lost", "")
     assert (watch.summary["output"], len(me.window.control.turns.ids())) == ("Help(first)", 1)
 
     select(me, "")
