@@ -33,6 +33,27 @@ install_packages() {
         give_up "They could not be installed. Ask an administrator to run: apt-get install $*"
 }
 
+# Each argument is PROGRAM:PACKAGE.
+need_programs() {
+    wanted=""
+    for pair; do
+        has "${pair%:*}" || wanted="$wanted ${pair#*:}"
+    done
+    # shellcheck disable=SC2086
+    [ -z "$wanted" ] || install_packages $wanted
+}
+
+# Prints the packages of those in a table that this machine lacks. Each row ends with a file and its package.
+missing_libraries() {
+    libraries=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)
+    awk '!/^#/ { print $(NF - 1), $NF }' "$1" | while read -r file package; do
+        case "$libraries" in
+        *"$file "*) ;;
+        *) printf ' %s' "$package" ;;
+        esac
+    done
+}
+
 need_system_packages() {
     case $system in
     windows)
@@ -50,13 +71,7 @@ need_system_packages() {
     has cc || wanted="$wanted gcc libc6-dev"
     has curl || wanted="$wanted curl ca-certificates"
     [ -x "$uv" ] || python3 -c "import ensurepip, venv" 2>/dev/null || wanted="$wanted python3 python3-venv"
-    libraries=$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)
-    while read -r when file package; do
-        case "$when:$libraries" in
-        "#":* | *"$file "*) ;;
-        *) wanted="$wanted $package" ;;
-        esac
-    done <"$root/resources/linux-libraries.txt"
+    wanted="$wanted$(missing_libraries "$root/resources/linux-libraries.txt")"
     # shellcheck disable=SC2086
     [ -z "$wanted" ] || install_packages $wanted
 }

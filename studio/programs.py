@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ WINDOWS_VARIABLES = (
     *("PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"),
 )
 """Without these a child there cannot open a socket, find a program or tell which computer it is on."""
+ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
+"""The exit codes, on POSIX and on Windows, of a child for which the processor is too old."""
 _BATCH = (".bat", ".cmd")
 _STARTABLE = (".com", ".exe", *_BATCH)
 _COMMAND_LINE = "SUPERVISOR_STUDIO_COMMAND"
@@ -25,6 +28,12 @@ def python() -> str:
     if sys.platform == "win32" and (console := Path(sys.executable).with_name("python.exe")).is_file():
         return str(console)
     return sys.executable
+
+
+def own_script(file: str) -> list[str]:
+    """The command that runs one of the app's scripts with the app's packages."""
+    # Either keeps the script's neighbours from shadowing modules; -I also another Python's packages.
+    return [python(), "-I" if sys.flags.isolated else "-P", file]
 
 
 def which(name: str, path: str | None = None) -> str | None:

@@ -1,7 +1,8 @@
 """Gives the app a Python of its own, from conda-forge.
 
 A real interpreter, and not a frozen program: Python tools, Skills and the built-in model start it as
-`sys.executable`, and find the whole standard library. Its libraries are found by paths inside the binaries.
+`sys.executable`, and import modules that the app itself never uses. Its libraries are found
+by paths inside the binaries.
 """
 
 import shutil

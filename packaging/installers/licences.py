@@ -11,8 +11,9 @@ from typing import Any
 from installers.interpreter import environment
 from installers.steps import BuildError, files_in, put, run
 from installers.target import NAME, PACKAGING, ROOT, Target
+from studio import bundled
 
-FILE = "THIRD-PARTY-LICENCES.txt"
+FILE = bundled.LICENCES
 
 _IS_NOTICE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 _STANDARD = PACKAGING / "licences"

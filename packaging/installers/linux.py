@@ -17,7 +17,7 @@ _SOURCE = PACKAGING / "linux"
 
 def finish_app(target: Target, outside: dict[str, Path]) -> None:
     if unknown := [f"{name} (for {user.name})" for name, user in outside.items() if name not in deb.PACKAGES]:
-        raise BuildError(f"The app needs {', '.join(unknown)}. Name the Debian package in deb.py.")
+        raise BuildError(f"The app needs {', '.join(unknown)}. Add it to packaging/linux/libraries.txt.")
     build_launcher(target.app / "studio", target.interpreter.relative_to(target.app).as_posix())
     for binary in binaries_in(target.app):
         check_glibc(binary)

@@ -11,7 +11,9 @@ _OPEN_FILES = 10_240
 
 
 def new_loop() -> asyncio.AbstractEventLoop:
-    _allow_more_files()
+    if sys.platform == "darwin":
+        # An app there starts with 256. Each run holds two, and each call in progress up to three.
+        allow_open_files(_OPEN_FILES)
     # Made on the main thread, a loop on Windows takes over the waking for Ctrl-C, and another thread that
     # closes it cannot give that back.
     made: list[asyncio.AbstractEventLoop] = []
@@ -31,13 +33,13 @@ def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         loop.default_exception_handler(context)
 
 
-def _allow_more_files() -> None:
-    """An app on macOS starts with 256. Each run holds two, and each call in progress up to three."""
-    if sys.platform == "darwin":
+def allow_open_files(count: int) -> None:
+    """As far as the system lets it. A higher limit stays."""
+    if sys.platform != "win32":
         import resource
 
         allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= allowed < _OPEN_FILES:
-            wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _OPEN_FILES)
+        wanted = count if most == resource.RLIM_INFINITY else min(most, count)
+        if 0 <= allowed < wanted:
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))

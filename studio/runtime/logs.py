@@ -26,21 +26,17 @@ _PARTICULARS = (
 WRITING = threading.RLock()
 
 
-def append(home: Home, name: str, entry: str, when: float | None = None) -> bool:
-    """False if it cannot be written. A log that is full loses its older half."""
+def append(home: Home, name: str, entry: str, when: float | None = None) -> None:
+    """A log that is full loses its older half, and one that cannot be written goes without."""
     path = home.folder / name
     stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
     data = f"{stamp} {without_secrets(entry[:_LONGEST_ENTRY]).rstrip()}\n".encode(errors="replace")
-    try:
-        with WRITING:
-            make_private_folder(home.folder)
-            if path.exists() and path.stat().st_size + len(data) > MOST_BYTES:
-                path.write_bytes(_end_of(path, MOST_BYTES // 2))
-            with path.open("ab") as log:
-                log.write(data)
-    except OSError:
-        return False
-    return True
+    with contextlib.suppress(OSError), WRITING:
+        make_private_folder(home.folder)
+        if path.exists() and path.stat().st_size + len(data) > MOST_BYTES:
+            path.write_bytes(_end_of(path, MOST_BYTES // 2))
+        with path.open("ab") as log:
+            log.write(data)
 
 
 def recent(home: Home, name: str, most_bytes: int = 16_000) -> str:

@@ -14,6 +14,7 @@ import uvicorn
 
 from studio.errors import StudioError
 from studio.files import reason
+from studio.runtime.event_loop import allow_open_files
 from studio.serve.access import Access
 from studio.serve.app import application
 from studio.serve.loop import new_loop
@@ -21,6 +22,7 @@ from studio.serve.service import MAX_RUNS, Service
 
 _SECONDS_FOR_LAST_ANSWERS = 2
 _OPEN_FILES = MAX_RUNS * 32
+"""Each run holds a caller, a journal, a lock and its own connections."""
 
 
 class Server:
@@ -53,7 +55,7 @@ class Server:
         self.url = f"http://[{bound}]:{port}" if address.version == 6 else f"http://{bound}:{port}"
 
     def run(self) -> None:
-        _allow_open_files()
+        allow_open_files(_OPEN_FILES)
         with self._socket, asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(self._serve())
 
@@ -113,15 +115,3 @@ def _listening(host: str, port: int) -> socket.socket:
         message = f"The server cannot listen on port {port} of {host}: {reason(error)}. {remedy}"
         raise StudioError("cannot_listen", message) from None
     return listener
-
-
-def _allow_open_files() -> None:
-    """Each run holds a caller, a journal, a lock and its own connections. macOS starts with 256 in all."""
-    if sys.platform != "win32":
-        import resource
-
-        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(_OPEN_FILES, most)
-        if 0 <= now < wanted:
-            with contextlib.suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))

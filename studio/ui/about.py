@@ -58,7 +58,7 @@ def _own_licence() -> str:
 
 def _other_licences() -> str:
     if bundled.APP:
-        path = bundled.APP / "THIRD-PARTY-LICENCES.txt"
+        path = bundled.APP / bundled.LICENCES
         try:
             return path.read_text(encoding="utf-8", errors="replace")
         except OSError as error:

@@ -43,8 +43,8 @@ class Application(QApplication):
         fonts = Path(str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")))
         for file in ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSans-Oblique", "DejaVuSansMono"):
             QFontDatabase.addApplicationFont(str(fonts / f"{file}.ttf"))
-        for alias in ("Sans Serif", "Monospace"):
-            QFont.insertSubstitution(alias, "DejaVu Sans Mono" if alias == "Monospace" else "DejaVu Sans")
+        QFont.insertSubstitution("Sans Serif", "DejaVu Sans")
+        QFont.insertSubstitution("Monospace", "DejaVu Sans Mono")
 
 
 def open_given_files(application: Application, window: "Window") -> None:

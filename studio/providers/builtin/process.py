@@ -6,9 +6,7 @@ import logging
 import mmap
 import os
 import secrets
-import signal
 import subprocess
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +15,6 @@ from studio import programs
 from studio.errors import StepError
 from studio.providers.builtin import child
 
-_WINDOWS_ILLEGAL_INSTRUCTION = 0xC000001D
 _GIVEN_UP = b"load_model: failed to load model"
 
 
@@ -29,8 +26,7 @@ class ModelProcess:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._last_words = ""
         self._process = subprocess.Popen(
-            # Either keeps the script's neighbours from shadowing modules; -I also another Python's packages.
-            [programs.python(), "-I" if sys.flags.isolated else "-P", child.__file__],
+            programs.own_script(child.__file__),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -98,7 +94,7 @@ class ModelProcess:
 
     def _why_it_did_not_load(self) -> StepError:
         log, name = self._last_words, self.path.name
-        if self._process.returncode in (-signal.SIGILL, _WINDOWS_ILLEGAL_INSTRUCTION):
+        if self._process.returncode in programs.ILLEGAL_INSTRUCTION:
             reason = "this computer's processor is too old for it. Choose a model on a server instead."
         elif "ImportError" in log or "ModuleNotFoundError" in log:
             reason = "a part of Supervisor Studio is missing. Install the app again."

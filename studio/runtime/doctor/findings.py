@@ -5,7 +5,6 @@ import json
 import os
 import platform
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -28,7 +27,6 @@ _SETTINGS = (
     *("LD_LIBRARY_PATH", "LD_PRELOAD"),
 )
 _LEAST_FREE = 200 * 10**6
-_ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
 _TOO_OLD = "the processor is too old"
 _KEYRINGS = {"SecretService": "Secret Service", "Windows": "Credential Manager", "macOS": "Keychain"}
 
@@ -190,7 +188,7 @@ def settings() -> Found:
 def _probed(what: str) -> dict[str, str]:
     try:
         done = subprocess.run(
-            [programs.python(), "-I" if sys.flags.isolated else "-P", probe.__file__, what],
+            [*programs.own_script(probe.__file__), what],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -199,7 +197,7 @@ def _probed(what: str) -> dict[str, str]:
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
-    if done.returncode in _ILLEGAL_INSTRUCTION:
+    if done.returncode in programs.ILLEGAL_INSTRUCTION:
         return {"error": _TOO_OLD}
     try:
         return dict(json.loads(done.stdout.splitlines()[-1]))

@@ -63,5 +63,5 @@ class Indexer(QObject):
     def _index(self) -> None:
         for name, errand in self._errands().items():
             if errand not in self._seen and not errand.was_begun and (trial := self._bench.trial(name)):
-                errand.begin(trial, lambda trial, progress: trial.act(IndexPart.action, UNASKED, progress))
+                IndexPart.begin(errand, trial, UNASKED)
         self._pass_over()

@@ -50,8 +50,8 @@ class Part(QFrame):
         raise NotImplementedError
 
     @classmethod
-    def begin(cls, errand: Errand, trial: Trial) -> None:
-        errand.begin(trial, lambda trial, progress: trial.act(cls.action, None, progress))
+    def begin(cls, errand: Errand, trial: Trial, request: Json = None) -> None:
+        errand.begin(trial, lambda trial, progress: trial.act(cls.action, request, progress))
 
     def applies(self) -> bool:
         return True
