@@ -87,6 +87,18 @@ def _dispatch(options: arguments.Options, catcher: Catcher) -> int:
             from studio.cli.serving import serve
 
             return serve(options)
+        case "mcp":
+            from studio.cli.mcp import offer_tools
+
+            return offer_tools(options)
+        case "worker":
+            from studio.cli.worker import work
+
+            return work(options)
+        case "import":
+            from studio.cli.importing import import_steps
+
+            return import_steps(options)
         case _:
             from studio.cli.running import drive
 

@@ -21,6 +21,9 @@ _COMMANDS = {
     "triggers": "list the triggers that are on, switch a project's on or off, or keep them running",
     "tray": "keep the triggers running from the system tray, with the window closed",
     "serve": "offer a project over HTTP, to callers who have its token",
+    "mcp": "offer projects as tools to an MCP client, on stdin and stdout",
+    "worker": "do the work of runs that were sent to a Temporal server",
+    "import": "turn a steps-and-agents workflow definition into a project",
     "notes": "list the lasting notes that agents have kept, or delete one",
     "seen": "list what Only new steps remember, or reset it",
     "doctor": "check this computer, and give versions and logs for a report, without secrets",
@@ -70,6 +73,7 @@ class Options(argparse.Namespace):
     name: str | None = None
     watch: bool = False
     reset: bool = False
+    where: str | None = None
 
 
 class _Version(argparse.Action):
@@ -211,6 +215,13 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         "--download-model",
         None,
         "consent to fetching the built-in model, or the small one if that cannot be had",
+    )
+    add(
+        "run runs trace pause resume approve reject answer retry fork serve mcp worker",
+        "--on",
+        "temporal://HOST:PORT",
+        "the Temporal server that has the runs",
+        dest="where",
     )
     add(continues, "--model-from", "PATH", "take the built-in model from this GGUF file or folder", type=Path)
 

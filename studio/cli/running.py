@@ -9,9 +9,8 @@ from studio.cli.following import Follower
 from studio.cli.forking import fork
 from studio.cli.output import has_terminal, prompt, say
 from studio.cli.report import report
-from studio.cli.starting import pairs, start
+from studio.cli.starting import pairs, runtime_for, start
 from studio.errors import StudioError
-from studio.runtime.home import Home
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
@@ -20,7 +19,7 @@ from studio.values import Json
 
 
 def drive(options: Options) -> int:
-    with Runtime(Home.find()) as runtime:
+    with runtime_for(options) as runtime:
         if options.command in ("run", "fork", "retry"):
             follower = Follower((start if options.command == "run" else fork)(runtime, options))
         else:

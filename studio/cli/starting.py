@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from studio.cli.arguments import Options
 from studio.cli.check import describe
@@ -25,8 +26,7 @@ from studio.values import Json, decode
 
 def start(runtime: Runtime, options: Options) -> Run:
     assert options.file is not None
-    project = load(options.file)
-    job = checked(rehearsed(project) if options.rehearse else project, options.team)
+    job = job_from(options.file, options.team, options)
     value = input_for(job, options)
     if value is None:
         say("warning: No --input was given, so the team gets empty text.")
@@ -39,6 +39,16 @@ def start(runtime: Runtime, options: Options) -> Run:
     )
     say(f"Run {run.id}")
     return run
+
+
+def job_from(file: Path, team: str, options: Options) -> Job:
+    """The project as the flags would have it run."""
+    project = load(file)
+    return checked(rehearsed(project) if options.rehearse else project, team)
+
+
+def runtime_for(options: Options) -> Runtime:
+    return Runtime(Home.find(), options.where)
 
 
 def _turn_before(runtime: Runtime, job: Job, run_id: str) -> Run:

@@ -73,6 +73,7 @@ class Spell:
     on_waiting: Callable[[], None]
     on_released: Callable[[str | None], None]
     """Is told why, if the run had to be dropped."""
+    on_piece: Callable[[str, str, bool], None]
     steps: dict[int, _LiveStep] = field(default_factory=dict)
     withdrawing: asyncio.Task[None] | None = None
     """Ends what other runs have taken over from this one. No step goes on before it is done."""
@@ -244,7 +245,8 @@ class Performer:
         effect = {"step": command["step"], "position": command["position"]}
 
         def on_fragment(channel: Channel, piece: str) -> None:
-            spell.trace.stream(live.key, well_formed(piece), thought=channel == "thought")
+            spell.trace.stream(live.key, piece := well_formed(piece), thought=channel == "thought")
+            spell.on_piece(live.key, piece, channel == "thought")
 
         def progress(text: str) -> None:
             spell.trace.progress(well_formed(self._handlers.without_keys(text)))

@@ -64,6 +64,8 @@ class Run:
         """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
         self.on_stirred: Callable[[], None] = lambda: None
         """Called at those times too, on the performer's thread, for a watcher with no thread to sleep on."""
+        self.listeners: tuple[Callable[[str, str, bool], None], ...] = ()
+        """Each gets a step, a piece of its model's reply and whether that is a thought, on the same thread."""
         self._runtime = runtime
         self._about = about
         self._details: _core.Details | None = None
@@ -214,10 +216,12 @@ class Run:
             file = Path(about["file"]) if about["file"] else None
             pinned = {team for team, _ in about.get("pinned", ())}
             setting = Setting(self.job, file, self.folder, about.get("follows"), pinned)
-            return Spell(ticket, setting, self.job.terms, trace, self._stir, self._released)
+            return Spell(ticket, setting, self.job.terms, trace, self._stir, self._released, self._heard)
 
         try:
-            return self._runtime.performer.enrol(begin) is not None
+            if is_ours := self._runtime.performer.enrol(begin) is not None:
+                self._runtime.announce(self)
+            return is_ours
         except _core.JournalError as error:
             self._trouble = str(error)
             raise StudioError("journal", f"Run {self.id} cannot go on. {error}") from None
@@ -230,6 +234,10 @@ class Run:
             if json.loads(self.trace.summary())["status"] not in ENDED:
                 self.trace = _core.Trace(self.folder)
         self._stir()
+
+    def _heard(self, step: str, piece: str, thought: bool) -> None:
+        for listener in self.listeners:
+            listener(step, piece, thought)
 
     def _stir(self) -> None:
         self.stirred.set()

@@ -1,7 +1,7 @@
 """Starts, forks and opens runs. The window and the terminal both use this."""
 
 import itertools
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -27,14 +27,18 @@ _INHERITED = ("follows", "batch", "row", "trigger")
 class Runtime:
     """Closing it leaves unfinished runs as they are, to be resumed."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, on: str | None = None) -> None:
+        """`on` is the address of a Temporal server, which then gets every new run."""
         self.home = home
+        self.on = on
         self.secrets = Secrets()
         self.library = Library(home.models)
         self.dispatcher = _core.Dispatcher(home.inbox)
         self.performer = Performer(self.dispatcher, Handlers(self.secrets, self.library, home), home)
         self.tickets = itertools.count(1)
         self.owned: dict[str, Run] = {}
+        self.onlookers: list[Callable[[Run], None]] = []
+        """Each is told of a run that this process has set going, or going again."""
 
     def __enter__(self) -> Self:
         return self
@@ -45,6 +49,10 @@ class Runtime:
     def close(self) -> None:
         self.dispatcher.close()
         self.performer.close()
+
+    def announce(self, run: Run) -> None:
+        for onlooker in self.onlookers:
+            onlooker(run)
 
     def start(
         self,
@@ -61,8 +69,8 @@ class Runtime:
     ) -> Run:
         """`after` is the turn before this one in a conversation, which agents with Memory then know.
 
-        `origin` is the run's `batch` and `row`, or its `trigger`. Whoever must not start a run twice, even
-        after a crash, notes a `new_run_id` down first and gives it here.
+        `origin` is the run's `batch` and `row`, its `trigger`, or what `About` keeps of a caller. Whoever
+        must not start a run twice, even after a crash, notes a `new_run_id` down first and gives it here.
         """
         lineage = {**({"follows": after.id} if after else {}), **(origin or {})}
         return self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, None, run_id)

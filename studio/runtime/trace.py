@@ -42,6 +42,10 @@ class About(TypedDict):
     """Its place in that batch, from 0."""
     trigger: NotRequired[str]
     """The id of the switched-on trigger that started it."""
+    request_id: NotRequired[str]
+    """Of the caller's request that started it."""
+    traceparent: NotRequired[str]
+    """That request's place in a W3C trace."""
 
 
 class Failure(TypedDict):

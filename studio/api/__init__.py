@@ -1,0 +1,1 @@
+"""The Python API. Programs import its names from `studio`."""
