@@ -65,7 +65,7 @@ class Run:
         self.on_stirred: Callable[[], None] = lambda: None
         """Called at those times too, on the performer's thread, for a watcher with no thread to sleep on."""
         self.listeners: tuple[Callable[[str, str, bool], None], ...] = ()
-        """Each gets a step, a piece of its model's reply and whether that is a thought, on the same thread."""
+        """Each gets a step, a piece of its model's reply and whether that is a thought, on that thread."""
         self._runtime = runtime
         self._about = about
         self._details: _core.Details | None = None
