@@ -74,6 +74,7 @@ class Options(argparse.Namespace):
     watch: bool = False
     reset: bool = False
     where: str | None = None
+    sources: Sequence[Path] = ()
 
 
 class _Version(argparse.Action):
@@ -167,6 +168,15 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
     add("triggers", "--name", "NAME", "only this trigger")
     add("triggers", "--watch", None, "run the triggers that are on, until Ctrl+C")
     add("triggers", "--trust", None, "grant its runs the hosts, keys and code that the project wants")
+    add(
+        "import",
+        "sources",
+        "FILE",
+        "the definition: one file, or the steps and the agents",
+        type=Path,
+        nargs="+",
+    )
+    add("import", "--out", "PATH", "where to write the project", type=Path, required=True)
     add("seen", "file", "FILE", "the project", type=Path)
     add("seen", "--name", "NODE", "only this step")
     add("seen", "--reset", None, "forget it all, so that everything is new again")
