@@ -145,6 +145,8 @@ class Desk(Workplace, Generic[_Settings]):
     """
     earlier: Callable[[int], list[Turn]]
     """At most so many turns of the conversation before this run, oldest first. It blocks."""
+    call: Callable[[Json], Awaitable[Json]]
+    """Calls Python code that the settings name, given a request of `studio.nodes.imported.target`."""
 
 
 def path_in(project_file: Path | None, written: str) -> Path:

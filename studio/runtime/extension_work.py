@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -52,7 +52,10 @@ async def _nobody(prompt: str, fields: Sequence[PlainField]) -> None:
 class ExtensionWork:
     """Lives on the performer's thread."""
 
-    def __init__(self, services: Services, home: Home) -> None:
+    def __init__(
+        self, services: Services, home: Home, call: Callable[[Setting, Json], Awaitable[Json]]
+    ) -> None:
+        self._call_function = call
         self._services = services
         self._home = home
         self._waiting: dict[str, tuple[tuple[Path, str], Inquiry]] = {}
@@ -64,7 +67,8 @@ class ExtensionWork:
         kind, settings = attached(setting.project.extensions[name])
         earlier = partial(turns_up_to, self._home, setting.follows)
         place = self._workplace(setting, kind.name, name, progress)
-        return kind, Desk(**vars(place), settings=settings, ask=ask, earlier=earlier)
+        call = partial(self._call_function, setting)
+        return kind, Desk(**vars(place), settings=settings, ask=ask, earlier=earlier, call=call)
 
     def _workplace(
         self, setting: Setting, kind: str, name: str, progress: Callable[[str], None]

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from studio.errors import StepError
 from studio.extensions.desk import new_file
 from studio.files import reason, remedy
 from studio.nodes import only_new
+from studio.nodes.imported import target
 from studio.nodes.kind import Receipt
 from studio.project.format import Model
 from studio.providers.builtin.library import Library
@@ -29,6 +30,7 @@ from studio.values import Json
 if TYPE_CHECKING:
     import httpx
 
+    from studio.runtime.functions import FunctionWork
     from studio.runtime.seen.work import SeenWork
 
 _LONGEST_NOTE = 250
@@ -45,7 +47,8 @@ class Handlers:
         self._client: httpx.AsyncClient | None = None
         self._home = home
         self._seen: SeenWork | None = None
-        self.extensions = ExtensionWork(self, home)
+        self._functions: FunctionWork | None = None
+        self.extensions = ExtensionWork(self, home, self._call)
 
     async def perform(
         self,
@@ -77,6 +80,8 @@ class Handlers:
                 work = self.extensions.act_for_node(setting, step, title, request, progress)
             elif handler == only_new.HANDLER:
                 work = self.seen().perform(setting, step, place, request)
+            elif handler == target.HANDLER:
+                work = _unremarked(self._call(setting, request))
             elif handler == "keep_file":
                 work = asyncio.to_thread(_keep_file, setting.folder / "files", request)
             else:
@@ -84,6 +89,8 @@ class Handlers:
             value, receipt = self.without_keys(await work)
         except StepError as error:
             error.message = self.without_keys(error.message)
+            if setting.job.raised is not None and error.__cause__ and error.code == "function_error":
+                setting.job.raised[place[1]] = error.__cause__
             raise
         if handler == "model" and value["truncated"]:
             setting.cut_off.update(step[:at] for at, letter in enumerate(step) if letter == "#")
@@ -103,6 +110,13 @@ class Handlers:
 
     def without_keys(self, value: Json) -> Json:
         return self._secrets.redactor.hidden_in(value)
+
+    async def _call(self, setting: Setting, request: Json) -> Json:
+        if self._functions is None:
+            from studio.runtime.functions import FunctionWork
+
+            self._functions = FunctionWork()
+        return await self._functions.call(setting, request)
 
     def seen(self) -> "SeenWork":
         from studio.runtime.seen.work import SeenWork
@@ -137,11 +151,17 @@ class Handlers:
     async def close(self) -> None:
         self.extensions.close()
         await self._lasting.close()
+        if self._functions:
+            await self._functions.close()
         if self._seen:
             await self._seen.close()
         if self._client:
             await self._client.aclose()
         await self._models.close()
+
+
+async def _unremarked(work: Awaitable[Json]) -> tuple[Json, Receipt]:
+    return await work, {}
 
 
 def _keep_file(folder: Path, request: Json) -> tuple[Json, Receipt]:

@@ -1,12 +1,15 @@
 """A project that has been checked and compiled, ready to run any number of times."""
 
+import contextvars
 import copy
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from studio import _core
 from studio.errors import StudioError
+from studio.nodes.imported.script import stop_if_importing
 from studio.project.check import check
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.edits import changed
@@ -19,6 +22,9 @@ from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.model_wants import wants_of
 from studio.runtime.terms import Terms
 from studio.values import encode, well_formed
+
+if TYPE_CHECKING:
+    import asyncio
 
 _SHOWN_LINES = 12
 _SHOWN_WIDTH = 100
@@ -33,6 +39,7 @@ class InvalidProjectError(StudioError):
 
 class Job:
     def __init__(self, project: Project, team: str = MAIN) -> None:
+        stop_if_importing()
         teams = teams_used(project, CATALOGUE, team)
         self.project = project
         self.team = team
@@ -58,6 +65,12 @@ class Job:
         )
         """An empty name stands for the one that the user has chosen."""
         self.warnings: list[Problem] = []
+        self.objects: Mapping[str, object] = {}
+        """The code that runs in this process, by its `module:name`. Any other is imported in a host."""
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self.context: contextvars.Context | None = None
+        self.raised: dict[str, BaseException] | None = None
+        """For each node, the exception that its code last raised in this process."""
 
     @classmethod
     def checked(cls, project: Project, team: str = MAIN) -> "Job":
@@ -68,6 +81,19 @@ class Job:
         job = cls(project, team)
         job.warnings = problems
         return job
+
+    def calling(
+        self, objects: Mapping[str, object], loop: "asyncio.AbstractEventLoop | None" = None
+    ) -> "Job":
+        """For one run whose code is in this process. Call it on the thread of whoever asked for the run.
+
+        The code sees that thread's context variables, and what is async runs on `loop`, which therefore
+        must not be blocked meanwhile. The run's exceptions are in the new job's `raised`.
+        """
+        own = copy.copy(self)
+        own.snapshot = self.snapshot
+        own.objects, own.loop, own.context, own.raised = objects, loop, contextvars.copy_context(), {}
+        return own
 
     def within(self, max_cost: float) -> "Job":
         """For a run that may spend no more. Its journal keeps that limit, and its snapshot is this job's."""

@@ -14,17 +14,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import typing_extensions
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 _Parameter = inspect.Parameter
 _ARGUMENTS_HEADING = r"(?i)(args|arguments|parameters|params|keyword (args|arguments)):?"
 _MOST_MISFITS = 5
-
-# Before Python 3.12, pydantic takes only this one.
-if sys.version_info < (3, 12):
-    vars(typing)["TypedDict"] = typing_extensions.TypedDict
 
 
 class Trouble(Exception):
@@ -81,7 +76,8 @@ def _adapter(name: str, function: Any) -> TypeAdapter[Any]:
         one.name: one.annotation for one in parameters if one.annotation is not one.empty
     }
     try:
-        hints = typing.get_type_hints(stand_in, vars(sys.modules["user_code"]), include_extras=True)
+        names = getattr(sys.modules.get("user_code"), "__dict__", {})
+        hints = typing.get_type_hints(stand_in, names, include_extras=True)
         stand_in.__annotations__ = {key: _with_description(hint) for key, hint in hints.items()}
         config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
         return TypeAdapter(typing.cast(Any, stand_in), config=config)

@@ -53,7 +53,7 @@ def _outcome(job: dict[str, Any]) -> bytes:
     tools = None
     try:
         tools = _tools() if job.keys() & {"describe", "call"} else None
-        convert = tools.keeping_files(job["outbox"], _as_json) if tools and "call" in job else _as_json
+        convert = tools.keeping_files(job["outbox"], as_json) if tools and "call" in job else as_json
         exec(compile(job["code"], _FILE, "exec", dont_inherit=True), vars(module))
         if tools is None:
             value = module.run(job["input"])
@@ -82,9 +82,15 @@ def _outcome(job: dict[str, Any]) -> bytes:
 
 def _tools() -> types.ModuleType:
     """This folder is not on the path, so that the user's code cannot import from it by mistake."""
+    import typing
     from importlib.machinery import SourceFileLoader
     from pathlib import Path
 
+    import typing_extensions
+
+    # Before Python 3.12, pydantic takes only this one.
+    if sys.version_info < (3, 12):
+        vars(typing)["TypedDict"] = typing_extensions.TypedDict
     module = sys.modules["studio_functions"] = types.ModuleType("studio_functions")
     SourceFileLoader(module.__name__, str(Path(__file__).with_name("functions.py"))).exec_module(module)
     return module
@@ -109,7 +115,7 @@ def _encoded(outcome: dict[str, Any], convert: Callable[[Any], Any] | None = Non
     return text.encode(errors="replace")
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value)
     if isinstance(value, enum.Enum):
