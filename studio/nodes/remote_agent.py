@@ -23,26 +23,46 @@ class _Task(Target):
 
 class RemoteAgentSettings(Access, _Task):
     address: str = address_setting("https://example.com/agent")
+    all_results: bool = setting(
+        False,
+        "Send all earlier remote agents' answers",
+        "In place of the results that the task names.",
+        advanced=True,
+    )
+    repeatable: bool = setting(
+        False,
+        "Try again after any failure of its server",
+        "Only if doing the task twice does no harm: it may have been done before the failure.",
+        advanced=True,
+        only_if={"changes_world": [True]},
+    )
 
     def holding(self, editor: Editor, around: Mapping[str, Json] | None = None) -> Iterator[tuple[str, str]]:
         yield from super().holding(editor, around)
         if editor == "template":
             # The engine hands a step the request only if one of its templates names it.
             yield "Request", "{{ request }}"
+            if self.all_results:
+                yield "Results", "{{ results }}"
 
     def detail_types(self, node: Node) -> list[Known]:
         return [Known("status", "number")]
 
 
 async def run(step: Step, settings: RemoteAgentSettings) -> Result:
+    results = dict(step.results)
+    if settings.all_results:
+        results = {name: one for name, one in results.items() if step.team.nodes[name].kind == KIND.name}
     message = {
         "task": as_text(step.render(settings.task)),
         "input": step.input,
         "request": step.request,
-        "results": dict(step.results),
+        "results": results,
     }
     body = ("application/json", encode(message).decode())
-    status, reply = await call(step, settings, "POST", body, changes_world=settings.changes_world)
+    status, reply = await call(
+        step, settings, "POST", body, changes_world=settings.changes_world, repeatable=settings.repeatable
+    )
     if isinstance(reply, dict) and _is_not_done(reply):
         raise StepError(
             "remote_agent_failed",

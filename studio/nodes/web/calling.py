@@ -187,10 +187,16 @@ async def call(
     *,
     changes_world: bool,
     pass_refusals: bool = False,
+    repeatable: bool = False,
 ) -> tuple[int, Json]:
-    """The answer's status and value."""
+    """The answer's status and value. What is `repeatable` is retried as if it changed nothing."""
     request = request_for(
-        step, settings, method, body, changes_world=changes_world, pass_refusals=pass_refusals
+        step,
+        settings,
+        method,
+        body,
+        changes_world=changes_world and not repeatable,
+        pass_refusals=pass_refusals,
     )
     label = f"sends {method} to {request['url'].partition('?')[0][:200]}"
     origin = fixed_origin(settings.address)
