@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from studio.cli import arguments
 from studio.cli.output import EXIT_FAILED, EXIT_USAGE, report_error, say
+from studio.cli.settings import settle
 from studio.errors import StudioError
 from studio.runtime.faults import Catcher
 
@@ -20,7 +21,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             if not stream.isatty():
                 # A file or a pipe gets the same bytes on every system, whatever its code page.
                 stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    options = arguments.parse(sys.argv[1:] if argv is None else argv)
+    argv = sys.argv[1:] if argv is None else argv
+    options = arguments.parse(argv)
+    try:
+        # Before anything looks for the data folder, which a file of settings may name.
+        settle(options, argv)
+    except StudioError as error:
+        report_error(error, options)
+        return EXIT_USAGE
     with Catcher(say) as catcher:
         try:
             return _dispatch(options, catcher)
@@ -55,6 +63,34 @@ def _dispatch(options: arguments.Options, catcher: Catcher) -> int:
             from studio.cli.doctor import print_report
 
             return print_report(options)
+        case "chat":
+            from studio.cli.chat import converse
+
+            return converse(options)
+        case "plan":
+            from studio.cli.plan import print_plan
+
+            return print_plan(options)
+        case "agents":
+            from studio.cli.agents import print_agents
+
+            return print_agents(options)
+        case "new":
+            from studio.cli.new import start_project
+
+            return start_project(options)
+        case "secrets":
+            from studio.cli.secrets import manage_secrets
+
+            return manage_secrets(options)
+        case "settings":
+            from studio.cli.settings_table import print_settings
+
+            return print_settings(options)
+        case "schema":
+            from studio.cli.schema import print_schema
+
+            return print_schema()
         case "runs":
             from studio.cli.listing import print_runs
 

@@ -1,16 +1,24 @@
 """The commands and their flags."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from studio.cli.flags import MODELS, add_opposites
 
 _COMMANDS = {
     "check": "list a project's problems and its worst case, and run nothing",
     "run": "run a project: the answer goes to stdout, progress to stderr",
+    "chat": "talk with a team, one run for each message",
+    "plan": "show whom a supervisor would ask for what, and ask nobody",
+    "agents": "list a project's agents, with their models, members and extensions",
+    "new": "list the templates, or start a project from one",
     "runs": "list runs, newest first",
     "trace": "play a run back: its log and its steps",
     "pause": "hold a running run before its next steps",
+    "cancel": "stop a run for good",
     "resume": "continue an interrupted or paused run",
     "approve": "approve a waiting request, and continue",
     "reject": "reject a waiting request, and continue",
@@ -26,8 +34,34 @@ _COMMANDS = {
     "import": "turn a steps-and-agents workflow definition into a project",
     "notes": "list the lasting notes that agents have kept, or delete one",
     "seen": "list what Only new steps remember, or reset it",
+    "secrets": "list, set or delete keys in the system's keyring",
+    "settings": "show each setting's value, and where it comes from",
+    "schema": "print the JSON Schema of a project file",
     "doctor": "check this computer, and give versions and logs for a report, without secrets",
 }
+_ONCE_FILES = (
+    "chat",
+    "plan",
+    "agents",
+    "new",
+    "cancel",
+    "secrets",
+    "settings",
+    "schema",
+    "mcp",
+    "worker",
+    "import",
+)
+"""`studio NAME` opened a project of such a name before it was a command, and still does."""
+
+
+class Chosen(NamedTuple):
+    """A model in place of one of a project's."""
+
+    choice: Any
+    source: str
+    is_found: bool = False
+    """It comes from a file that nobody named."""
 
 
 class Options(argparse.Namespace):
@@ -74,6 +108,15 @@ class Options(argparse.Namespace):
     watch: bool = False
     reset: bool = False
     where: str | None = None
+    settings: Sequence[Path] = ()
+    models: Sequence[str] = ()
+    chosen: Mapping[str, Chosen] = {}
+    """`models`, and those of the environment and the files, by the name of the model that each replaces."""
+    plain: bool = False
+    follow: bool = False
+    action: str = "list"
+    template: str | None = None
+    topic: str | None = None
     sources: Sequence[Path] = ()
 
 
@@ -92,17 +135,17 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         for command in to.split():
             made[command].add_argument(name, help=help, **shape, **more)
 
-    continues = "run resume approve reject answer retry fork batch serve"
+    continues = "run chat plan resume approve reject answer retry fork batch serve"
     add(" ".join(made.keys() - {"tray"}), "--json", None, "print the result as JSON")
-    add("check run batch serve", "file", "FILE", "the project", type=Path)
+    add("check run chat plan agents batch serve", "file", "FILE", "the project", type=Path)
     add("batch", "table", "TABLE", "a CSV or Excel file, or a folder", type=Path)
     add(
-        "trace pause resume approve reject answer retry fork",
+        "trace pause cancel resume approve reject answer retry fork",
         "run",
         "RUN",
-        "the run's id, or a unique start or end of it",
+        "the run's id, a unique start or end of it, or 'last'",
     )
-    for command in ("run", "fork"):
+    for command in ("run", "plan", "fork"):
         given = made[command].add_mutually_exclusive_group()
         given.add_argument("--input", metavar="TEXT", help="the question for the team")
         given.add_argument(
@@ -110,7 +153,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         )
     repeated: dict[str, Any] = {"action": "append", "default": []}
     add(
-        "run fork answer",
+        "run chat plan fork answer",
         "--field",
         "NAME=VALUE",
         "fill in one field; may be repeated",
@@ -118,7 +161,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         **repeated,
     )
     add(
-        "run",
+        "run plan",
         "--attach",
         "PATH",
         "add a document or a picture; may be repeated",
@@ -126,7 +169,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         type=Path,
         **repeated,
     )
-    add("run", "--after", "RUN", "go on with the conversation of that run, for agents with Memory")
+    add("run chat", "--after", "RUN", "go on with the conversation of that run, for agents with Memory")
     add("notes", "--delete", "NUMBER", "delete this note", type=int)
     add(
         "batch",
@@ -180,12 +223,22 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
     add("seen", "file", "FILE", "the project", type=Path)
     add("seen", "--name", "NODE", "only this step")
     add("seen", "--reset", None, "forget it all, so that everything is new again")
-    add("run batch serve", "--team", "NAME", "the team to run (default: main)", default="main")
+    add("run chat plan batch serve", "--team", "NAME", "the team to run (default: main)", default="main")
     add(
-        "run batch serve", "--rehearse", None, "use stand-in answers instead of any model, and change nothing"
+        "run chat plan batch serve",
+        "--rehearse",
+        None,
+        "use stand-in answers instead of any model, and change nothing",
     )
-    add("run retry fork", "--trust", None, "grant this run the hosts, keys and code that the project wants")
-    add("batch serve", "--trust", None, "grant every run the hosts, keys and code that the project wants")
+    add(
+        "run plan retry fork",
+        "--trust",
+        None,
+        "grant this run the hosts, keys and code that the project wants",
+    )
+    add(
+        "chat batch serve", "--trust", None, "grant every run the hosts, keys and code that the project wants"
+    )
     add("serve", "--port", "N", "the port (default: 8000); 0 picks a free one", type=int, default=8000)
     add("serve", "--host", "ADDRESS", "where to listen (default: this computer only)", default="127.0.0.1")
     add(
@@ -227,16 +280,55 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         "consent to fetching the built-in model, or the small one if that cannot be had",
     )
     add(
-        "run runs trace pause resume approve reject answer retry fork serve mcp worker",
+        "run chat runs trace pause cancel resume approve reject answer retry fork serve mcp worker",
         "--on",
         "temporal://HOST:PORT",
         "the Temporal server that has the runs",
         dest="where",
     )
     add(continues, "--model-from", "PATH", "take the built-in model from this GGUF file or folder", type=Path)
+    add(
+        "check run chat plan agents retry batch serve mcp",
+        "--model",
+        "[NAME=]PROVIDER:MODEL",
+        "use this for the project's model NAME, or for all; end it with @ADDRESS for a server of your own",
+        dest=MODELS,
+        **repeated,
+    )
+    add(
+        "run chat plan trace cancel resume approve reject answer retry fork",
+        "--plain",
+        None,
+        "print progress line by line, even on a terminal",
+    )
+    add("trace", "--follow", None, "go on printing until the run has ended or waits")
+    add("trace", "--step", "STEP", "only this node or step, with its prompts and replies")
+    add("new", "template", "TEMPLATE", "without one, they are listed", nargs="?")
+    add("new", "file", "FILE", "where to write it (default: TEMPLATE.json)", type=Path, nargs="?")
+    add(
+        "secrets",
+        "action",
+        "list|set|delete",
+        "'set' reads the key from a hidden prompt or stdin",
+        nargs="?",
+        default="list",
+    )
+    add("secrets", "name", "NAME", "the key's name; for 'list', a project whose keys are wanted", nargs="?")
+    made["secrets"].add_argument("text", nargs="?", help=argparse.SUPPRESS)
+    add("settings", "topic", "COMMAND", "only the settings of this command", nargs="?")
+    add(
+        " ".join(made.keys() - {"tray", "new", "schema", "import"}),
+        "--settings",
+        "FILE",
+        "take settings from this YAML or .env file; may be repeated",
+        type=Path,
+        **repeated,
+    )
 
 
-def parse(argv: Sequence[str]) -> Options:
+@cache
+def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The command's own, and one for each of its commands."""
     # Abbreviated flags are off: each would become a promise that a later flag could break.
     parser = argparse.ArgumentParser(
         prog="studio",
@@ -254,10 +346,31 @@ def parse(argv: Sequence[str]) -> Options:
         for name, summary in _COMMANDS.items()
     }
     _add_arguments(made)
+    for one in made.values():
+        add_opposites(one)
+    return parser, made
 
-    if len(argv) <= 1 and not any(word.startswith("-") or word in commands.choices for word in argv):
+
+def _is_project(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    from studio.errors import StudioError
+    from studio.project.file import load
+
+    try:
+        load(path)
+    except StudioError:
+        return False
+    return True
+
+
+def parse(argv: Sequence[str]) -> Options:
+    parser, commands = parsers()
+    if len(argv) == 1 and argv[0] in _ONCE_FILES and _is_project(Path(argv[0])):
+        return Options(command="open", file=Path(argv[0]))
+    if len(argv) <= 1 and not any(word.startswith("-") or word in commands for word in argv):
         if argv and not Path(argv[0]).exists():
-            parser.error(f"'{argv[0]}' is neither a file nor a command ({', '.join(commands.choices)})")
+            parser.error(f"'{argv[0]}' is neither a file nor a command ({', '.join(commands)})")
         return Options(command="open", file=Path(argv[0]) if argv else None)
     options = parser.parse_args(argv, Options())
     if options.command is None:

@@ -15,13 +15,11 @@ from studio.cli.asking import ask_inline
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.following import Follower
 from studio.cli.output import EXIT_FAILED, EXIT_OK, EXIT_WAITING, has_terminal, print_json, prompt, say
-from studio.cli.starting import checked, pairs
+from studio.cli.starting import job_from, pairs, runtime_for
 from studio.errors import StudioError
 from studio.nodes.input import input_fields
-from studio.project.edits import rehearsed
 from studio.project.estimate import worst_case
 from studio.project.fields import Field
-from studio.project.file import load
 from studio.project.problem import suggest
 from studio.runtime.amounts import counted
 from studio.runtime.batch.driver import Driver
@@ -44,9 +42,8 @@ _ROWS_NAMED = 10
 
 def run_batch(options: Options) -> int:
     assert options.file is not None
-    project = load(options.file)
-    job = checked(rehearsed(project) if options.rehearse else project, options.team)
-    with Runtime(Home.find()) as runtime:
+    job = job_from(options.file, options.team, options)
+    with runtime_for(options) as runtime:
         batch_id = _stored(runtime, job, options)
         with Ledger(runtime.home, batch_id) as ledger:
             require_fitting(ledger, options.out)

@@ -1,6 +1,7 @@
 """`studio check`."""
 
 from studio.cli.arguments import Options
+from studio.cli.models import overridden
 from studio.cli.output import EXIT_OK, EXIT_USAGE, emit, harmless, print_json
 from studio.errors import StudioError
 from studio.project.check import check
@@ -21,7 +22,7 @@ def describe(problem: Problem) -> str:
 def check_file(options: Options) -> int:
     assert options.file is not None
     try:
-        project = load(options.file)
+        project = overridden(load(options.file), options)
         problems = [*check(project, CATALOGUE), *(Problem("warning", "broken_add_on", why) for why in BROKEN)]
     except StudioError as error:
         problems = [Problem("error", error.code, error.message)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from studio.cli.arguments import Options
+from studio.cli.models import typed_wants
 from studio.cli.output import agrees, has_terminal, say
 from studio.errors import StudioError
 from studio.project.wants import Want
@@ -20,7 +21,7 @@ def obtain_grants(
     job: Job, file: Path | None, home: Home, options: Options, kept: Iterable[Want] = ()
 ) -> list[Want]:
     """`kept` are those of the run that this one is forked from."""
-    allowed = {*kept, *(grants.granted(home, file) if file else ())}
+    allowed = {*kept, *typed_wants(job.project, options), *(grants.granted(home, file) if file else ())}
     wanted = [want for want in job.wants if want not in allowed]
     if wanted and not options.trust:
         listed = "This project wants to:" + "".join(f"\n  - {job.in_words(want)}" for want in wanted)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from studio.cli.arguments import Options
 from studio.cli.consent import obtain_grants, obtain_models
+from studio.cli.models import as_chosen_for, overridden
 from studio.cli.output import say
 from studio.cli.starting import checked, input_for, node_named
 from studio.errors import StudioError
@@ -33,6 +34,10 @@ def fork(runtime: Runtime, options: Options) -> Run:
         raise StudioError("not_ended", message)
     project, file = _project_now(parent, summary, options)
     saved = _saved_as(summary) if project is parent.job.project else snapshot_of(project)[0]
+    if options.chosen and not project.rehearsal:
+        is_as_saved = saved == snapshot_of(project)[0]
+        project = overridden(project, options)
+        saved = snapshot_of(project)[0] if is_as_saved else saved
     steps = _steps_named(parent, options.step) if options.step else []
     changes = {"prompt": options.prompt, "model": options.model}
     changed = {what: value for what, value in changes.items() if value is not None}
@@ -75,7 +80,8 @@ def _project_now(parent: Run, summary: Summary, options: Options) -> tuple[Proje
     file = options.project or (Path(stored) if stored else None)
     if file is None or not (options.project or file.is_file()):
         return parent.job.project, file
-    project = edits.rehearsed(load(file)) if parent.job.project.rehearsal else load(file)
+    project = as_chosen_for(parent.job.project, load(file))
+    project = edits.rehearsed(project) if parent.job.project.rehearsal else project
     if not options.project and snapshot_of(project)[0] == _saved_as(summary):
         return parent.job.project, file
     had_changes = _saved_as(summary) != summary["about"]["snapshot"]

@@ -7,6 +7,7 @@ from pathlib import Path
 from studio.cli.arguments import Options
 from studio.cli.check import describe
 from studio.cli.consent import obtain_grants, obtain_models
+from studio.cli.models import overridden
 from studio.cli.output import say
 from studio.errors import StudioError
 from studio.nodes.input import input_fields
@@ -43,7 +44,7 @@ def start(runtime: Runtime, options: Options) -> Run:
 
 def job_from(file: Path, team: str, options: Options) -> Job:
     """The project as the flags would have it run."""
-    project = load(file)
+    project = overridden(load(file), options)
     return checked(rehearsed(project) if options.rehearse else project, team)
 
 

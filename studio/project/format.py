@@ -228,6 +228,8 @@ class Project(Part):
     """What the window offers as a first question, or as the entries of the Input's form."""
     rehearsal: bool = False
     """Set by Rehearse in its copy of the project: steps that would change something are passed over."""
+    chosen_models: tuple[str, ...] = ()
+    """Set by --model in its copy of the project: the models that it replaced, which a retry keeps."""
     limits: Limits = Limits()
     models: dict[str, Model] = {}
     extensions: dict[str, Extension] = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -22,6 +22,7 @@ EVERY = "*"
 _ADDRESS = re.compile(r"@(?=[a-z]+://|[\w.-]+:\d+(?:/|$))", re.IGNORECASE)
 _OF_THE_SERVER = {"timeout", "max_concurrent", "max_per_minute", "breaker_failures", "breaker_seconds"}
 _KEYS = {"key", "key_env"}
+_Any = TypeVar("_Any")
 
 
 def model_from(choice: Choice) -> Model:
@@ -42,7 +43,7 @@ def with_models(project: Project, choices: Mapping[str, Choice]) -> Project:
     return project.model_copy(update={"models": project.models | replaced}) if replaced else project
 
 
-def by_name(project: Project, choices: Mapping[str, Choice]) -> dict[str, Choice]:
+def by_name(project: Project, choices: Mapping[str, _Any]) -> dict[str, _Any]:
     """With `EVERY` spelt out."""
     named = {name: choice for name, choice in choices.items() if name != EVERY}
     if EVERY not in choices:

@@ -70,14 +70,14 @@ def cost_of(model: Model, usage: Mapping[str, Any] | None) -> float | None:
 
 def _given(model: Model) -> tuple[float | None, float | None]:
     """The prices that need no list."""
-    otherwise = 0.0 if _is_free(model) else None
+    otherwise = 0.0 if is_free(model) else None
     return (
         otherwise if model.input_price is None else model.input_price,
         otherwise if model.output_price is None else model.output_price,
     )
 
 
-def _is_free(model: Model) -> bool:
+def is_free(model: Model) -> bool:
     if model.provider not in PRESETS:
         return model.provider in (BUILT_IN, REHEARSAL)
     # Ollama also passes requests on to its paid cloud.
