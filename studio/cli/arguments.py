@@ -95,6 +95,12 @@ class Options(argparse.Namespace):
     port: int
     host: str
     allowed_hosts: Sequence[str] = ()
+    offered: Sequence[str] = ()
+    tokens: Path | None = None
+    max_runs: int | None = None
+    max_streams: int | None = None
+    max_rate: int | None = None
+    max_body: int | None = None
     table: Path
     columns: Sequence[str] = ()
     out: Path
@@ -249,6 +255,19 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         dest="allowed_hosts",
         **repeated,
     )
+    add(
+        "serve",
+        "--offer",
+        "TEAM",
+        "also offer this team at /mcp; may be repeated",
+        dest="offered",
+        **repeated,
+    )
+    add("serve", "--tokens", "FILE", "take these named tokens too, one NAME=TOKEN on each line", type=Path)
+    add("serve", "--max-runs", "N", "how many runs may be at work at once (default: 256)", type=int)
+    add("serve", "--max-streams", "N", "how many event streams may be open (default: 512)", type=int)
+    add("serve", "--max-rate", "N", "how many requests a token may make a minute (default: 600000)", type=int)
+    add("serve", "--max-body", "MB", "how large a request's body may be (default: 4)", type=int)
     add(
         "run retry fork",
         "--break",
