@@ -1,4 +1,4 @@
-"""Who may call: the token, and the names under which the server may be reached."""
+"""Who may call: the tokens, and the names under which the server may be reached."""
 
 import hashlib
 import hmac
@@ -6,12 +6,16 @@ import ipaddress
 import os
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from studio.errors import StudioError
 
 VARIABLE = "STUDIO_TOKEN"
+WEBHOOK_VARIABLE = "STUDIO_WEBHOOK_SECRET"
+OWNER, SIGNER = "owner", "webhook"
+"""What the audit log calls the holder of the server's own token, and of the webhook's secret."""
 SAFE_LENGTH = 16
+_SHORTEST_SOUGHT = 8
 _NAME = r"[a-z0-9_.-]+"
 _AUTHORITY = re.compile(rf"(?:\[([0-9a-f:.]+)\]|({_NAME}))(?::[0-9]{{1,5}})?")
 
@@ -26,6 +30,10 @@ def take_token() -> str | None:
             "punctuation, or unset it to have a token made.",
         )
     return token or None
+
+
+def take_webhook_secret() -> str | None:
+    return os.environ.pop(WEBHOOK_VARIABLE, "").strip() or None
 
 
 def new_token() -> str:
@@ -43,23 +51,51 @@ def host_name(typed: str) -> str:
 
 
 class Access:
-    def __init__(self, token: str, host: str, public_names: Iterable[str] = ()) -> None:
-        """`host` is where the server listens. `public_names` also lead here, perhaps through a proxy."""
-        self._digest = _digest(token)
+    def __init__(
+        self,
+        token: str | None,
+        host: str,
+        public_names: Iterable[str] = (),
+        *,
+        named: Mapping[str, str] | None = None,
+        webhook_secret: str | None = None,
+    ) -> None:
+        """`host` is where the server listens. `public_names` also lead here, perhaps through a proxy.
+
+        `named` has further tokens, each with the name of its holder.
+        """
+        holders = {**({token: OWNER} if token else {}), **(named or {})}
+        self.secrets = [*holders, *filter(None, [webhook_secret])]
+        self.takes_signatures = bool(webhook_secret)
+        self._webhook_secret = os.fsencode(webhook_secret or "")
+        self._holders = {_digest(one): name for one, name in holders.items()}
         self._public_names = frozenset(public_names)
         self._names = {"localhost", host.lower(), *self._public_names} - {""}
 
-    def check_token(self, authorization: str) -> None:
+    def check_token(self, authorization: str) -> str:
+        """Gives the name of its holder."""
         scheme, _, given = authorization.partition(" ")
         if scheme.lower() != "bearer":
             message = "The request has no token. Send the header 'Authorization: Bearer TOKEN'."
             raise StudioError("unauthorized", message)
-        # Digests are equally long, so the time taken does not even tell the token's length.
-        if not hmac.compare_digest(_digest(given.strip()), self._digest):
+        # Only digests are compared, so the time taken tells nothing of a token, not even its length.
+        if (name := self._holders.get(_digest(given.strip()))) is None:
             message = (
                 f"The token is wrong. Use the one that the server printed, or that is in its {VARIABLE}."
             )
             raise StudioError("unauthorized", message)
+        return name
+
+    def check_signature(self, signature: str, body: bytes) -> str:
+        expected = "sha256=" + hmac.new(self._webhook_secret, body, hashlib.sha256).hexdigest()
+        if not (self.takes_signatures and hmac.compare_digest(signature.encode(), expected.encode())):
+            message = f"The signature is wrong. Give the sender the secret that is in {WEBHOOK_VARIABLE}."
+            raise StudioError("unauthorized", message)
+        return SIGNER
+
+    def is_secret(self, text: str) -> bool:
+        """A short token may well be a common word, and is only looked for as the whole text."""
+        return any(one == text or (len(one) >= _SHORTEST_SOUGHT and one in text) for one in self.secrets)
 
     def check_host(self, host: str) -> None:
         """A web site can point its own name at this computer, but it cannot pose as a numeric address."""

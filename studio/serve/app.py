@@ -1,38 +1,28 @@
-"""The routes."""
+"""Puts the faces together behind the gate."""
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from studio.errors import StudioError
-from studio.serve.access import Access
-from studio.serve.body import input_in, json_in
+from studio.serve import workflow
 from studio.serve.gate import Gate
-from studio.serve.page import page
-from studio.serve.refusals import answer, as_json, refusal
-from studio.serve.service import Service
+from studio.serve.refusals import refusal
+from studio.serve.site import Site
 
 
-def application(service: Service, access: Access) -> ASGIApp:
-    front_page = page()
+def mount_faces(site: Site) -> None:
+    """Each adds its routes, lifespans and onlookers."""
+    workflow.mount(site)
 
-    async def front(request: Request) -> Response:
-        if request.method != "POST":
-            return front_page
-        # Before the body too, so that a full server reads none.
-        service.require_room()
-        return answer(await service.run(input_in(await json_in(request))))
 
-    async def health(_: Request) -> Response:
-        return as_json({"status": "ok"})
-
+def application(site: Site) -> ASGIApp:
     app = Starlette(
-        routes=[Route("/", front, methods=["GET", "POST"]), Route("/health", health)],
-        middleware=[Middleware(Gate, access, service.note_fault)],
+        routes=site.routes,
+        middleware=[Middleware(Gate, site)],
         exception_handlers={404: _no_route, 405: _no_route},
     )
     app.router.redirect_slashes = False
@@ -41,7 +31,7 @@ def application(service: Service, access: Access) -> ASGIApp:
 
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    remedy = "To run the team, POST to /."
+    remedy = "To run the team, POST to /. The other routes are in /openapi.json."
     if error.status_code == 404:
         raise StudioError("not_found", f"There is nothing at this address. {remedy}")
     message = f"This address does not take {request.method[:20]}. {remedy}"

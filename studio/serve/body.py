@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Collection
 from typing import NoReturn
 
 from starlette.requests import Request
@@ -9,51 +10,72 @@ from starlette.requests import Request
 from studio.errors import StudioError
 from studio.values import Json
 
-MAX_MEGABYTES = 4
 SECONDS_TO_SEND = 60
 _EXAMPLE = 'Send, for example: {"input": "Hello"}'
 
 
 async def json_in(request: Request) -> Json:
-    media_type = request.headers.get("content-type", "application/json").partition(";")[0]
-    is_packed = request.headers.get("content-encoding", "identity").lower() != "identity"
-    if media_type.strip().lower() != "application/json" or is_packed:
-        message = "The body must be uncompressed JSON. Send the header 'Content-Type: application/json'."
-        raise StudioError("bad_content_type", message)
-    return _parsed(await _read(request))
+    return parsed(await _json_bytes(request))
 
 
-def input_in(body: Json) -> Json:
-    """Other keys are refused, so that none can take on a meaning later that its sender never intended."""
+async def record_in(request: Request, *keys: str) -> dict[str, Json]:
+    """For a route whose body may be left out."""
+    body = await _json_bytes(request) if _has_body(request) else b""
+    record = parsed(body) if body else {}
+    if not isinstance(record, dict):
+        raise StudioError("bad_request", f"The body is no object. Send one with the keys: {', '.join(keys)}.")
+    _refuse_others(record, keys, f"The keys are: {', '.join(keys)}.")
+    return record
+
+
+def input_in(body: Json) -> tuple[Json, str | None]:
+    """And the run that it comes after."""
     if not isinstance(body, dict) or "input" not in body:
         raise StudioError("bad_request", f"The body must be an object with the key 'input'. {_EXAMPLE}")
-    for key in body:
-        if key != "input":
-            message = f"The body has the unknown key '{key[:60]}'. Remove it, or put it inside 'input'."
-            raise StudioError("bad_request", message)
-    return body["input"]
+    _refuse_others(body, ("input", "after"), "Remove it, or put it inside 'input'.")
+    return body["input"], text_in(body, "after")
 
 
-async def _read(request: Request) -> bytearray:
-    _check_size(int(request.headers.get("content-length", 0)))
-    body = bytearray()
+def text_in(record: dict[str, Json], key: str) -> str | None:
+    if not isinstance(text := record.get(key), str | None):
+        raise StudioError("bad_request", f"'{key}' is not text. Put it in quotes, or leave it out.")
+    return text
+
+
+def _refuse_others(record: dict[str, Json], keys: Collection[str], remedy: str) -> None:
+    """So that no key can take on a meaning later that its sender never intended."""
+    for key in record:
+        if key not in keys:
+            raise StudioError("bad_request", f"The body has the unknown key '{key[:60]}'. {remedy}")
+
+
+def _has_body(request: Request) -> bool:
+    return request.headers.get("content-length", "0") != "0" or "transfer-encoding" in request.headers
+
+
+def is_packed(request: Request) -> bool:
+    return request.headers.get("content-encoding", "identity").lower() != "identity"
+
+
+async def _json_bytes(request: Request) -> bytes:
+    media_type = request.headers.get("content-type", "application/json").partition(";")[0]
+    if media_type.strip().lower() != "application/json" or is_packed(request):
+        message = "The body must be uncompressed JSON. Send the header 'Content-Type: application/json'."
+        raise StudioError("bad_content_type", message)
+    return await bytes_in(request)
+
+
+async def bytes_in(request: Request) -> bytes:
+    """The gate limits their number."""
     try:
         async with asyncio.timeout(SECONDS_TO_SEND):
-            async for piece in request.stream():
-                body += piece
-                _check_size(len(body))
+            return await request.body()
     except TimeoutError:
         message = f"The body did not arrive within {SECONDS_TO_SEND} seconds. Send the request again."
         raise StudioError("too_slow", message) from None
-    return body
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_MEGABYTES << 20:
-        raise StudioError("too_large", f"The body is larger than {MAX_MEGABYTES} MB. Split the input up.")
-
-
-def _parsed(body: bytearray) -> Json:
+def parsed(body: bytes) -> Json:
     try:
         return json.loads(body.decode("utf-8-sig"), parse_constant=_no_number)
     except UnicodeDecodeError:

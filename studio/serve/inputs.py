@@ -23,20 +23,24 @@ _STORED_PICTURE = re.compile("picture:[0-9a-f]{32}")
 _FILE = '{"name": "notes.txt", "text": "…"}'
 
 
-def check_value(value: Json) -> None:
-    """Refuses what a run could not carry unchanged, or would look for on this computer."""
+def check_value(value: Json, *, shown: str = "") -> None:
+    """Refuses what a run could not carry unchanged, or would look for on this computer.
+
+    An edit may keep the files and pictures that are named in what was `shown`.
+    """
+    known = {found[0] for mark in (_STORED_PICTURE, originals.ID) for found in mark.finditer(shown)}
     level, count = [value], 1
     for _ in range(MAX_DEPTH + 1):
         inner: list[Json] = []
         for item in level:
             if isinstance(item, dict):
                 for key in item:
-                    _check_plain(key)
+                    _check_plain(key, known)
                 inner += item.values()
             elif isinstance(item, list):
                 inner += item
             else:
-                _check_plain(item)
+                _check_plain(item, known)
         if not (level := inner):
             return
         if (count := count + len(inner)) > MAX_ITEMS:
@@ -44,15 +48,15 @@ def check_value(value: Json) -> None:
     raise _unfit(f"is nested more than {MAX_DEPTH} levels deep. Flatten it, or send it as text.")
 
 
-def _check_plain(item: Json) -> None:
+def _check_plain(item: Json, known: set[str]) -> None:
     match item:
         case str() if _HALF_A_PAIR.search(item):
             raise _unfit("has half of a character (a lone surrogate). Cut text only between characters.")
-        case str() if _STORED_PICTURE.search(item):
+        case str() if any(found[0] not in known for found in _STORED_PICTURE.finditer(item)):
             raise _unfit(
                 "names a picture that is stored on the server, which a caller may not. Leave it out."
             )
-        case str() if originals.ID.search(item):
+        case str() if any(found[0] not in known for found in originals.ID.finditer(item)):
             raise _unfit(
                 "names a file that is stored on the server, which a caller may not. Leave its id out."
             )

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from studio.errors import StudioError
 from studio.runtime.result import INTERRUPTED, nothing_ran
+from studio.serve.limits import TooOften
 from studio.values import Json, encode
 
 _STATUSES = {
@@ -15,18 +16,31 @@ _STATUSES = {
     "bad_host": 403,
     "bad_origin": 403,
     "not_found": 404,
+    "unknown_run": 404,
     "bad_method": 405,
     "too_slow": 408,
+    "nothing_waiting": 409,
+    "not_a_question": 409,
+    "not_ended": 409,
+    "already_ended": 409,
+    "run_busy": 409,
+    "key_missing": 409,
+    "model_missing": 409,
+    "snapshot_missing": 409,
     "too_large": 413,
     "bad_content_type": 415,
     "bad_input": 422,
     "bad_field": 422,
+    "bad_edit": 422,
+    "not_editable": 422,
+    "key_reused": 422,
     "busy": 429,
+    "too_many_streams": 429,
+    "rate_limited": 429,
     "internal": 500,
 }
 _UNAVAILABLE = 503
 """For every other code, since the request was not at fault: the disk is full, or the server is stopping."""
-_HEADERS = {"unauthorized": {"www-authenticate": "Bearer"}, "busy": {"retry-after": "1"}}
 
 
 def as_json(value: Json, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -35,10 +49,17 @@ def as_json(value: Json, status: int = 200, headers: Mapping[str, str] | None = 
 
 def refusal(error: StudioError, headers: Mapping[str, str] | None = None) -> Response:
     status = _STATUSES.get(error.code, _UNAVAILABLE)
-    return as_json(nothing_ran(error), status, headers or _HEADERS.get(error.code))
+    if status == 401:
+        headers = {"www-authenticate": "Bearer"}
+    elif status == 429:
+        headers = {"retry-after": str(error.retry_after if isinstance(error, TooOften) else 1)}
+    return as_json(nothing_ran(error), status, headers)
 
 
 def answer(result: dict[str, Json]) -> Response:
     """A run that failed is an answer like any other. Only one that the server had to leave is not."""
-    was_left = result["error"] and result["error"]["code"] == INTERRUPTED
-    return as_json(result, _UNAVAILABLE if was_left else 200)
+    return as_json(result, _UNAVAILABLE if was_left(result) else 200)
+
+
+def was_left(result: dict[str, Json]) -> bool:
+    return bool(result["error"] and result["error"]["code"] == INTERRUPTED)

@@ -15,22 +15,47 @@ import uvicorn
 from studio.errors import StudioError
 from studio.files import reason
 from studio.runtime.event_loop import allow_open_files
-from studio.serve.access import Access
 from studio.serve.app import application
 from studio.serve.loop import new_loop
-from studio.serve.service import MAX_RUNS, Service
+from studio.serve.site import Site
 
 _SECONDS_FOR_LAST_ANSWERS = 2
-_OPEN_FILES = MAX_RUNS * 32
-"""Each run holds a caller, a journal, a lock and its own connections."""
+_FILES_FOR_A_RUN = 32
+"""Each holds a caller, a journal, a lock and its own connections."""
 
 
 class Server:
     """It holds its port from the start. `run` blocks, and any thread or signal handler may call `stop`."""
 
-    def __init__(self, service: Service, access: Access, host: str, port: int) -> None:
+    def __init__(self, host: str, port: int) -> None:
+        self._socket = _listening(host, port)
+        self._uvicorn: _Uvicorn | None = None
+        self._is_stopped = False
+        bound, port = self._socket.getsockname()[:2]
+        address = ipaddress.ip_address(bound)
+        self.is_private = address.is_loopback
+        if address.is_unspecified:
+            bound = "::1" if address.version == 6 else "127.0.0.1"
+        self.url = f"http://[{bound}]:{port}" if address.version == 6 else f"http://{bound}:{port}"
+
+    def run(self, site: Site) -> None:
+        self._uvicorn = server = _Uvicorn(site)
+        if self._is_stopped:
+            server.should_exit = True
+        allow_open_files(site.load.limits.runs * _FILES_FOR_A_RUN + site.load.limits.streams)
+        with self._socket, asyncio.Runner(loop_factory=new_loop) as runner:
+            runner.run(server.serve_site(self._socket))
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        if self._uvicorn:
+            self._uvicorn.should_exit = True
+
+
+class _Uvicorn(uvicorn.Server):
+    def __init__(self, site: Site) -> None:
         config = uvicorn.Config(
-            application(service, access),
+            application(site),
             http="h11",
             ws="none",
             lifespan="off",
@@ -44,38 +69,19 @@ class Server:
             workers=1,
             timeout_graceful_shutdown=_SECONDS_FOR_LAST_ANSWERS,
         )
-        self._service = service
-        self._uvicorn = _Uvicorn(config, service)
-        self._socket = _listening(host, port)
-        bound, port = self._socket.getsockname()[:2]
-        address = ipaddress.ip_address(bound)
-        self.is_private = address.is_loopback
-        if address.is_unspecified:
-            bound = "::1" if address.version == 6 else "127.0.0.1"
-        self.url = f"http://[{bound}]:{port}" if address.version == 6 else f"http://{bound}:{port}"
-
-    def run(self) -> None:
-        allow_open_files(_OPEN_FILES)
-        with self._socket, asyncio.Runner(loop_factory=new_loop) as runner:
-            runner.run(self._serve())
-
-    def stop(self) -> None:
-        self._uvicorn.should_exit = True
-
-    async def _serve(self) -> None:
-        asyncio.get_running_loop().set_exception_handler(self._on_stray_error)
-        await self._uvicorn.serve([self._socket])
-
-    def _on_stray_error(self, _: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        # A connection that breaks, or cannot be accepted just now, is no fault of ours.
-        if (error := context.get("exception")) and not isinstance(error, OSError | StudioError):
-            self._service.note_fault(error)
-
-
-class _Uvicorn(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
-        self._service = service
+        self._site = site
+
+    async def serve_site(self, listener: socket.socket) -> None:
+        """Callers wait in the socket's queue until unfinished runs go on, so none sees them interrupted."""
+        asyncio.get_running_loop().set_exception_handler(self._on_stray_error)
+        async with contextlib.AsyncExitStack() as lasting:
+            for lifespan in self._site.lifespans:
+                await lasting.enter_async_context(lifespan())
+            lasting.push_async_callback(self._stop_services)
+            for service in self._site.services:
+                await service.recover()
+            await self.serve([listener])
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -83,8 +89,16 @@ class _Uvicorn(uvicorn.Server):
         yield
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self._service.stop()
+        await self._stop_services()
         await super().shutdown(sockets)
+
+    async def _stop_services(self) -> None:
+        await asyncio.gather(*(service.stop() for service in self._site.services))
+
+    def _on_stray_error(self, _: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        # A connection that breaks, or cannot be accepted just now, is no fault of ours.
+        if (error := context.get("exception")) and not isinstance(error, OSError | StudioError):
+            self._site.service.note_fault(error)
 
 
 def _listening(host: str, port: int) -> socket.socket:

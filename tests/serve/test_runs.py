@@ -9,7 +9,7 @@ from studio.project.entries import entries_of
 from studio.project.fields import InputField
 from studio.runtime.history import list_runs
 from studio.runtime.waiting import Waiting
-from studio.serve.service import MAX_RUNS
+from studio.serve.limits import Limits
 from tests.support.mcp_projects import TROUBLES, program, tool_project
 from tests.support.model_server import Say, Status
 from tests.support.one_step import one_step
@@ -26,6 +26,8 @@ from tests.support.teams import (
     until,
     user,
 )
+
+MAX_RUNS = Limits().runs
 
 
 def chain(server):
