@@ -16,6 +16,7 @@ from studio.values import Json
 if TYPE_CHECKING:
     from studio.extensions.desk import Desk
     from studio.extensions.hooks import Hooks
+    from studio.nodes.kind import Step
 
 Arguments: TypeAlias = dict[str, Any]
 
@@ -75,13 +76,16 @@ class ExtensionKind(ExtensionDeclaration):
     """Those that the settings alone tell."""
     discover: Callable[["Desk[Any]"], Sequence[Tool] | Awaitable[Sequence[Tool]]] | None = None
     """Finds the others. It is called when a step starts and before each use, so it should remember."""
+    discovers: Callable[[Any], bool] = lambda settings: True
+    """Whether these settings leave anything for `discover` to find."""
     foresee: Callable[[Any], Mapping[str, Json] | None] = lambda settings: None
     """The parameters of the tools that `discover` will find, where the settings alone tell their names."""
     actions: Mapping[str, Action] = field(default_factory=dict)
-    hooks: "type[Hooks[Any]] | None" = None
+    hooks: "Callable[[Step, str, Any, dict[str, Any]], Hooks[Any]] | None" = None
+    """A subclass of `Hooks`, or a function that picks one by the settings."""
 
     def known_tools(self, settings: Any) -> Mapping[str, Json] | None:
-        if (found := self.foresee(settings) if self.discover else {}) is None:
+        if (found := self.foresee(settings) if self.discover and self.discovers(settings) else {}) is None:
             return None
         return {**{tool.name: tool.parameters for tool in self.tools(settings)}, **found}
 

@@ -65,8 +65,9 @@ class Abilities:
                 self.offered[self._free_name(usable)] = usable
 
     async def _found(self, hooks: Hooks[Any]) -> list[Tool]:
+        kind = self.step.extensions[hooks.name].kind
         # Discovering may start a program, which a rehearsal must not.
-        if self.step.rehearsal or not self.step.extensions[hooks.name].kind.discover:
+        if self.step.rehearsal or not (kind.discover and kind.discovers(hooks.settings)):
             return []
         request = {"extension": hooks.name, "action": None}
         [found] = await self.step.do(

@@ -1,19 +1,22 @@
 """Supervisor: decides which of its members do what, and writes the answer from their results."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
 
 from studio.nodes import structured
 from studio.nodes.conversation import answer_in
 from studio.nodes.effects import call_member, chat, note
 from studio.nodes.headings import WIDER_REQUEST
+from studio.nodes.imported.target import folder_setting, target_flaws, target_setting, want_of
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
 from studio.nodes.reading import laid_out
+from studio.nodes.rules import ruled
 from studio.nodes.structured import decide, said
-from studio.project.catalogue import Known, Settings, setting
+from studio.project.catalogue import Editor, Known, Settings, setting
 from studio.project.fields import record
 from studio.project.format import DEFAULT_MODEL, Node
+from studio.project.wants import Want
 from studio.providers import rehearsal
 from studio.providers.chat import Message
 from studio.values import Json, as_text
@@ -61,13 +64,34 @@ class SupervisorSettings(Settings):
     examples: tuple[Example, ...] = setting(
         (), "Examples", "A small model decides far better with a few of these.", row="example", advanced=True
     )
+    rule: str = target_setting(
+        "Routing rule",
+        "A Python function, as module:name, that chooses the members in place of the model.",
+        placeholder="None: the model decides",
+        advanced=True,
+    )
+    folder: str = folder_setting("Folder of the rule's module")
+
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.rule.strip())
+
+    def holding(self, editor: Editor, around: Mapping[str, Any] | None = None) -> Iterator[tuple[str, str]]:
+        if editor != "model" or self.synthesise or not self.has_rule:
+            yield from super().holding(editor, around)
 
     def flaws(self, node: Node) -> Iterable[str]:
-        return no_members(node)
+        return [*no_members(node), *(target_flaws(self.rule) if self.has_rule else ())]
+
+    def wants(self) -> Iterable[Want]:
+        return [want_of(self.rule, self.folder)] * self.has_rule
+
+    def caption(self) -> str:
+        return self.rule.strip()
 
     def most_calls(self, node: Node) -> int:
         decisions = self.max_delegations if self.strategy == "adaptive" else 1
-        return decisions * structured.MOST_CALLS + self.synthesise
+        return decisions * structured.MOST_CALLS * (not self.has_rule) + self.synthesise
 
     def most_runs(self) -> int:
         return self.max_delegations
@@ -98,7 +122,7 @@ async def run(step: Step, settings: SupervisorSettings) -> Result:
         chosen = decision | {"delegations": planned, "together": at_once}
         await step.do(note("routing", f"chooses {whom or 'nobody'}: {decision['reasoning']}", chosen))
         for batch in [planned] if at_once else ([one] for one in planned):
-            done += await _delegate(step, batch, done)
+            done += await _delegate(step, batch, done, settings.has_rule)
         if settings.strategy != "adaptive" or not planned:
             break
         if len(done) >= settings.max_delegations:
@@ -125,6 +149,8 @@ async def run(step: Step, settings: SupervisorSettings) -> Result:
 
 async def _decide(step: Step, settings: SupervisorSettings, instructions: str, done: list[Json]) -> Json:
     members, room = members_of(step), settings.max_delegations - len(done)
+    if settings.has_rule:
+        return await ruled(step, settings.rule, settings.folder, done, room)
     delegation = record(member={"type": "string", "enum": members}, task={"type": "string"})
     schema = record(
         delegations={"type": "array", "items": delegation, "maxItems": room},
@@ -156,13 +182,13 @@ def _examples(step: Step, settings: SupervisorSettings) -> Iterable[Message]:
             yield said("assistant", as_text(_decision(members, example.request, reasoning)))
 
 
-async def _delegate(step: Step, batch: list[Json], done: list[Json]) -> list[Json]:
+async def _delegate(step: Step, batch: list[Json], done: list[Json], by_rule: bool) -> list[Json]:
     titles = [step.team.title_of(one["member"]) for one in batch]
     given = [
         note("delegation", f"gives {title} the task: {one['task']}", one)
         for title, one in zip(titles, batch, strict=True)
     ]
-    calls = [call_member(one["member"], _task(step, one["task"], done)) for one in batch]
+    calls = [call_member(one["member"], _input(step, one, done, by_rule)) for one in batch]
     outcomes = (await step.exchange([*given, *calls], all_or_nothing=True))[len(given) :]
     finished = [one | {"result": reply_in(outcome)} for one, outcome in zip(batch, outcomes, strict=True)]
     await step.do(
@@ -172,6 +198,13 @@ async def _delegate(step: Step, batch: list[Json], done: list[Json]) -> list[Jso
         )
     )
     return finished
+
+
+def _input(step: Step, delegation: Json, done: list[Json], by_rule: bool) -> Json:
+    """A rule's members are often functions, which need a value as it is."""
+    if not by_rule:
+        return _task(step, delegation["task"], done)
+    return delegation.get("input", _task(step, "", done) if done else step.input)
 
 
 def _task(step: Step, task: str, done: list[Json]) -> str:

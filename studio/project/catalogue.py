@@ -140,6 +140,7 @@ def setting(default: Any, title: str, description: str = "", **hints: Any) -> An
     | `is_name` | what conditions must be able to spell, so a typed space becomes _ |
     | `suggest` | what its Choose button offers: a key of `studio.runtime.suggestions.SOURCES` |
     | `per_item` | a template whose `input` is one item of the setting that this names |
+    | `imports` | Python code as `module:name`, which is looked for in the setting `folder` |
     | `sees` | a model that must read pictures |
     | `row` | what one item of a list is called |
     | `only_if` | `{other setting: values}`: unless that has one of them, this is hidden and has no effect |

@@ -17,9 +17,6 @@ from studio.nodes.child.worker import as_json
 from studio.nodes.imported.places import Ended, Place
 from studio.values import Json, encode
 
-HOOKS = {"start": 0, "before_message": 1, "after_message": 1, "on_error": 2, "stop": 0}
-"""With how many values each is called."""
-
 _REMEMBERED = 1024
 _INSTANCES: dict[type, tuple[threading.Lock, list[object]]] = {}
 
@@ -44,7 +41,7 @@ async def carry_out(code: Any, request: Json, place: Place) -> Json:
         hook = getattr(code, request["hook"], None)
         value = await _call(hook, lambda: hook(*given), place) if hook else None
         if request["hook"] == "start":
-            return {"hooks": [name for name in HOOKS if hasattr(code, name)], "said": _plain(value)}
+            return {"hooks": [name for name in request["of"] if hasattr(code, name)], "said": _plain(value)}
         return _plain(value) if request["hook"].endswith("_message") else None
     if not callable(code):
         raise CallError("unusable", f"it is a {type(code).__name__}, which cannot be called")

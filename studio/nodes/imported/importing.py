@@ -20,6 +20,12 @@ _DEFINITIONS = (
 )
 
 
+class Wrapper:
+    """A builder around the user's code. Used as a decorator, it takes that code's name in its module."""
+
+    _code: Any
+
+
 def found(target: str) -> Any:
     module, _, path = target.partition(":")
     if "<" in target:
@@ -35,8 +41,7 @@ def found(target: str) -> Any:
 
 
 def bare(code: Any) -> Any:
-    """The function in a builder that was used as its decorator."""
-    return code._code if getattr(type(code), "_wraps_code", False) else code
+    return code._code if isinstance(code, Wrapper) else code
 
 
 def _imported(name: str) -> types.ModuleType:

@@ -10,17 +10,21 @@ from studio.project.wants import Want
 from studio.values import Json
 
 HANDLER = "function"
+HOOKS = {"start": 0, "before_message": 1, "after_message": 1, "on_error": 2, "stop": 0}
+"""With how many values each is called."""
 _TARGET = re.compile(r"[^\s:/\\.][^:/\\]*:[^\s:]+")
 
 
 def target_setting(title: str, description: str, **hints: Any) -> Any:
-    return setting("", title, description, **{"placeholder": "module:name"} | hints, max_length=500)
+    return setting(
+        "", title, description, **{"placeholder": "module:name"} | hints, imports=True, max_length=500
+    )
 
 
-def folder_setting() -> Any:
+def folder_setting(title: str = "Folder of the module") -> Any:
     return setting(
         "",
-        "Folder of the module",
+        title,
         "Installed packages are found too.",
         editor="folder",
         placeholder="The project's",
