@@ -1,1 +1,65 @@
-"""Supervisor Studio. The `studio` command is its public face; these modules are internal."""
+"""Supervisor Studio: load a team of agents or build one, and run it.
+
+The names in `__all__` and the `studio` command are public. The modules of this package are internal.
+"""
+
+# Not from `typing`, and each name only at its first use, so that importing this costs nothing.
+TYPE_CHECKING = False
+
+_PLACES = {
+    "api.bus": ("Bus",),
+    "api.chat": ("Chat",),
+    "api.deliveries": ("Dispatched",),
+    "api.events": ("Failure", "Log", "Step", "Text"),
+    "api.loading": ("load", "open_run"),
+    "api.messages": ("Message",),
+    "api.requests": ("Decision", "Request"),
+    "api.result": ("Event", "Result"),
+    "api.runnable": ("Runnable",),
+    "errors": ("StudioError",),
+    "project.problem": ("Problem",),
+}
+
+__all__ = [
+    "Bus",
+    "Chat",
+    "Decision",
+    "Dispatched",
+    "Event",
+    "Failure",
+    "Log",
+    "Message",
+    "Problem",
+    "Request",
+    "Result",
+    "Runnable",
+    "Step",
+    "StudioError",
+    "Text",
+    "load",
+    "open_run",
+]
+
+if TYPE_CHECKING:
+    from studio.api.bus import Bus
+    from studio.api.chat import Chat
+    from studio.api.deliveries import Dispatched
+    from studio.api.events import Failure, Log, Step, Text
+    from studio.api.loading import load, open_run
+    from studio.api.messages import Message
+    from studio.api.requests import Decision, Request
+    from studio.api.result import Event, Result
+    from studio.api.runnable import Runnable
+    from studio.errors import StudioError
+    from studio.project.problem import Problem
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _PLACES.items():
+            if name in names:
+                found = globals()[name] = getattr(__import__(f"studio.{module}", fromlist=names), name)
+                return found
+        raise AttributeError(f"module 'studio' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

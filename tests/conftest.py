@@ -33,7 +33,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("STUDIO_HOME", str(tmp_path / "home"))
-    return Home.find()
+    yield Home.find()
+    if runtimes := sys.modules.get("studio.api.runtimes"):
+        runtimes.close_runtimes()
 
 
 @pytest.fixture

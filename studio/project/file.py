@@ -39,7 +39,7 @@ def loads(text: str, name: str = "The project") -> Project:
         refuse("is empty. Open another file, or restore this one from a backup.")
     try:
         data = json.loads(text, object_pairs_hook=without_repeats)
-        too_deep = _is_deeper(data, MAX_DEPTH)
+        too_deep = is_deeper(data, MAX_DEPTH)
         if not too_deep:
             data = json.loads(well_formed(json.dumps(data, ensure_ascii=False, allow_nan=False)))
     except json.JSONDecodeError as error:
@@ -68,11 +68,11 @@ def loads(text: str, name: str = "The project") -> Project:
         refuse(f"cannot be opened. {explain(error)} Correct it in the file.")
 
 
-def _is_deeper(value: Json, levels: int) -> bool:
+def is_deeper(value: Json, levels: int) -> bool:
     if not isinstance(value, dict | list):
         return False
     items = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_deeper(item, levels - 1) for item in items)
+    return levels == 0 or any(is_deeper(item, levels - 1) for item in items)
 
 
 def explain(error: ValidationError) -> str:

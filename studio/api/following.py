@@ -1,0 +1,223 @@
+"""Stays with a run until it has ended or stands still: calls its hooks, emits its events, has it decided."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from studio.api.courses import LONGEST_SLEEP, Bell, Call, Course, Emit, Interrupted, Sleep, aside, outcome
+from studio.api.events import Failure, Journal, Moment, Narrator, Step
+from studio.api.hooks import OF_STEPS, Hooks
+from studio.api.requests import answer_to, request_of
+from studio.api.result import Result, typed
+from studio.api.runtimes import is_open
+from studio.errors import StudioError
+from studio.runtime.events import EventReader
+from studio.runtime.result import nothing_ran, result_of
+from studio.runtime.run import Run
+from studio.runtime.runs import Runtime
+from studio.runtime.trace import ENDED, STANDING_STILL, Ask, Summary
+from studio.runtime.waiting import why_unheard
+from studio.values import Json
+
+if TYPE_CHECKING:
+    from studio.api.escort import Escort
+
+_SOONEST_LOOK, _LATEST_LOOK = 0.004, 0.05
+"""Seconds. Our own run rings when it stops, but steps and other processes' runs must be looked for."""
+_NO_HOOKS = Hooks()
+
+_followers: "WeakKeyDictionary[Run, list[Follower]]" = WeakKeyDictionary()
+
+
+def _ring(followers: "list[Follower]") -> None:
+    for follower in tuple(followers):
+        follower.bell.ring()
+
+
+class Follower:
+    """For one course. What `follow` begins must call `attach` before the run can do anything."""
+
+    run: Run
+
+    def __init__(self, escort: "Escort", runtime: Runtime, *, emits: bool = False) -> None:
+        self.bell = Bell()
+        self.warnings: list[str] = []
+        self._escort, self._runtime, self._emits = escort, runtime, emits
+        self._hooks, self._decide = escort.hooks, escort.decide
+        self._leaving = contextlib.ExitStack()
+        self._reader: EventReader | None = None
+        self._leads = self._had_ended = False
+        self._acting: Future[None] | None = None
+        self._moments: deque[Moment] = deque()
+        self._told: set[str] = set()
+        """The requests that the hooks have heard of."""
+        self._left: set[str] = set()
+        """Those that `decide` has been asked about."""
+        self._answered: list[Ask] = []
+        self._failures: set[tuple[Failure, str]] = set()
+        """Each with every step that it is going to pass on its way out."""
+
+    @cached_property
+    def _journal(self) -> Journal:
+        # Asking a stored run for its job would compile it.
+        job = vars(self.run).get("job")
+        return Journal(self.run.folder, job.raised if job else None)
+
+    def attach(self, run: Run, before: Summary | None = None) -> None:
+        """`before` is how a run stood that is not new. Nobody is told of what had happened by then."""
+        self.run = run
+        others = _followers.setdefault(run, [])
+        self._leads = not others
+        if any(other._hooks is self._hooks for other in others):
+            self._hooks, self._decide = _NO_HOOKS, None
+        others.append(self)
+        self._leaving.callback(others.remove, self)
+        run.on_stirred = partial(_ring, others)
+        if self._emits or self._hooks.has(*OF_STEPS):
+            hears = self._emits or self._hooks.has("text")
+            self._reader = self._leaving.enter_context(
+                EventReader(run, before["log_lines"] if before else 0, text=hears)
+            )
+            self._narrator = Narrator(self._journal)
+            if before:
+                self._narrator.moments(self._reader.read())
+        if before:
+            self._had_ended = before["status"] in ENDED
+            self._told = {ask["id"] for ask in before["asks"] if before["status"] in STANDING_STILL}
+
+    def will_answer(self, ask: Ask) -> None:
+        self._answered.append(ask)
+
+    def follow(
+        self, begin: Callable[[], Future[None]], input: Callable[[], bytes] | None = None
+    ) -> Course[Result]:
+        """`input` is given for a new run."""
+        try:
+            self._acting = begin()
+            yield from outcome(self._acting)
+            if input and self._hooks.has("run_start"):
+                yield from self._hooks.fire("run_start", self._opening(input()), self.warnings)
+            return (yield from self._until_settled())
+        except Interrupted as interruption:
+            self._emits, self._decide = False, None
+            if (stopping := self._stop()) and (yield from outcome(stopping)):
+                yield from self._until_settled()
+            self._note(interruption.reason)
+            raise
+        except BaseException as error:
+            if hasattr(self, "run") and self._leads and isinstance(error, Exception):
+                self.run.release()
+                self._note(error)
+            elif not isinstance(error, Exception):
+                self._stop()
+            raise
+        finally:
+            self._leaving.close()
+
+    def _note(self, error: BaseException) -> None:
+        if hasattr(self, "run"):
+            error.add_note(f"The run is stored: studio.open_run({self.run.id!r})")
+
+    def _stop(self) -> Future[bool] | None:
+        """Cancels the run if this process is at work on it. One that waits for a person goes on waiting."""
+
+        def stop(acting: Future[None]) -> bool:
+            if acting.exception() or not (self._leads and self.run.is_owned):
+                return False
+            if self.run.poll()["status"] == "running":
+                self.run.cancel()
+            else:
+                self.run.release()
+            return True
+
+        return aside(partial(stop, self._acting)) if self._acting and is_open(self._runtime) else None
+
+    def _opening(self, input: bytes) -> Result:
+        blank = nothing_ran(StudioError("", "")) | {"error": None, "rehearsal": self.run.job.rehearsal}
+        return typed(
+            blank | {"run_id": self.run.id, "status": "running"}, input, b"[]", self._journal, self._escort
+        )
+
+    def _until_settled(self) -> Course[Result]:
+        run, pause = self.run, _SOONEST_LOOK
+        while True:
+            if not is_open(self._runtime):
+                raise StudioError("interrupted", f"The program is ending. To go on: studio resume {run.id}")
+            was_owned = run.is_owned
+            summary = (
+                run.poll() if was_owned or not self._runtime.on else (yield from outcome(aside(run.poll)))
+            )
+            is_settled = summary["status"] != "running" and not was_owned and not run.is_owned
+            if self._reader:
+                self._moments += self._narrator.moments(self._reader.read())
+            pause = _SOONEST_LOOK if self._moments else min(2 * pause, _LATEST_LOOK)
+            yield from self._tell()
+            if summary["status"] in STANDING_STILL:
+                if (yield from self._attend(summary)):
+                    pause = _SOONEST_LOOK
+                    continue
+                run.release()
+            if is_settled:
+                return (yield from self._conclude(summary))
+            if was_owned == run.is_owned:
+                yield Sleep(self.bell, LONGEST_SLEEP if was_owned and not self._reader else pause)
+
+    def _tell(self) -> Course[None]:
+        while self._moments:
+            moment, event = self._moments.popleft()
+            if isinstance(event, Step) and self._hooks.has("error") and (failure := event.error):
+                yield from self._tell_of(failure, event.key)
+            yield from self._hooks.fire(moment, event, self.warnings)
+            if self._emits:
+                yield Emit(event)
+
+    def _tell_of(self, failure: Failure, step: str) -> Course[None]:
+        """Once, though it also fails the steps that called this one, and the run."""
+        is_new = (failure, step) not in self._failures
+        callers = ("", *(step[:at] for at, letter in enumerate(step) if letter in "#!"))
+        self._failures.update((failure, caller) for caller in callers)
+        if is_new:
+            yield from self._hooks.fire("error", failure, self.warnings)
+
+    def _attend(self, summary: Summary) -> Course[bool]:
+        """Whether a request was decided."""
+        if not (self._decide or self._hooks.has("waiting")):
+            return False
+        requests = [request_of(one, self.run.id) for one in result_of(self.run, summary)["waiting"]]
+        for request in requests:
+            if request.id not in self._told:
+                self._told.add(request.id)
+                yield from self._hooks.fire("waiting", request, self.warnings)
+        for ask, request in zip(summary["asks"], requests, strict=True):
+            if self._decide and request.id not in self._left:
+                self._left.add(request.id)
+                if (decision := (yield Call(self._decide, request))) is not None:
+                    self._acting = aside(partial(self.run.decide, request.id, answer_to(ask, decision)))
+                    self.will_answer(ask)
+                    yield from outcome(self._acting)
+                    return True
+        return False
+
+    def _conclude(self, summary: Summary) -> Course[Result]:
+        still_open = {ask["id"] for ask in summary["asks"]}
+        for ask in self._answered:
+            if ask["id"] not in still_open and (why := why_unheard(self.run, ask)):
+                self.warnings.append(f"Your decision for {ask['title']} came too late. {why}")
+        result = self.result(summary)
+        if summary["status"] not in STANDING_STILL and not self._had_ended:
+            self._had_ended, warned = True, len(self.warnings)
+            if result.error:
+                yield from self._tell_of(result.error, "")
+            yield from self._hooks.fire("run_end", result, self.warnings)
+            if len(self.warnings) > warned:
+                return self.result(summary)
+        return result
+
+    def result(self, summary: Summary) -> Result:
+        plain: dict[str, Json] = result_of(self.run, summary)
+        plain["warnings"] = [*plain["warnings"], *self.warnings]
+        return typed(plain, self.run.trace.input(), self.run.trace.steps(0), self._journal, self._escort)
