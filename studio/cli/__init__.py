@@ -29,6 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except StudioError as error:
         report_error(error, options)
         return EXIT_USAGE
+    if options.json_log == "-":
+        from studio.cli.json_stderr import wrap_stderr
+
+        options.json_log = wrap_stderr()
     with Catcher(say) as catcher:
         try:
             return _dispatch(options, catcher)

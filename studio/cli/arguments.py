@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from studio.cli.flags import MODELS, add_opposites
 
@@ -114,6 +114,9 @@ class Options(argparse.Namespace):
     watch: bool = False
     reset: bool = False
     where: str | None = None
+    json_log: str | TextIO | None = None
+    otel: str | None = None
+    otel_content: bool = False
     settings: Sequence[Path] = ()
     models: Sequence[str] = ()
     chosen: Mapping[str, Chosen] = {}
@@ -305,6 +308,12 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         "the Temporal server that has the runs",
         dest="where",
     )
+    observed = f"{continues} cancel triggers mcp worker"
+    add(observed, "--json-log", "FILE", "add a line of JSON for each run, step and request; - is stderr")
+    add(
+        observed, "--otel", "URL", "send spans to this OpenTelemetry collector, such as http://localhost:4318"
+    )
+    add(observed, "--otel-content", None, "put prompts, replies and tools' arguments in the spans")
     add(continues, "--model-from", "PATH", "take the built-in model from this GGUF file or folder", type=Path)
     add(
         "check run chat plan agents retry batch serve mcp",

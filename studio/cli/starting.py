@@ -19,6 +19,7 @@ from studio.runtime.home import Home
 from studio.runtime.intake import Onlooker, read_for_input, take_in, with_attachments
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.kinds import NODES
+from studio.runtime.observing import observe
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.runtime.trace import ENDED
@@ -49,7 +50,10 @@ def job_from(file: Path, team: str, options: Options) -> Job:
 
 
 def runtime_for(options: Options) -> Runtime:
-    return Runtime(Home.find(), options.where)
+    runtime = Runtime(Home.find(), options.where)
+    return observe(
+        runtime, options.json_log, options.otel, options.otel_content, lambda why: say(f"warning: {why}")
+    )
 
 
 def _turn_before(runtime: Runtime, job: Job, run_id: str) -> Run:

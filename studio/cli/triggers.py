@@ -8,6 +8,7 @@ from pathlib import Path
 from studio.cli.arguments import Options
 from studio.cli.consent import obtain_grants
 from studio.cli.output import EXIT_OK, emit, harmless, print_json, say
+from studio.cli.starting import runtime_for
 from studio.cli.terminal import on_signals
 from studio.errors import StudioError
 from studio.project.file import load
@@ -32,14 +33,14 @@ def manage_triggers(options: Options) -> int:
     if options.off:
         _switch_off(home, options.off.resolve(), options.name)
     if options.on:
-        with Runtime(home) as runtime:
+        with runtime_for(options) as runtime:
             _switch_on(runtime, options.on, options)
     if options.retry:
         _retry(home, options.name)
     if options.json or not (options.on or options.off or options.retry or options.watch):
         _list([one for one in Board(home).standings() if options.name in (None, "", one.name)], options)
     if options.watch:
-        _watch(home)
+        _watch(home, options)
     elif options.on or options.retry:
         say("Triggers run while the window, 'studio tray' or 'studio triggers --watch' is running.")
     return EXIT_OK
@@ -149,10 +150,10 @@ def _as_json(one: Standing) -> Json:
     }
 
 
-def _watch(home: Home) -> None:
+def _watch(home: Home, options: Options) -> None:
     stopped = threading.Event()
     say(("Watching." if ids_on(home) else "No trigger is on yet.") + " Press Ctrl-C to stop.")
-    with on_signals(stopped.set), Runtime(home) as runtime, Scheduler(runtime, say):
+    with on_signals(stopped.set), runtime_for(options) as runtime, Scheduler(runtime, say):
         # Not `wait`, which on Windows no signal interrupts.
         while not stopped.is_set():
             time.sleep(0.2)

@@ -60,6 +60,8 @@ class Run:
         self.folder = runtime.home.runs / run_id
         self.trace = _core.Trace(self.folder)
         """Replaced whenever this process takes the run over or lets it go."""
+        self.trace_before = self.trace
+        """As it stood when this process last set the run going."""
         self.stirred = threading.Event()
         """Set when the run begins to wait or is let go, to cut a watcher's sleep short."""
         self.on_stirred: Callable[[], None] = lambda: None
@@ -210,6 +212,7 @@ class Run:
             if (trace := own(ticket)) is None:
                 return None
             with self._lock:
+                self.trace_before = self.trace
                 self._ticket, self.trace, self._trouble = ticket, trace, None
                 self._runtime.owned[self.id] = self
             about: About = self._about or json.loads(trace.summary())["about"]

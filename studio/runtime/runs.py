@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from studio import _core
 from studio.errors import StudioError
@@ -20,6 +20,10 @@ from studio.runtime.run import Breakpoints, Pins, Run
 from studio.runtime.secrets import Secrets
 from studio.runtime.trace import About
 from studio.values import Json, encode
+
+if TYPE_CHECKING:
+    from studio.runtime.observing.json_log import JsonLog
+    from studio.runtime.observing.observer import Observer
 
 _INHERITED = ("follows", "batch", "row", "trigger")
 
@@ -39,6 +43,8 @@ class Runtime:
         self.owned: dict[str, Run] = {}
         self.onlookers: list[Callable[[Run], None]] = []
         """Each is told of a run that this process has set going, or going again."""
+        self.log: JsonLog | None = None
+        self._observer: Observer | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -49,6 +55,14 @@ class Runtime:
     def close(self) -> None:
         self.dispatcher.close()
         self.performer.close()
+        if self._observer:
+            self._observer.close()
+
+    def observer(self) -> "Observer":
+        from studio.runtime.observing.observer import Observer
+
+        self._observer = self._observer or Observer(self)
+        return self._observer
 
     def announce(self, run: Run) -> None:
         for onlooker in self.onlookers:
