@@ -7,6 +7,22 @@ The names in `__all__` and the `studio` command are public. The modules of this 
 TYPE_CHECKING = False
 
 _PLACES = {
+    "api.building": (
+        "Agent",
+        "Approval",
+        "Extension",
+        "Function",
+        "Group",
+        "LoopAgent",
+        "Node",
+        "Parallel",
+        "Pipeline",
+        "Retriever",
+        "Skill",
+        "Supervisor",
+        "Tool",
+        "ToolError",
+    ),
     "api.bus": ("Bus",),
     "api.chat": ("Chat",),
     "api.deliveries": ("Dispatched",),
@@ -21,26 +37,56 @@ _PLACES = {
 }
 
 __all__ = [
+    "Agent",
+    "Approval",
     "Bus",
     "Chat",
     "Decision",
     "Dispatched",
     "Event",
+    "Extension",
     "Failure",
+    "Function",
+    "Group",
     "Log",
+    "LoopAgent",
     "Message",
+    "Node",
+    "Parallel",
+    "Pipeline",
     "Problem",
     "Request",
     "Result",
+    "Retriever",
     "Runnable",
+    "Skill",
     "Step",
     "StudioError",
+    "Supervisor",
     "Text",
+    "Tool",
+    "ToolError",
     "load",
     "open_run",
 ]
 
 if TYPE_CHECKING:
+    from studio.api.building import (
+        Agent,
+        Approval,
+        Extension,
+        Function,
+        Group,
+        LoopAgent,
+        Node,
+        Parallel,
+        Pipeline,
+        Retriever,
+        Skill,
+        Supervisor,
+        Tool,
+        ToolError,
+    )
     from studio.api.bus import Bus
     from studio.api.chat import Chat
     from studio.api.deliveries import Dispatched

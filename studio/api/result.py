@@ -141,7 +141,7 @@ Event: TypeAlias = Step | Text | Log | Result
 
 def typed(plain: dict[str, Json], input: bytes, steps: bytes, journal: Journal, escort: "Escort") -> Result:
     run_id = plain["run_id"]
-    changed = {
+    changed: dict[str, Json] = {
         "error": journal.failure(plain["error"]),
         "waiting": [request_of(one, run_id) for one in plain["waiting"]],
         "files": list(map(Path, plain["files"])),
