@@ -73,9 +73,13 @@ def ask_to_end(process):
         process.terminate()
 
 
+def studio_that_can_be_ended(ending):
+    return [sys.executable, "-c", _ON_WINDOWS, ending] if sys.platform == "win32" else STUDIO
+
+
 def launch(path, *flags, token=TOKEN, **options):
     ending = path.with_name(f"end-{os.urandom(4).hex()}")
-    studio = [sys.executable, "-c", _ON_WINDOWS, ending] if sys.platform == "win32" else STUDIO
+    studio = studio_that_can_be_ended(ending)
     process = subprocess.Popen(
         [*studio, "serve", str(path), "--port", "0", *map(str, flags)],
         env=os.environ | {"STUDIO_TOKEN": token} | options.pop("env", {}),
