@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from studio.errors import StudioError
-from studio.serve import workflow
+from studio.serve import metrics, openapi, workflow
 from studio.serve.gate import Gate
 from studio.serve.refusals import refusal
 from studio.serve.site import Site
@@ -17,6 +17,8 @@ from studio.serve.site import Site
 def mount_faces(site: Site) -> None:
     """Each adds its routes, lifespans and onlookers."""
     workflow.mount(site)
+    openapi.mount(site)
+    metrics.mount(site)
 
 
 def application(site: Site) -> ASGIApp:

@@ -63,9 +63,17 @@ class Carrying:
 
     async def recover(self) -> None:
         """Takes up what the ledger lists. A run that has an owner is left to it."""
-        for run_id in await asyncio.to_thread(self._ledger.unfinished):
+        try:
+            run_ids = self._ledger.unfinished()
+        except StudioError as error:
+            self._tell(f"warning: No run is resumed. {error.message}")
+            return
+        # A decision or a cancel that was accepted just before the end has had nobody to read it.
+        with_mail = {path.name.partition(".")[0] for path in self._runtime.home.inbox.glob("*.json")}
+        for run_id in run_ids:
             try:
-                await self._take_up(self.hold(await asyncio.to_thread(self._runtime.open, run_id)))
+                held = self.hold(await asyncio.to_thread(self._runtime.open, run_id))
+                await self._take_up(held, has_mail=run_id in with_mail)
             except StudioError as error:
                 if error.code in _GONE:
                     self._ledger.remove(run_id)
@@ -77,11 +85,11 @@ class Carrying:
         await held.do(held.run.resume)
         self.carry(held)
 
-    async def _take_up(self, held: Held) -> None:
+    async def _take_up(self, held: Held, *, has_mail: bool) -> None:
         summary = await held.do(held.run.poll)
         if summary["status"] in ENDED:
             self._ledger.remove(held.run.id)
-        elif summary["status"] == "interrupted":
+        elif summary["status"] == "interrupted" or has_mail:
             await self.resume(held)
             self._tell(f"Run {held.run.id} goes on.")
         elif summary["status"] == "running":

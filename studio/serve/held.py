@@ -13,9 +13,8 @@ from studio.runtime.trace import STANDING_STILL, Summary
 from studio.values import Json
 
 Result = dict[str, Json]
-_SOONEST, _LATEST, _IF_IT_TELLS = 0.02, 0.25, 1.0
+_SOONEST, _LATEST_IF_LIVE, _LATEST, _IF_IT_TELLS = 0.02, 0.1, 0.25, 1.0
 """Seconds between looks. Only a run that this process performs and carries says when it stands still."""
-_BETWEEN_EVENTS = 0.05
 
 _Given = TypeVar("_Given")
 
@@ -111,19 +110,26 @@ class Held:
                     return version, reader.read(), False
                 return version, [*reader.read(), {"type": "result", **self._as_left(summary)}], True
 
-            seen, looked = -1, None
+            loop, pause = asyncio.get_running_loop(), _SOONEST
+            seen, heeded, due = -1, self._stirred, 0.0
             while True:
                 stirred = self._stirred
                 events: list[Event] = []
-                # Asking for the version is far cheaper than a thread, and a live trace needs no refreshing.
-                if not self.run.is_owned or self.run.trace.version() != seen or looked is not stirred:
+                # Asking a live trace for its version is far cheaper than a look, which takes a thread.
+                is_same = self.run.is_owned and self.run.trace.version() == seen and stirred is heeded
+                if not is_same or loop.time() > due:
                     seen, events, is_last = await self.do(look)
-                    looked = stirred
+                    heeded, due = stirred, loop.time() + _IF_IT_TELLS
                     if is_last:
                         yield events
                         return
                 yield events
-                await _wait(stirred, _BETWEEN_EVENTS if self.run.is_owned else _LATEST)
+                pause = (
+                    _SOONEST
+                    if events
+                    else min(pause * 1.5, _LATEST_IF_LIVE if self.run.is_owned else _LATEST)
+                )
+                await _wait(stirred, pause)
 
     def _as_left(self, summary: Summary) -> Result:
         if summary["status"] == "running":

@@ -76,10 +76,10 @@ class Ledger:
             return Claim(run_id, bool(has_begun))
         return None
 
-    def claim(self, key: Key, run_id: str) -> None:
+    def claim(self, key: Key, run_id: str, *, has_begun: bool = False) -> None:
         """Before the run starts, so that a crash between the two neither loses nor doubles it."""
         self._do("DELETE FROM keys WHERE at <= ?", _oldest())
-        self._do("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, 0)", *key, run_id, time.time())
+        self._do("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", *key, run_id, time.time(), has_begun)
 
     def confirm(self, key: Key) -> None:
         """From here on, a run that is missing has been deleted, and is not started again."""

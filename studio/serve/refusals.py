@@ -56,6 +56,11 @@ def refusal(error: StudioError, headers: Mapping[str, str] | None = None) -> Res
     return as_json(nothing_ran(error), status, headers)
 
 
+def codes_of(status: int) -> list[str]:
+    found = [code for code, its in _STATUSES.items() if its == status]
+    return found or ["stopping", INTERRUPTED, "home_unwritable", "journal"]
+
+
 def answer(result: dict[str, Json]) -> Response:
     """A run that failed is an answer like any other. Only one that the server had to leave is not."""
     return as_json(result, _UNAVAILABLE if was_left(result) else 200)

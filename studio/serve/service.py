@@ -10,10 +10,11 @@ from studio.errors import StudioError
 from studio.nodes.input import input_fields
 from studio.runtime.events import Event
 from studio.runtime.faults import record_fault
+from studio.runtime.history import RUN_ID
 from studio.runtime.job import Job
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.runtime.trace import ENDED, Summary, fields_of, rejection
+from studio.runtime.trace import ENDED, Ask, Summary, fields_of, rejection
 from studio.runtime.waiting import require_means, why_unheard
 from studio.serve.answers import UNSET, ask_in, consent_to
 from studio.serve.audit import Audit
@@ -103,7 +104,7 @@ class Service:
 
     async def retry(self, run_id: str, caller: Caller, *, key: str | None = None) -> str:
         """A new run that repeats nothing that was done. One that was interrupted goes on under its own id."""
-        return (await self._for(caller, "retry", self._retry(run_id, caller, key))).run.id
+        return (await self._for(caller, "retry", self._retry(run_id, caller, key), run_id)).run.id
 
     async def decide(
         self,
@@ -118,11 +119,11 @@ class Service:
     ) -> None:
         """Returns once the run has heard it. `as_answer` refuses to take `value` for an approval's edit."""
         action = "reject" if not approved else "answer" if as_answer else "approve"
-        await self._for(caller, action, self._decide(run_id, ask_id, caller, action, value, reason))
+        await self._for(caller, action, self._decide(run_id, ask_id, caller, action, value, reason), run_id)
 
     async def cancel(self, run_id: str, caller: Caller) -> None:
         """Cancelling twice is harmless. A run may have steps to undo before it has ended."""
-        await self._for(caller, "cancel", self._cancel(run_id, caller))
+        await self._for(caller, "cancel", self._cancel(run_id, caller), run_id)
 
     async def status(self, run_id: str) -> Result:
         return await (await self._hold(run_id)).result()
@@ -161,12 +162,15 @@ class Service:
         # Cancelled, it would give the lock up while its thread still reads.
         return await asyncio.shield(self._carrying.spawn(listed()))
 
-    async def _for(self, caller: Caller, action: str, work: Coroutine[Any, Any, _Given]) -> _Given:
+    async def _for(
+        self, caller: Caller, action: str, work: Coroutine[Any, Any, _Given], run_id: str = ""
+    ) -> _Given:
         async def noting_refusals() -> _Given:
             try:
                 return await work
             except StudioError as error:
-                self._audit.note_refusal(error, caller, tried=action, **self._place)
+                which = {"run_id": run_id} if RUN_ID.fullmatch(run_id) else {}
+                self._audit.note_refusal(error, caller, tried=action, **which, **self._place)
                 raise
 
         if self.is_stopping:
@@ -187,7 +191,7 @@ class Service:
             return fitted_to(self.fields, self._runtime.secrets.redactor.hidden_in(value))
 
         def start(run_id: str) -> Run:
-            self._take_on("run", run_id, caller, **({"after": after} if after else {}))
+            self._take_on("run", run_id, caller, None, **({"after": after} if after else {}))
             job, origin = self.job, caller.origin
             return self._runtime.start(
                 job, given, file=self.file, grants=job.wants, after=before, origin=origin, run_id=run_id
@@ -217,6 +221,8 @@ class Service:
                 self.require_room()
                 await asyncio.to_thread(self._take_on, "resume", run_id, caller)
                 await self._carrying.resume(parent)
+                if claim:
+                    await asyncio.to_thread(self._ledger.claim, claim, run_id, has_begun=True)
                 return parent
             await self._ended(run_id, "Wait for it, or cancel it")
             return await self._begin(claim, start)
@@ -247,7 +253,7 @@ class Service:
     async def _decide(
         self, run_id: str, ask_id: str | None, caller: Caller, action: str, value: Json, reason: str
     ) -> None:
-        def send() -> Any:
+        def send() -> Ask:
             ask = ask_in(summary := run.poll(), ask_id)
             if action == "answer" and not fields_of(ask):
                 message = f"{ask['title']} wants an approval, not an answer. Approve or reject it."

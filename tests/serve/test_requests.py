@@ -56,7 +56,7 @@ def test_any_json_value_comes_through_unchanged(served):
 
 def test_only_the_page_and_health_are_open(served, refused):
     assert served.ask(None, "GET", "/health", authorization=None) == (200, {"status": "ok"})
-    for path in ("/nothing", "/health/", "/workflow/1", "//", "/health/../x", "/openapi.json", "/%ff"):
+    for path in ("/nothing", "/health/", "/workflow/1", "//", "/health/../x", "/%ff"):
         assert refused(None, "GET", path, authorization=None) == (401, "unauthorized")
         assert refused(None, "GET", path) == (404, "not_found")
     for method in ("PUT", "DELETE", "OPTIONS"):
