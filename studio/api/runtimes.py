@@ -4,14 +4,17 @@ import atexit
 import os
 import sys
 import threading
+import warnings
 
 from studio.nodes.imported import places
 from studio.runtime.event_loop import allow_open_files
 from studio.runtime.home import Home
+from studio.runtime.observing import observe
 from studio.runtime.runs import Runtime
 
 _OPEN_FILES = 10_240
 """Each run at work holds two, and the usual limit of 1,024 would stop a program at 500 runs."""
+_OBSERVING = ("JSON_LOG", "OTEL", "OTEL_CONTENT")
 
 _open: dict[tuple[Home, str | None], Runtime] = {}
 _of_the_parent: list[Runtime] = []
@@ -22,8 +25,14 @@ def runtime_of(home: Home, on: str | None) -> Runtime:
     with _lock:
         if (home, on) not in _open:
             allow_open_files(_OPEN_FILES)
-            _open[home, on] = Runtime(home, on)
+            _open[home, on] = _observed(Runtime(home, on))
         return _open[home, on]
+
+
+def _observed(runtime: Runtime) -> Runtime:
+    """By the same variables as the command."""
+    log, otel, content = (os.environ.get(f"STUDIO_{name}", "").strip() for name in _OBSERVING)
+    return observe(runtime, log, otel, content.lower() in ("1", "true", "yes", "on"), warnings.warn)
 
 
 def is_open(runtime: Runtime) -> bool:
