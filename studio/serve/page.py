@@ -1,5 +1,7 @@
 """The page at `/`. It is the same for every project, since anybody may load it."""
 
+import json
+import re
 from string import Template
 
 from starlette.responses import HTMLResponse
@@ -7,16 +9,35 @@ from starlette.responses import HTMLResponse
 from studio import bundled
 from studio.runtime.web_style import policy_source, themed
 
+_SCRIPTS = (
+    *("dom", "words", "memory", "json", "server", "values", "files", "fields", "editor", "request"),
+    *("requests", "trace", "wires", "picture", "steps", "outcome", "run", "lists", "start", "main"),
+)
+"""They share one scope, and each uses only those before it. Inline, they need no route without a token."""
+_ICONS = ("waiting", "run", "breakpoint", "done", "close", "stop", "skipped", "warning", "extension")
+
 
 def page() -> HTMLResponse:
-    html, script = (
-        (bundled.RESOURCES / "serve" / name).read_text(encoding="utf-8") for name in ("page.html", "page.js")
-    )
-    style = themed("serve/page.css")
+    script = '"use strict";\n' + "\n".join(_read(f"serve/script/{name}.js") for name in _SCRIPTS)
+    # A kind of node has a colour and an icon of its own name.
+    coloured = [name for name in json.loads(_read("themes/light.json")) if name not in _ICONS]
+    kinds = [name for name in coloured if (bundled.RESOURCES / "icons" / f"{name}.svg").is_file()]
+    inks = "".join(f'.node[data-kind="{kind}"]{{--kind:var(--{kind})}}' for kind in kinds)
+    style = themed("serve/page.css", inks)
     policy = (
         f"default-src 'none'; style-src {policy_source(style)}; script-src {policy_source(script)}; "
-        "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
     )
-    return HTMLResponse(
-        Template(html).substitute(style=style, script=script), headers={"content-security-policy": policy}
-    )
+    icons = "".join(map(_symbol, (*_ICONS, *kinds)))
+    html = Template(_read("serve/page.html")).substitute(style=style, script=script, icons=icons)
+    return HTMLResponse(html, headers={"content-security-policy": policy})
+
+
+def _read(name: str) -> str:
+    return (bundled.RESOURCES / name).read_text(encoding="utf-8")
+
+
+def _symbol(icon: str) -> str:
+    drawing = _read(f"icons/{icon}.svg").strip().replace("</svg>", "</symbol>")
+    return re.sub('<svg xmlns="[^"]*"', f'<symbol id="icon-{icon}"', drawing)
