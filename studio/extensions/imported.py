@@ -85,7 +85,7 @@ class ImportedSettings(ExtensionSettings, _Code):
         yield want_of(self.target, self.folder)
 
     def caption(self) -> str:
-        return self.name.strip() or name_in(self.target).strip("<>")
+        return self.name.strip() or name_in(self.target)
 
     def request(self, role: str, *given: Json, **more: Json) -> Json:
         return request_for(self.target, self.folder, role, *given, **more)

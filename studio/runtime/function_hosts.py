@@ -15,6 +15,8 @@ from studio.nodes.imported.calls import CallError
 from studio.values import Json, encode
 
 _SECONDS_TO_END = 2
+_SECONDS_TO_STOP = 5.0
+"""For a cancelled call. Only the end of its process stops one that goes on blocking."""
 
 
 class _Host:
@@ -23,6 +25,7 @@ class _Host:
         """It takes no new calls, and ends with the last of those that it has."""
         self._numbers = itertools.count()
         self._calls: dict[int, asyncio.Future[Json]] = {}
+        self._stopping: dict[int, asyncio.TimerHandle] = {}
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self.life = asyncio.create_task(self._live(folder, cwd))
 
@@ -33,9 +36,8 @@ class _Host:
         try:
             return await answer
         except asyncio.CancelledError:
-            # Only the end of its process stops a function that blocks.
             self._outbox.put_nowait(encode({"id": number}) + b"\n")
-            self.retired = True
+            self._stopping[number] = asyncio.get_running_loop().call_later(_SECONDS_TO_STOP, self.retire)
             raise
         finally:
             del self._calls[number]
@@ -72,6 +74,8 @@ class _Host:
             assert process.stdout
             while (line := await process.stdout.readline()).endswith(b"\n"):
                 answer = json.loads(line)
+                if deadline := self._stopping.pop(answer["id"], None):
+                    deadline.cancel()
                 if (call := self._calls.get(answer["id"])) and not call.done():
                     call.set_result(answer)
         finally:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Unpack
 
-from studio.api.building.mistakes import require_callable
+from studio.api.building.mistakes import mistake, require_callable
 from studio.api.building.naming import name_of
 from studio.api.building.node import Node
 from studio.api.building.part import Options, Stage
@@ -114,6 +114,8 @@ class Group(Node):
         **options: Unpack[Options],
     ) -> None:
         mode = mode or ("moderator" if instructions else "turns")
+        if instructions and mode != "moderator":
+            raise mistake(f'Group({name!r}) has instructions, but no moderator. Give it mode="moderator".')
         settings = _given(mode=mode, max_rounds=max_rounds, stop_when=stop_when, result=result) | dict(
             options
         )

@@ -75,6 +75,7 @@ class Assembly:
         self._file = file
         self._drawn: dict[tuple[int, str], str] = {}
         self._wishes: dict[str, str] = {}
+        self._nameless: set[str] = set()
         self._targets: dict[object, naming.Found] = {}
         is_bare = isinstance(root, Pipeline) and not (root._policy.timeout or root._policy.optional)
         self._draw(MAIN, root, None, nested=isinstance(root, Pipeline) and not is_bare)
@@ -156,8 +157,8 @@ class Assembly:
         if key not in self._targets:
             found = naming.found_for_saving(code, user) if self._file else naming.found_for_running(code)
             if found is None or (found.target in self.objects and not self._file):
-                taken = {target.partition(":")[2].strip("<>") for target in self.objects}
-                found = naming.Found(f"program:<{fresh_id(user, taken, 'code')}>", None)
+                self._nameless.add(whose := fresh_id(user, self._nameless, "code"))
+                found = naming.Found(f"program:<{whose}>.{naming.name_of(code)}", None)
             self._targets[key], self.objects[found.target] = found, code
         return self._targets[key]
 

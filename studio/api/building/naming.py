@@ -3,6 +3,7 @@
 import ast
 import functools
 import inspect
+import re
 import symtable
 import sys
 import sysconfig
@@ -26,7 +27,12 @@ def name_of(code: Any) -> str:
     while isinstance(code, functools.partial):
         code = code.func
     name = getattr(code, "__name__", None)
-    return name.strip("<>") if isinstance(name, str) else type(code).__name__
+    return re.sub(r"\W+", "_", name.strip("<>") if isinstance(name, str) else type(code).__name__)
+
+
+def _is_method(code: object) -> bool:
+    is_bound = inspect.isbuiltin(code) and not isinstance(code.__self__, ModuleType | None)
+    return is_bound or inspect.ismethod(code)
 
 
 def found_for_running(code: object) -> Found | None:
@@ -58,9 +64,9 @@ def _why_nameless(code: Any) -> str:
             f"({code.__qualname__}) has no name at the top level of a module. "
             "Define it there, or assign it to a variable there"
         )
-    cls = type(code.__self__ if inspect.ismethod(code) else code).__name__
+    cls = type(code.__self__ if _is_method(code) else code).__name__
     return (
-        f"is {'a method of ' * inspect.ismethod(code)}an instance of {cls} that has no name. Assign the "
+        f"is {'a method of ' * _is_method(code)}an instance of {cls} that has no name. Assign the "
         f"instance to a variable at the top level of a module, as in: my_{cls.lower()} = {cls}(...)"
     )
 
@@ -75,7 +81,7 @@ def _has_state(instance: object) -> bool:
 
 
 def _places(code: Any, everywhere: bool) -> Iterator[tuple[ModuleType, str]]:
-    if inspect.ismethod(code) and getattr(code.__self__, code.__name__, None) == code:
+    if _is_method(code) and getattr(code.__self__, code.__name__, None) == code:
         owners = _places(code.__self__, everywhere)
         yield from ((module, f"{name}.{code.__name__}") for module, name in owners)
         return

@@ -163,9 +163,13 @@ def _fitted(code: Any, hint: Any, value: Json) -> Any:
         return adapter.validate_python(value)
     except ValidationError as error:
         misfits = error.errors()
-    if isinstance(value, str):
-        with contextlib.suppress(ValidationError):
+    with contextlib.suppress(ValidationError):
+        if isinstance(value, str):
             return adapter.validate_json(value)
+        if isinstance(value, dict):
+            # A form gives null for a field that was left empty, which then has its default.
+            wrong = {one["loc"][0] for one in misfits if one["loc"] and one["input"] is None}
+            return adapter.validate_python({key: one for key, one in value.items() if key not in wrong})
     said = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}".removeprefix(": ") for one in misfits[:5])
     kind = {str: "text", dict: "a record", list: "a list"}.get(type(value), json.dumps(value)[:40])
     raise CallError("misfit", f"It got {kind}. {'; '.join(said)[:600]}")

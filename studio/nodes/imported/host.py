@@ -12,7 +12,6 @@ import signal
 import sys
 import threading
 from concurrent.futures import Future
-from functools import partial
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
@@ -30,7 +29,7 @@ class _Host:
         self._answers = answers
         self._answering = threading.Lock()
         self._requests: SimpleQueue[Json] = SimpleQueue()
-        self._calls: dict[int, Future[Json]] = {}
+        self._calls: dict[int, Future[None]] = {}
         self._files: dict[str, int | None] = {}
         self._modules = 0
 
@@ -64,18 +63,16 @@ class _Host:
         except CallError as error:
             self._answer({"id": number, "trouble": error.trouble, "text": error.text})
         else:
-            call = asyncio.run_coroutine_threadsafe(carry_out(code, request, Place()), SHARED.loop())
+            call = asyncio.run_coroutine_threadsafe(self._attend(number, code, request), SHARED.loop())
             self._calls[number] = call
-            call.add_done_callback(partial(self._ended, number))
+            call.add_done_callback(lambda _: self._calls.pop(number))
         self._note_files()
 
-    def _ended(self, number: int, call: "Future[Json]") -> None:
-        del self._calls[number]
-        if call.cancelled():
-            return
-        if (error := call.exception()) is None:
-            self._answer({"id": number, "value": call.result()})
-        else:
+    async def _attend(self, number: int, code: object, request: Json) -> None:
+        """Also a cancelled call is answered, once it has really stopped."""
+        try:
+            self._answer({"id": number, "value": await carry_out(code, request, Place(patient=True))})
+        except (Exception, asyncio.CancelledError) as error:
             self._answer({"id": number, "trouble": getattr(error, "trouble", "raised"), "text": str(error)})
 
     def _answer(self, answer: dict[str, Any]) -> None:

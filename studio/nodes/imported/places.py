@@ -77,10 +77,17 @@ class Place(NamedTuple):
     loop: asyncio.AbstractEventLoop | None = None
     """The caller's, to which its clients are bound."""
     context: contextvars.Context | None = None
+    patient: bool = False
+    """A cancelled call ends only when its thread has, so that whoever waits knows that nothing goes on."""
 
     async def blocking(self, work: Callable[[], Any]) -> Ended:
         context = self._context()
-        return await asyncio.wrap_future(SHARED.submit(lambda: context.run(work)))
+        future = SHARED.submit(lambda: context.run(work))
+        try:
+            return await asyncio.wrap_future(future)
+        finally:
+            if self.patient and future.running():
+                await asyncio.wrap_future(future)
 
     async def awaiting(self, work: Callable[[], Awaitable[Any]]) -> Ended:
         async def attend() -> Ended:

@@ -49,7 +49,8 @@ def want_of(target: str, folder: str) -> Want:
 
 
 def name_in(target: str) -> str:
-    return target.strip().rpartition(":")[2].rpartition("<locals>.")[2]
+    """Code that cannot be imported is written as `program:<whose>.name`."""
+    return target.strip().rpartition(":")[2].rpartition(">.")[2]
 
 
 def request_for(target: str, folder: str, role: str, *given: Json, **more: Json) -> Json:

@@ -17,6 +17,7 @@ _ICONS = {
     "tool": "tool",
     "http": "http",
     "python": "python",
+    "function": "function",
     "a2a": "a2a_agent",
     "seen": "only_new",
 }

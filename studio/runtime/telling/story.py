@@ -166,6 +166,8 @@ class _Teller:
                 yield Part("Input", request["input"])
                 yield from [Part("Printed", value["printed"], "quiet")] if value and value["printed"] else ()
                 value = value and value["value"]
+            case "function":
+                yield Part("Input", request["given"][0])
             case "keep_file":
                 pass
             case "seen":
