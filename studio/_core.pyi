@@ -3,7 +3,18 @@
 from os import PathLike
 from typing import Self, final
 
-__all__ = ["Details", "Dispatcher", "JournalError", "Plan", "Template", "Trace", "is_owned", "problems"]
+__all__ = [
+    "Details",
+    "Dispatcher",
+    "JournalError",
+    "Plan",
+    "Solo",
+    "Template",
+    "Trace",
+    "inheritance",
+    "is_owned",
+    "problems",
+]
 
 class JournalError(Exception):
     """A journal cannot be used. The text is sentences about "its journal"."""
@@ -13,6 +24,9 @@ def problems(teams: bytes) -> bytes:
 
 def is_owned(folder: PathLike[str]) -> bool:
     """Whether a live process holds the run in this folder."""
+
+def inheritance(parent: PathLike[str], newest: PathLike[str], fork: bytes) -> bytes:
+    """What a fork takes over, for its `start`. The arguments are those of `Dispatcher.start`'s `fork`."""
 
 @final
 class Plan:
@@ -79,3 +93,35 @@ class Dispatcher:
         """A list of `[ticket, command]`."""
 
     def close(self) -> None: ...
+
+@final
+class Solo:
+    """One run, with no thread, clock or I/O. Times are milliseconds since the epoch."""
+
+    def __new__(cls, plan: Plan, seed: int, journal: bytes, starts: bytes) -> Self:
+        """Feed it `start` if the journal is empty, and else `resume`."""
+
+    def feed(self, input: bytes, now: int) -> None: ...
+    def hear(self, message: bytes, now: int) -> None:
+        """From outside the run. Whatever does not decide, steer or cancel counts as a tick."""
+
+    def commands(self, now: int, room: int) -> bytes:
+        """Lets attempts begin while fewer than `room` have, and lists the commands that are due."""
+
+    def lines(self) -> bytes:
+        """What the journal has gained, which must be kept before any `perform` is carried out."""
+
+    def deadline(self) -> int | None:
+        """When a `tick` is next wanted."""
+
+    def attempts(self) -> int:
+        """How many have passed their gate, and not ended."""
+
+    def is_timed(self) -> bool:
+        """Whether the time of a step, or of the run, is running out."""
+
+    def starts(self, now: int) -> bytes:
+        """What its rate limits have counted, for the one that goes on from its journal."""
+
+    def ending(self) -> tuple[str, str] | None:
+        """The status, and the error's code."""

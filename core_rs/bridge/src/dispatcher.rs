@@ -11,7 +11,6 @@ use pyo3::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 use studio_engine::gates::{Gates, Verdict};
-use studio_engine::journal::Fork;
 use studio_engine::machine::{Command, Input, Phase, Start, StepId};
 use studio_engine::value::{Millis, to_json};
 
@@ -74,12 +73,8 @@ impl Dispatcher {
     ) -> PyResult<Trace> {
         let mut start: Start = parse(start)?;
         if let Some((parent, newest, fork)) = fork {
-            let fork: Fork = parse(&fork)?;
-            let inheritance = py.detach(|| {
-                let later =
-                    (newest != parent).then(|| run::read(&newest)).transpose()?.map(|(_, entries)| entries);
-                run::read(&parent).map(|(_, entries)| fork.inheritance(&entries, later.as_deref()))
-            });
+            let fork = parse(&fork)?;
+            let inheritance = py.detach(|| run::inheritance(&parent, &newest, fork));
             start.inheritance = Some(inheritance.map_err(JournalError::new_err)?);
         }
         let run = py.detach(|| Run::create(&folder, plan.0.clone())).map_err(JournalError::new_err)?;

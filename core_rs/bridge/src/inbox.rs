@@ -31,15 +31,6 @@ pub fn read(path: &Path) -> Option<Input> {
         Err(error) if cfg!(windows) && error.raw_os_error().is_some_and(|code| IN_USE.contains(&code)) => {
             None
         }
-        bytes => Some(bytes.ok().and_then(|bytes| parse(&bytes)).unwrap_or(Input::Tick)),
+        bytes => Some(bytes.ok().and_then(|bytes| Input::from_message(&bytes)).unwrap_or(Input::Tick)),
     }
-}
-
-fn parse(bytes: &[u8]) -> Option<Input> {
-    let input = serde_json::from_slice(bytes).ok()?;
-    let steers = matches!(
-        input,
-        Input::Tick | Input::Pause | Input::Proceed | Input::SingleStep | Input::Breakpoints { .. }
-    );
-    (steers || matches!(input, Input::Decide { .. } | Input::Cancel)).then_some(input)
 }

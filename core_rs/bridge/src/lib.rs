@@ -5,6 +5,7 @@ mod dispatcher;
 mod inbox;
 mod outbox;
 mod run;
+mod solo;
 mod store;
 mod syncer;
 mod view;
@@ -89,12 +90,21 @@ fn is_owned(folder: PathBuf) -> bool {
     store::is_owned(&folder)
 }
 
+#[pyfunction]
+fn inheritance(py: Python<'_>, parent: PathBuf, newest: PathBuf, fork: &[u8]) -> PyResult<Vec<u8>> {
+    let fork = parse(fork)?;
+    let found = py.detach(|| run::inheritance(&parent, &newest, fork)).map_err(JournalError::new_err)?;
+    Ok(to_json(&found))
+}
+
 #[pymodule]
 mod _core {
     #[pymodule_export]
     use super::dispatcher::Dispatcher;
     #[pymodule_export]
+    use super::solo::Solo;
+    #[pymodule_export]
     use super::view::{Details, Trace};
     #[pymodule_export]
-    use super::{JournalError, Plan, Template, is_owned, problems};
+    use super::{JournalError, Plan, Template, inheritance, is_owned, problems};
 }

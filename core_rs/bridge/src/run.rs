@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use studio_engine::journal::{Decoder, Encoder, Entry};
+use studio_engine::journal::{Decoder, Encoder, Entry, Fork, Inheritance};
 use studio_engine::machine::{Command, Input, Machine};
 use studio_engine::plan::Plan;
 use studio_engine::trace::Trace;
@@ -148,6 +148,12 @@ pub fn read(folder: &Path) -> Result<(Decoder, Vec<Entry>), String> {
     let bytes = store::read_from(folder, 0).map_err(cannot_read)?;
     decoder.decode(&bytes, &mut entries).map_err(|why| why.to_string())?;
     Ok((decoder, entries))
+}
+
+/// `newest` is the latest run of the parent's family.
+pub fn inheritance(parent: &Path, newest: &Path, fork: Fork) -> Result<Inheritance, String> {
+    let later = (newest != parent).then(|| read(newest)).transpose()?.map(|(_, entries)| entries);
+    read(parent).map(|(_, entries)| fork.inheritance(&entries, later.as_deref()))
 }
 
 pub fn cannot_read(error: io::Error) -> String {

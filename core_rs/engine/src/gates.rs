@@ -43,6 +43,9 @@ pub enum Verdict {
     Refused(Millis),
 }
 
+/// For each server, when each attempt of the last minute went out.
+pub type Starts = BTreeMap<Arc<str>, VecDeque<Millis>>;
+
 pub struct Gates<K> {
     holders: BTreeMap<K, Holder>,
     servers: BTreeMap<Arc<str>, Server<K>>,
@@ -65,6 +68,12 @@ struct Server<K> {
     next_start: Option<Millis>,
 }
 
+impl<K> Server<K> {
+    fn blank() -> Self {
+        Self { active: 0, starts: VecDeque::new(), queue: VecDeque::new(), next_start: None }
+    }
+}
+
 struct Breaker<K> {
     failures: u32,
     open_until: Option<Millis>,
@@ -85,11 +94,21 @@ impl<K> Default for Gates<K> {
 }
 
 impl<K: Ord + Copy> Gates<K> {
+    /// Gates that keep to the rates which earlier ones have begun to use up.
+    pub fn after(starts: Starts) -> Self {
+        let servers = starts.into_iter().map(|(name, starts)| (name, Server { starts, ..Server::blank() }));
+        Self { servers: servers.collect(), ..Self::default() }
+    }
+
+    pub fn starts(&self, now: Millis) -> Starts {
+        let recent = |server: &Server<K>| server.starts.back().is_some_and(|last| last + MINUTE > now);
+        let servers = self.servers.iter().filter(|(_, server)| recent(server));
+        servers.map(|(name, server)| (name.clone(), server.starts.clone())).collect()
+    }
+
     /// The answer comes from [`Self::poll`].
     pub fn enter(&mut self, who: K, gate: Gate) {
-        let blank =
-            || Server { active: 0, starts: VecDeque::new(), queue: VecDeque::new(), next_start: None };
-        self.servers.entry(gate.server.clone()).or_insert_with(blank).queue.push_back(who);
+        self.servers.entry(gate.server.clone()).or_insert_with(Server::blank).queue.push_back(who);
         self.crowded.insert(gate.server.clone());
         self.holders.insert(who, Holder { gate, admitted: false });
     }
@@ -136,6 +155,11 @@ impl<K: Ord + Copy> Gates<K> {
 
     /// Those that can be answered now. At each server it is first come, first served.
     pub fn poll(&mut self, now: Millis) -> Vec<(K, Verdict)> {
+        self.poll_within(now, usize::MAX)
+    }
+
+    /// Admits no more than there is `room` for.
+    pub fn poll_within(&mut self, now: Millis, mut room: usize) -> Vec<(K, Verdict)> {
         let mut verdicts = Vec::new();
         self.crowded.retain(|name| {
             let Some(server) = self.servers.get_mut(name) else { return false };
@@ -160,7 +184,8 @@ impl<K: Ord + Copy> Gates<K> {
                 let oldest_counted =
                     holder.gate.per_minute.and_then(|most| server.starts.len().checked_sub(most));
                 server.next_start = oldest_counted.and_then(|at| Some(server.starts.get(at)? + MINUTE));
-                if server.next_start.is_some()
+                if room == 0
+                    || server.next_start.is_some()
                     || holder.gate.at_once.is_some_and(|most| server.active >= most.max(1))
                 {
                     server.queue.push_front(who);
@@ -169,6 +194,7 @@ impl<K: Ord + Copy> Gates<K> {
                 if let Some(breaker) = open {
                     breaker.probe = Some(who);
                 }
+                room -= 1;
                 holder.admitted = true;
                 server.active += 1;
                 server.starts.push_back(now);

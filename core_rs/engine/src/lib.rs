@@ -8,5 +8,6 @@ pub mod journal;
 pub mod language;
 pub mod machine;
 pub mod plan;
+pub mod solo;
 pub mod trace;
 pub mod value;

@@ -120,6 +120,18 @@ impl Turn<'_> {
         self.give_up(at, error, setback.in_doubt);
     }
 
+    /// As on a resume: it is no failure, it may have been billed in full, and only a person repeats a change.
+    pub(super) fn lost(&mut self, at: EffectId) {
+        if !self.in_flight(at) {
+            return;
+        }
+        self.leave_gate(at, Health::Unknown);
+        self.charge(at, None);
+        let text = self.blame(at.0, "", "lost the worker that was doing its work.").message;
+        self.record(Record::Warned { step: self.state.steps[&at.0].key.clone(), text });
+        self.pursue(at);
+    }
+
     pub(super) fn back_off(&mut self, at: EffectId, error: Failure, until: Millis) {
         let Some((step, run)) = self.effect(at) else { return };
         run.failures += 1;

@@ -82,6 +82,11 @@ impl Machine {
         timers.first().map(|(at, _)| *at).into_iter().chain(limit).min()
     }
 
+    /// Whether the time of a step, or of the run, is running out.
+    pub fn is_timed(&self) -> bool {
+        self.state.clocks.working > 0 && !self.state.clocks.due.is_empty()
+    }
+
     pub fn step(&mut self, input: Input, now: Millis) -> Output {
         let mut turn = self.turn(now);
         if turn.state.phase != Phase::Ended {
@@ -120,6 +125,7 @@ impl Turn<'_> {
             Input::NotPerformed { step, position, error, setback } => {
                 self.not_performed((step, position), error, setback)
             }
+            Input::Lost { step, position } => self.lost((step, position)),
             Input::Finish { step, gave } => match self.too_large(step, "made", &gave.value) {
                 None => self.finish_step(step, gave),
                 Some(error) => self.end_step(step, StepEnd::Failed(error)),
@@ -142,17 +148,18 @@ impl Turn<'_> {
     }
 
     fn start(&mut self, start: Start) {
-        let Start { team, input, about, limits, breakpoints, mut inheritance, pinned } = start;
+        let Start { team, input, about, limits, breakpoints, mut inheritance, pinned, refusal } = start;
         if self.state.phase != Phase::New {
             return;
         }
         self.state.phase = Phase::Running;
-        let refusal = past_limit([&*input]).map(|limit| Failure {
+        let too_large = past_limit([&*input]).map(|limit| Failure {
             code: "value_too_large".into(),
             node: None,
             message: format!("The input is {limit}. Split it into smaller parts."),
         });
-        let input = if refusal.is_some() { Shared::default() } else { input };
+        let input = if too_large.is_some() { Shared::default() } else { input };
+        let refusal = too_large.or(refusal);
         if !pinned.is_empty() {
             inheritance.get_or_insert_default().pinned = pinned;
         }

@@ -53,6 +53,11 @@ pub enum Input {
         #[serde(flatten)]
         setback: Setback,
     },
+    /// Whoever made the attempt is gone, and nothing more will be heard of it.
+    Lost {
+        step: StepId,
+        position: usize,
+    },
     Finish {
         step: StepId,
         #[serde(flatten)]
@@ -90,6 +95,18 @@ pub enum Input {
     Tick,
 }
 
+impl Input {
+    /// The input in a message from outside the run, which may only decide, steer or cancel.
+    pub fn from_message(json: &[u8]) -> Option<Self> {
+        let input = serde_json::from_slice(json).ok()?;
+        let steers = matches!(
+            input,
+            Self::Tick | Self::Pause | Self::Proceed | Self::SingleStep | Self::Breakpoints { .. }
+        );
+        (steers || matches!(input, Self::Decide { .. } | Self::Cancel)).then_some(input)
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Start {
@@ -100,6 +117,8 @@ pub struct Start {
     pub breakpoints: Breakpoints,
     pub inheritance: Option<Inheritance>,
     pub pinned: Pinned,
+    /// Why the run cannot be carried out here. It is recorded, and fails before its first step.
+    pub refusal: Option<Failure>,
 }
 
 /// All but the effect may differ on resume.
