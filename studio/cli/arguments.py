@@ -114,6 +114,8 @@ class Options(argparse.Namespace):
     watch: bool = False
     reset: bool = False
     where: str | None = None
+    project_files: Sequence[Path] = ()
+    health: bool = False
     json_log: str | TextIO | None = None
     otel: str | None = None
     otel_content: bool = False
@@ -308,8 +310,31 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         "the Temporal server that has the runs",
         dest="where",
     )
-    observed = f"{continues} cancel triggers mcp worker"
-    add(observed, "--json-log", "FILE", "add a line of JSON for each run, step and request; - is stderr")
+    add(
+        "worker", "project_files", "FILE", "a project whose runs may have what it wants", type=Path, nargs="*"
+    )
+    add(
+        "worker", "--trust", None, "grant what those projects want; with no FILE, what any run wants but keys"
+    )
+    add(
+        "worker",
+        "--at-once",
+        "N",
+        "how many model calls and the like it makes together (default: 100)",
+        type=int,
+    )
+    add(
+        "worker", "--download-model", None, "consent to fetching the built-in model, if those projects use it"
+    )
+    add("worker", "--model-from", "PATH", "take the built-in model from this GGUF file or folder", type=Path)
+    add("worker", "--health", None, "only check that a worker on this computer is at work; exit 1 if not")
+    observed = f"{continues} cancel triggers mcp"
+    add(
+        f"{observed} worker",
+        "--json-log",
+        "FILE",
+        "add a line of JSON for each run, step and request; - is stderr",
+    )
     add(
         observed, "--otel", "URL", "send spans to this OpenTelemetry collector, such as http://localhost:4318"
     )

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from studio.errors import StudioError
 from studio.files import make_private_folder, patiently, reason, remedy, write_atomically
+
+_ON_A_WORKER = re.compile(r"/worker/(\d{8}-[\w-]+)/files/([^/]+)$")
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,19 @@ class Home:
     def kept_files(self) -> Path:
         return self.folder / "kept files"
 
+    @property
+    def worker(self) -> Path:
+        """Has a folder for each run that a Temporal worker has worked on."""
+        return self.folder / "worker"
+
     def where_now(self, made: Path) -> Path:
-        """The files that a run made move when it is deleted, and a fork of it still names them."""
+        """The files that a run made move when it is deleted, and a fork of it still names them.
+
+        Those that a worker made are copied to the run's own folder when the run is read.
+        """
+        if found := _ON_A_WORKER.search(made.as_posix().replace("\\", "/")):
+            copy = self.where_now(self.runs / found[1] / "files" / found[2])
+            return copy if copy.exists() else made
         if made.is_relative_to(self.runs) and not made.exists():
             run_id, _, *rest = (*made.relative_to(self.runs).parts, "", "")
             if (kept := self.kept_files.joinpath(run_id, *rest)).exists():
