@@ -9,7 +9,9 @@ from starlette.types import ASGIApp
 
 from studio.errors import StudioError
 from studio.serve import metrics, openapi, workflow
+from studio.serve.a2a import web as a2a
 from studio.serve.gate import Gate
+from studio.serve.mcp import web as mcp
 from studio.serve.refusals import refusal
 from studio.serve.site import Site
 
@@ -17,6 +19,8 @@ from studio.serve.site import Site
 def mount_faces(site: Site) -> None:
     """Each adds its routes, lifespans and onlookers."""
     workflow.mount(site)
+    mcp.mount(site)
+    a2a.mount(site)
     openapi.mount(site)
     metrics.mount(site)
 
