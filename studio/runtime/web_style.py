@@ -7,9 +7,9 @@ import json
 from studio import bundled
 
 
-def themed(sheet: str, more: str = "") -> str:
+def themed(sheet: str) -> str:
     """A style sheet among the resources, after the tokens that it uses from the light and the dark theme."""
-    style = (bundled.RESOURCES / sheet).read_text(encoding="utf-8") + more
+    style = (bundled.RESOURCES / sheet).read_text(encoding="utf-8")
 
     def colours(theme: str) -> str:
         tokens = json.loads((bundled.RESOURCES / "themes" / f"{theme}.json").read_bytes())

@@ -20,10 +20,11 @@ _ICONS = ("waiting", "run", "breakpoint", "done", "close", "stop", "skipped", "w
 def page() -> HTMLResponse:
     script = '"use strict";\n' + "\n".join(_read(f"serve/script/{name}.js") for name in _SCRIPTS)
     # A kind of node has a colour and an icon of its own name.
-    coloured = [name for name in json.loads(_read("themes/light.json")) if name not in _ICONS]
-    kinds = [name for name in coloured if (bundled.RESOURCES / "icons" / f"{name}.svg").is_file()]
-    inks = "".join(f'.node[data-kind="{kind}"]{{--kind:var(--{kind})}}' for kind in kinds)
-    style = themed("serve/page.css", inks)
+    light, dark = (json.loads(_read(f"themes/{theme}.json")) for theme in ("light", "dark"))
+    drawn = {file.stem for file in (bundled.RESOURCES / "icons").glob("*.svg")} - set(_ICONS)
+    kinds = [name for name in light if name in drawn and name in dark]
+    inks = (f'.node[data-kind="{kind}"]{{--kind:light-dark({light[kind]},{dark[kind]})}}' for kind in kinds)
+    style = themed("serve/page.css") + "".join(inks)
     policy = (
         f"default-src 'none'; style-src {policy_source(style)}; script-src {policy_source(script)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "

@@ -13,6 +13,8 @@ class Lists {
 
   constructor(onChange) {
     this.#onChange = onChange;
+    // If that run is on show already, the address does not change.
+    byId("first-waiting").addEventListener("click", () => byId("run-title")?.focus());
     byId("older").addEventListener("click", () => {
       this.#most += RUNS_AT_A_TIME;
       onChange();
@@ -30,7 +32,8 @@ class Lists {
     for (const ask of asks) byRun.get(ask.run_id).push(ask);
     this.#waiting.show([...byRun.values()].slice(0, MOST_RUNS));
     byId("waiting-card").hidden = !asks.length;
-    setText(byId("waiting-count"), number(asks.length));
+    say(byId("first-waiting"), asks.length ? `${number(asks.length)} waiting` : "");
+    byId("first-waiting").href = `#run=${asks[0]?.run_id}`;
   }
 
   markShown(runId) {
@@ -41,7 +44,7 @@ class Lists {
 
   #runRow({ run_id: id, question, started }) {
     const state = make("span");
-    const words = withoutSyntax(question).trim() || "No input";
+    const words = questionIn(question).trim() || "No input";
     const complain = (message) => say(byId("runs-problem"), message);
     const actions = new RunActions(id, this.#onChange, complain, `the run “${words.slice(0, 40)}”`);
     const details = make("span", { class: "details" }, state, make("span", { class: "hint" }, moment(started)));
@@ -58,7 +61,7 @@ class Lists {
     const update = ([ask, ...more]) => {
       const question = this.runs.find((run) => run.run_id === id)?.question ?? "";
       setText(first, `${ask.title}: ${revealed(ask.prompt.slice(0, 200))}`);
-      setText(second, [more.length && `And ${number(more.length)} more`, withoutSyntax(question)].filter(Boolean).join(" · "));
+      setText(second, [more.length && `And ${number(more.length)} more`, questionIn(question)].filter(Boolean).join(" · "));
     };
     return { element: make("li", {}, make("a", { href: `#run=${id}` }, first, second)), update };
   }

@@ -7,7 +7,7 @@ const TALLEST = 380;
 class Picture {
   #frame = byId("picture");
   #stage = byId("stage");
-  #drawings;
+  #drawings = [];
   #drawing;
   #trace = new Trace();
   #marks = [];
@@ -21,6 +21,10 @@ class Picture {
       this.#isFitted = !this.#isFitted;
       this.#scale();
     });
+    byId("fold").addEventListener("click", () => {
+      memory.set("picture", this.#frame.hidden ? "shown" : "hidden");
+      this.#scale();
+    });
     // Its parent, whose width the picture itself does not change.
     new ResizeObserver(() => requestAnimationFrame(() => this.#scale())).observe(this.#frame.parentElement);
   }
@@ -28,7 +32,6 @@ class Picture {
   show(team) {
     this.#drawings = [team, ...team.teams];
     fill(byId("which-team"), this.#drawings.map(({ title }) => make("option", {}, title)));
-    byId("which-team").hidden = !team.teams.length;
     this.#draw(team);
   }
 
@@ -63,7 +66,7 @@ class Picture {
 
   #wire(edge, position, { path, end: [x, y], middle }) {
     const words = edge.max_rounds ? `max ${counted(edge.max_rounds, "round")}` : edge.conditional && "if";
-    const width = words && 14 + 5.6 * words.length;
+    const width = words && 14 + 6.2 * words.length;
     const caption = words && [
       draw("rect", { x: middle[0] - width / 2, y: middle[1] - 9, width, height: 18, rx: 9 }),
       draw("text", { x: middle[0], y: middle[1] + 4 }, words),
@@ -102,11 +105,15 @@ class Picture {
 
   // Where all of it would be too small to read, it scrolls instead, until the reader asks for the whole.
   #scale() {
+    const isFolded = (this.#frame.hidden = memory.get("picture") === "hidden");
+    setText(byId("fold"), isFolded ? "Show" : "Hide");
+    byId("fold").setAttribute("aria-label", `${isFolded ? "Show" : "Hide"} the picture`);
+    byId("which-team").hidden = isFolded || this.#drawings.length < 2;
     const [width, height] = this.#size;
     const whole = Math.min(1, this.#frame.offsetWidth / width, TALLEST / height);
     const scale = this.#isFitted ? whole : Math.max(whole, SMALLEST_READABLE);
-    byId("fit").hidden = whole >= SMALLEST_READABLE;
-    setText(byId("fit"), this.#isFitted ? "Larger" : "Show all");
+    byId("fit").hidden = isFolded || whole >= SMALLEST_READABLE;
+    setText(byId("fit"), this.#isFitted ? "Larger" : "Fit");
     this.#stage.style.transform = `scale(${scale})`;
     Object.assign(this.#stage.parentElement.style, { width: `${Math.floor(width * scale)}px`, height: `${Math.floor(height * scale)}px` });
   }

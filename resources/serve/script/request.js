@@ -1,5 +1,7 @@
 // One request that waits for a person: an approval, a tool's call or a question.
 
+const OVERTAKEN = "This was decided somewhere else first, or its time ran out. Your answer does not count.";
+
 class RequestCard {
   #problem = make("p", { class: "box danger", role: "alert", hidden: true });
   #body = make("div", { class: "stack" });
@@ -32,8 +34,8 @@ class RequestCard {
 
   // Their words stay, to be copied.
   overtaken(dismiss) {
-    say(this.#problem, "This was decided somewhere else, or its time ran out. Nothing of yours was sent.");
-    this.#submit = () => {};
+    this.#submit = () => say(this.#problem, OVERTAKEN);
+    this.#submit();
     fill(this.#buttons, button("Dismiss", dismiss));
   }
 
@@ -98,7 +100,7 @@ class RequestCard {
   }
 
   async #decide(verb, body) {
-    await this.#send(verb, { id: this.#ask.id, ...body });
+    await this.#send(verb, body);
     memory.forget(this.#draft);
   }
 

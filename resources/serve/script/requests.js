@@ -1,6 +1,8 @@
 // The requests of the run on show.
 
 const REQUESTS_AT_A_TIME = 10;
+const MILLIS_BETWEEN_CHECKS = 400;
+const MILLIS_FOR_A_REFUSAL = 3000;
 
 class Requests {
   #open = [];
@@ -22,7 +24,7 @@ class Requests {
   constructor(runId, onDecided) {
     this.#runId = runId;
     this.#onDecided = onDecided;
-    const card = (ask) => new RequestCard(runId, ask, (verb, body) => this.#send(verb, body));
+    const card = (ask) => ask.card ?? new RequestCard(runId, ask, (verb, body) => this.#send(ask, verb, body));
     this.#rows = new Rows(this.#list, (ask) => ask.id, card);
   }
 
@@ -30,34 +32,40 @@ class Requests {
     const ids = new Set(asks.map((ask) => ask.id));
     for (const ask of this.#open.filter(({ id }) => !ids.has(id) && !this.#decided.has(id))) {
       const card = this.#rows.get(ask.id);
-      if (this.#sending.has(ask.id)) {
-        this.#sending.get(ask.id).abort();
-      } else if (card?.isInUse) {
-        this.#overtaken.set(ask.id, ask);
-        card.overtaken(() => this.#remove(ask.id));
-      }
+      if (this.#sending.has(ask.id)) this.#sending.get(ask.id)();
+      else if (card?.isInUse) this.#keepOvertaken(ask, card);
     }
     this.#open = asks;
     this.#render();
   }
 
   // The server answers only once the run has settled again, and a browser has but six connections to it.
-  // So the wait is given up as soon as the request is seen to be gone.
-  async #send(verb, body) {
-    const wait = new AbortController();
-    this.#sending.set(body.id, wait);
+  // So once the request is seen to be gone, the wait lasts only as long as a refusal could take.
+  async #send(ask, verb, body) {
+    const [card, wait] = [this.#rows.get(ask.id), new AbortController()];
+    const looking = setInterval(this.#onDecided, MILLIS_BETWEEN_CHECKS);
+    this.#sending.set(ask.id, () => {
+      clearInterval(looking);
+      setTimeout(() => wait.abort(), MILLIS_FOR_A_REFUSAL);
+    });
     try {
-      const answer = server.ask(`${verb}/${this.#runId}`, { body: written(body), signal: wait.signal });
-      this.#onDecided();
-      await answer;
+      await server.ask(`${verb}/${this.#runId}`, { body: written({ id: ask.id, ...body }), signal: wait.signal });
     } catch (error) {
+      if (error.code === "nothing_waiting") return this.#keepOvertaken(ask, card);
       if (!wait.signal.aborted) throw error;
     } finally {
-      this.#sending.delete(body.id);
+      clearInterval(looking);
+      this.#sending.delete(ask.id);
+      this.#onDecided();
     }
     announce({ approve: "Approved.", reject: "Turned down.", answer: "Sent." }[verb]);
-    this.#remove(body.id);
-    this.#onDecided();
+    this.#remove(ask.id);
+  }
+
+  #keepOvertaken(ask, card) {
+    card.overtaken(() => this.#remove(ask.id));
+    this.#overtaken.set(ask.id, { ...ask, card });
+    this.#render();
   }
 
   #remove(id) {

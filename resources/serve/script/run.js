@@ -51,7 +51,7 @@ class RunView {
 
   // From the lists, by which a run that stands still is seen to move. `listed` is missing for an old run.
   hear(listed, asks) {
-    if (listed) setText(this.#question, withoutSyntax(listed.question));
+    if (listed) setText(this.#question, questionIn(listed.question));
     this.#requests.show(asks);
     const ids = (some) => some.map(({ id }) => id).sort().join();
     const result = this.#result;

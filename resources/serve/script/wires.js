@@ -22,10 +22,11 @@ function wireOf(source, port, target, cards, lanes) {
   const [x2, y2] = [target.x - 7, target.y + CARD.header / 2];
   const [left, right] = [Math.min(x1, x2), Math.max(x1, x2)];
   const between = (cards.length > MOST_TO_AVOID ? [source, target] : cards).filter((card) => card.x < right && card.right > left);
+  // Near enough to where the curve runs.
+  const heightAt = (x) => y1 + (y2 - y1) * Math.max(0, Math.min(1, (x - x1) / (x2 - x1)));
   const isInTheWay = (card) => {
-    const share = (card.x + CARD.width / 2 - x1) / (x2 - x1);
-    const y = y1 + (y2 - y1) * share * share * (3 - 2 * share);
-    return card !== source && card !== target && y > card.y - CARD.above && y < card.bottom + 8;
+    const heights = [heightAt(card.x), heightAt(card.right)];
+    return card !== source && card !== target && Math.max(...heights) > card.y - 8 && Math.min(...heights) < card.bottom + 8;
   };
   if (x2 > x1 && !between.some(isInTheWay)) {
     const pull = Math.max(22, Math.min((x2 - x1) * 0.55, 160));

@@ -46,6 +46,9 @@ function withoutSyntax(text) {
   return text.replaceAll("\\n", " ").replaceAll('":', ": ").replaceAll(',"', ", ").replace(/```json|[{}[\]"]/g, "");
 }
 
+// From the start of a run's input. After a file's name come its path and its text, which fill the rest.
+const questionIn = (start) => withoutSyntax(start).replace(/\bname: (.{1,255}?), path: .*/s, "$1 …");
+
 // As in the window, whoever approves a text sees the characters that show as nothing or turn it around.
 const MARK = /«U\+(10[0-9A-F]{4}|[0-9A-F]{4,5})»/g;
 const UNSEEN = new RegExp(`(?=${MARK.source})«|(?![\\t\\n ])[\\p{C}\\p{Z}\\p{Default_Ignorable_Code_Point}\\u2800\\ufffc]`, "gu");
