@@ -7,7 +7,7 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -48,13 +48,13 @@ def batch_of(run_id: str) -> str:
     return run_id[17:-9]
 
 
-def find_run(home: Home, given: str) -> str:
-    """Takes a whole id, or a start or end of one that only one run has."""
+def find_run(home: Home, given: str, elsewhere: Iterable[str] = ()) -> str:
+    """Takes a whole id, or a start or end of one that only one run has, here or among those `elsewhere`."""
     if RUN_ID.fullmatch(given) and (home.runs / given).is_dir():
         return given
     matches = [
         run_id
-        for run_id in stored_ids(home)
+        for run_id in {*stored_ids(home), *elsewhere}
         if given and (run_id.startswith(given) or run_id.endswith(given))
     ]
     if len(matches) == 1:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from studio import _core
+from studio.runtime.sent import as_sent, sent_from
 from studio.runtime.trace import ENDED, Summary
 
 
@@ -18,7 +19,15 @@ def catch_up(trace: _core.Trace, folder: Path) -> Summary:
     except _core.JournalError as error:
         trouble = str(error)
     summary: Summary = json.loads(trace.summary())
-    if trouble and summary["status"] not in ENDED:
+    if summary["status"] in ENDED:
+        return summary
+    if not owned and (sent := sent_from(folder)):
+        # A damaged copy harms no run, and is mended at the next contact with the server.
+        summary["warnings"] += ["The copy of its journal here is damaged, so only a part is shown."] * bool(
+            trouble
+        )
+        return as_sent(summary, sent)
+    if trouble:
         return stranded(summary, trouble)
     if summary["status"] == "running" and not owned and not _core.is_owned(folder):
         summary["status"] = "interrupted"

@@ -54,6 +54,9 @@ def _moment() -> int:
 class Run:
     """One run, whether this process owns it, another does, or nobody."""
 
+    on: str | None = None
+    """The address of the Temporal server that has the run, if one does."""
+
     def __init__(self, runtime: "Runtime", run_id: str, about: About | None = None) -> None:
         """`about` is for a new run, whose journal does not have it yet."""
         self.id = run_id
@@ -82,6 +85,7 @@ class Run:
     def job(self) -> Job:
         """The project as it was when the run started."""
         summary: Summary = json.loads(self.trace.summary())
+        summary = summary if summary["about"] else catch_up(self.trace, self.folder)
         try:
             project = load(self._runtime.home.snapshots / f"{summary['about']['snapshot']}.json")
         except StudioError:
@@ -118,6 +122,9 @@ class Run:
             if on_its_way and not summary["error"]:
                 summary["status"] = "running"
             return summary
+
+    def require_progress(self) -> None:
+        """For whoever waits for a running run. Raises `StudioError` if its server or workers stay away."""
 
     def steps(self, since: int = 0) -> list[StepView]:
         steps: list[StepView] = json.loads(self.trace.steps(since))

@@ -18,6 +18,7 @@ from studio import _core
 from studio.runtime.digest import Digest, digest, searched_text, skimmed
 from studio.runtime.history import Arrivals, batch_of, is_stored, purge
 from studio.runtime.home import Home
+from studio.runtime.sent import sent_from
 from studio.runtime.trace import ENDED
 
 _VERSION = 2
@@ -190,9 +191,9 @@ def _stored() -> TypeAdapter[Digest]:
     return TypeAdapter(Digest)
 
 
-def _stamp_of(folder: Path) -> tuple[int, bool]:
-    """A run that loses its owner is interrupted, though its journal stays as it is."""
+def _stamp_of(folder: Path) -> object:
+    """A run that loses its owner or its server is interrupted, though its journal stays as it is."""
     try:
-        return (folder / "journal").stat().st_size, _core.is_owned(folder)
+        return (folder / "journal").stat().st_size, _core.is_owned(folder), sent_from(folder)
     except OSError:
         return -1, False

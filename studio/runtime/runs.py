@@ -1,9 +1,12 @@
 """Starts, forks and opens runs. The window and the terminal both use this."""
 
 import itertools
-from collections.abc import Callable, Collection, Mapping
+import json
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+from weakref import WeakValueDictionary
 
 from studio import _core
 from studio.errors import StudioError
@@ -18,21 +21,29 @@ from studio.runtime.job import Job
 from studio.runtime.performer import Performer
 from studio.runtime.run import Breakpoints, Pins, Run
 from studio.runtime.secrets import Secrets
+from studio.runtime.sent import sent_from
 from studio.runtime.trace import About
 from studio.values import Json, encode
 
 if TYPE_CHECKING:
     from studio.runtime.observing.json_log import JsonLog
     from studio.runtime.observing.observer import Observer
+    from studio.runtime.temporal.courier import Courier
+    from studio.runtime.temporal.remote import RemoteRun
 
 _INHERITED = ("follows", "batch", "row", "trigger")
 
 
 class Runtime:
-    """Closing it leaves unfinished runs as they are, to be resumed."""
+    """Closing it leaves unfinished runs as they are, to be resumed. Those on a Temporal server go on."""
 
     def __init__(self, home: Home, on: str | None = None) -> None:
         """`on` is the address of a Temporal server, which then gets every new run."""
+        if on:
+            from studio.runtime.temporal.address import Address, require_temporal
+
+            Address.of(on)
+            require_temporal()
         self.home = home
         self.on = on
         self.secrets = Secrets()
@@ -45,6 +56,11 @@ class Runtime:
         """Each is told of a run that this process has set going, or going again."""
         self.log: JsonLog | None = None
         self._observer: Observer | None = None
+        self.window_thread: threading.Thread | None = None
+        """It is never kept waiting for a Temporal server, so what it starts runs here."""
+        self._courier: Courier | None = None
+        self._remote: WeakValueDictionary[str, RemoteRun] = WeakValueDictionary()
+        self._making = threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +71,8 @@ class Runtime:
     def close(self) -> None:
         self.dispatcher.close()
         self.performer.close()
+        if self._courier:
+            self._courier.close()
         if self._observer:
             self._observer.close()
 
@@ -63,6 +81,18 @@ class Runtime:
 
         self._observer = self._observer or Observer(self)
         return self._observer
+
+    @property
+    def courier(self) -> "Courier":
+        from studio.runtime.temporal.courier import Courier
+
+        with self._making:
+            self._courier = self._courier or Courier(self.home)
+            return self._courier
+
+    @property
+    def may_wait(self) -> bool:
+        return threading.current_thread() is not self.window_thread
 
     def announce(self, run: Run) -> None:
         for onlooker in self.onlookers:
@@ -87,7 +117,9 @@ class Runtime:
         must not start a run twice, even after a crash, notes a `new_run_id` down first and gives it here.
         """
         lineage = {**({"follows": after.id} if after else {}), **(origin or {})}
-        return self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, None, run_id)
+        return self._start(
+            job, value, file, grants, breakpoints, pinned or {}, lineage, None, run_id, self.on
+        )
 
     def fork(
         self,
@@ -107,7 +139,7 @@ class Runtime:
         """A new run that reuses each effect of the parent whose request is unchanged.
 
         The steps in `again` do their work anew, and those in `values` give that value instead of running.
-        With no change at all, it is a retry from the failure.
+        With no change at all, it is a retry from the failure. Without an `on`, it runs where its parent did.
         """
         if not parent.folder.is_dir():
             raise StudioError("unknown_run", f"Run {parent.id} has been deleted. Start a new run.")
@@ -137,7 +169,8 @@ class Runtime:
         if not (again or values) and input is None and newest.id == parent.id and _has_table(job):
             again = look_ups_to_repeat(parent.steps(), parent.detail)
         fork = (parent.folder, newest.folder, encode({"again": list(again), "pins": pins}))
-        run = self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, fork, run_id)
+        on = self.on or (parent.on if self.may_wait else None)
+        run = self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, fork, run_id, on)
         self.home.write(self.home.forks / root, run.id.encode())
         return run
 
@@ -158,6 +191,7 @@ class Runtime:
         lineage: Json,
         fork: tuple[Path, Path, bytes] | None,
         run_id: str | None,
+        on: str | None,
     ) -> Run:
         job.require(grants)
         name = self._keep_snapshot(job)
@@ -184,11 +218,27 @@ class Runtime:
                 "pinned": by_team,
             }
         )
+        if on:
+            return self._send(on, run_id or new_run_id(), job, start, fork)
         run = Run(self, run_id or new_run_id(), about | lineage)
         run.job = job
         run.take_over(lambda ticket: self.dispatcher.start(ticket, run.folder, job.plan, start, fork))
         # Until this run's journal names it, the snapshot could go with another run that is being deleted.
         self._keep_snapshot(job)
+        return run
+
+    def _send(
+        self, on: str, run_id: str, job: Job, start: bytes, fork: tuple[Path, Path, bytes] | None
+    ) -> Run:
+        if fork:
+            try:
+                start = encode(json.loads(start) | {"inheritance": json.loads(_core.inheritance(*fork))})
+            except _core.JournalError as error:
+                raise StudioError("journal", f"Run {fork[0].name} cannot be forked. {error}") from None
+        self.courier.start(on, run_id, job.snapshot[1], start)
+        run = self._remote_run(run_id, on)
+        run.job = job
+        run.begun()
         return run
 
     def _keep_snapshot(self, job: Job) -> str:
@@ -199,8 +249,8 @@ class Runtime:
 
     def open(self, run_id: str) -> Run:
         """Reads a stored run, and runs nothing."""
-        run_id = find_run(self.home, run_id)
-        run = self.owned.get(run_id) or Run(self, run_id)
+        run_id = self.courier.find(self.on, run_id) if self.on else find_run(self.home, run_id)
+        run = self.run_of(run_id)
         summary = run.poll()
         if not summary["about"] and not run.is_owned:
             why = (
@@ -210,6 +260,29 @@ class Runtime:
             )
             raise StudioError("unreadable_run", f"Run {run_id} cannot be opened. {why}")
         return run
+
+    def run_of(self, run_id: str) -> Run:
+        """By its whole id, and without reading it. It need not exist."""
+        if run := self.owned.get(run_id):
+            return run
+        sent = sent_from(self.home.runs / run_id)
+        return self._remote_run(run_id, sent.address) if sent else Run(self, run_id)
+
+    def _remote_run(self, run_id: str, address: str) -> "RemoteRun":
+        """All who ask share one, as they do a run that this process owns."""
+        from studio.runtime.temporal.remote import RemoteRun
+
+        with self._making:
+            run = self._remote[run_id] = self._remote.get(run_id) or RemoteRun(self, run_id, address)
+        run.moved_to(address)
+        return run
+
+    def freshen(self, run_ids: Iterable[str], seconds: float) -> bool:
+        """Waits at most so long for fresh copies of those that are on a server. False if none is."""
+        notes = ((run_id, sent_from(self.home.runs / run_id)) for run_id in run_ids)
+        if there := [run_id for run_id, sent in notes if sent and not sent.fate]:
+            self.courier.freshen(there, seconds)
+        return bool(there)
 
 
 def _has_table(job: Job) -> bool:

@@ -23,6 +23,7 @@ Key = tuple[str, str]
 
 STALE = 86_400_000
 """Milliseconds after which a default that nobody was there to take is left to a person."""
+_SECONDS_FOR_SERVERS = 1
 
 
 class Origin(NamedTuple):
@@ -59,7 +60,7 @@ class Request:
 
 @dataclass
 class _Reading:
-    size: int = -1
+    stamp: object = None
     requests: dict[str, Request] = field(default_factory=dict)
     trace: _core.Trace | None = None
     details: _core.Details | None = None
@@ -69,13 +70,16 @@ class _Reading:
 class Waiting:
     """Reads a journal only when it has grown. For one thread at a time, and not the window's."""
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, runtime: Runtime | None = None) -> None:
+        """With a `runtime`, it also keeps the copies of the unfinished runs on Temporal servers fresh."""
+        self._home, self._runtime = home, runtime
         self._runs: dict[str, _Reading] = {}
 
     def requests(self) -> list[Request]:
         """Oldest first."""
         listed = unfinished_runs(self._home)
+        if self._runtime and self._runtime.freshen((run.run_id for run in listed), _SECONDS_FOR_SERVERS):
+            listed = unfinished_runs(self._home)
         self._runs = {run.run_id: self._runs.get(run.run_id) or _Reading() for run in listed}
         for run in listed:
             # It may have been deleted since it was listed.
@@ -86,8 +90,8 @@ class Waiting:
 
     def _read_on(self, run_id: str, status: Status) -> None:
         reading, folder = self._runs[run_id], self._home.runs / run_id
-        if (size := (folder / "journal").stat().st_size) != reading.size:
-            reading.size, reading.trace = size, reading.trace or _core.Trace(folder)
+        if (stamp := ((folder / "journal").stat().st_size, status)) != reading.stamp:
+            reading.stamp, reading.trace = stamp, reading.trace or _core.Trace(folder)
             summary, known = catch_up(reading.trace, folder), reading.requests
             asks = [] if summary["status"] in ENDED else summary["asks"]
             if fresh := [ask for ask in asks if ask["id"] not in known]:
@@ -130,7 +134,9 @@ def ready_to_wake(runtime: Runtime, run_id: str, *, unasked: bool) -> Run | None
 
 
 def require_means(runtime: Runtime, run: Run) -> None:
-    """Raises `StudioError` if the run lacks a key or a model to go on with."""
+    """Raises `StudioError` if the run lacks a key or a model to go on with. Workers have their own."""
+    if run.on is not None:
+        return
     require_keys(run.job, runtime.secrets)
     if missing_offers(run.job, runtime.library):
         raise StudioError("model_missing", "The run needs a built-in model. Download it under Models.")
