@@ -20,7 +20,7 @@ class Copy:
         self._last = b""
         """The last sound line, which the server must give again: it may have another run under this id."""
         try:
-            with patiently((folder / "journal").open, "a+b") as file:
+            with patiently(lambda: (folder / "journal").open("a+b")) as file:
                 file.seek(0)
                 for line in file:
                     if line[:9] != b"%08x " % zlib.crc32(line[9:-1]) or not line.endswith(b"\n"):
@@ -42,7 +42,7 @@ class Copy:
         if len(lines) == known:
             return False
         try:
-            with patiently((self._folder / "journal").open, "r+b") as file:
+            with patiently(lambda: (self._folder / "journal").open("r+b")) as file:
                 file.seek(self.offset)
                 file.write(lines[known:])
         except OSError as error:

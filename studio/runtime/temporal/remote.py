@@ -108,7 +108,7 @@ class RemoteRun(Run):
             if summary["status"] in STANDING_STILL and is_on_its_way:
                 summary["status"] = "running"
             if summary["status"] not in ENDED and not summary["error"]:
-                self._tell_of(hindrance and hindrance.message, summary)
+                self._tell_of(hindrance.message if hindrance else None, summary)
             is_moving = self._is_ours and self.trace.version() > self.trace_before.version()
             if is_news := is_moving and not self._is_announced:
                 self._is_announced = True
