@@ -20,6 +20,8 @@ def result_of(run: "Run", summary: Summary) -> dict[str, Json]:
         # The journal could not be written, or the process that owned the run has ended.
         cause = error["message"] if error else "The run was interrupted."
         message = f"{cause} To go on: studio resume {run.id}"
+        if run.on is not None:
+            message = error["message"] if error else "The run goes on at its Temporal server."
         status, error = "failed", {"code": INTERRUPTED, "node": None, "message": message}
     return {
         "run_id": run.id,
@@ -39,6 +41,15 @@ def result_of(run: "Run", summary: Summary) -> dict[str, Json]:
         "files": list(map(str, run.files())),
         "citations": run.citations(),
     }
+
+
+def as_left(run: "Run", summary: Summary) -> Summary:
+    """For whoever waits no longer for a run, though it is running."""
+    if summary["status"] == "running":
+        summary["status"] = "interrupted"
+        if why := run.stalled:
+            summary["error"] = {"code": why.code, "node": None, "message": why.message}
+    return summary
 
 
 def nothing_ran(error: StudioError) -> dict[str, Json]:

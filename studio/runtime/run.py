@@ -106,6 +106,11 @@ class Run:
         """This process or another."""
         return _core.is_owned(self.folder)
 
+    @property
+    def stalled(self) -> StudioError | None:
+        """Why it is no use waiting while `poll` says running: its server or its workers stay away."""
+        return None
+
     def poll(self) -> Summary:
         """Where the run stands. It counts as running while an answer or a cancel is on its way."""
         if not self.is_owned:
@@ -122,9 +127,6 @@ class Run:
             if on_its_way and not summary["error"]:
                 summary["status"] = "running"
             return summary
-
-    def require_progress(self) -> None:
-        """For whoever waits for a running run. Raises `StudioError` if its server or workers stay away."""
 
     def steps(self, since: int = 0) -> list[StepView]:
         steps: list[StepView] = json.loads(self.trace.steps(since))

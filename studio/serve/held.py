@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Callable, Iterator
 from typing import TypeVar
 
 from studio.runtime.events import Event, EventReader
-from studio.runtime.result import result_of
+from studio.runtime.result import as_left, result_of
 from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Summary
 from studio.values import Json
@@ -73,7 +73,7 @@ class Held:
             was_owned = self.run.is_owned
             summary = self.run.poll()
             is_free = not (letting_go and (was_owned or self.run.is_owned))
-            if (summary["status"] != "running" and is_free) or self._is_stopping():
+            if (summary["status"] != "running" and is_free) or self._is_stopping() or self.run.stalled:
                 return summary, self._as_left(summary)
             if letting_go and summary["status"] in STANDING_STILL:
                 self.run.release()
@@ -106,7 +106,7 @@ class Held:
 
             def look() -> tuple[int, list[Event], bool]:
                 version, summary = self.run.trace.version(), self.run.poll()
-                if summary["status"] == "running" and not self._is_stopping():
+                if summary["status"] == "running" and not (self._is_stopping() or self.run.stalled):
                     return version, reader.read(), False
                 return version, [*reader.read(), {"type": "result", **self._as_left(summary)}], True
 
@@ -132,9 +132,7 @@ class Held:
                 await _wait(stirred, pause)
 
     def _as_left(self, summary: Summary) -> Result:
-        if summary["status"] == "running":
-            summary["status"] = "interrupted"
-        return result_of(self.run, summary)
+        return result_of(self.run, as_left(self.run, summary))
 
 
 async def _wait(stirred: asyncio.Event, seconds: float) -> None:

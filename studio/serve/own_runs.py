@@ -7,7 +7,7 @@ from typing import get_args
 
 from studio.errors import StudioError
 from studio.runtime.digest import skimmed
-from studio.runtime.history import RUN_ID, Listed, list_runs
+from studio.runtime.history import RUN_ID, Listed, list_runs, unfinished_runs
 from studio.runtime.job import Job
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
@@ -24,7 +24,7 @@ class OwnRuns:
 
     def __init__(self, runtime: Runtime, job: Job, file: Path | None) -> None:
         self._runtime, self._job, self._file = runtime, job, file and str(file)
-        self._waiting = Waiting(runtime.home)
+        self._waiting = Waiting(runtime.home, runtime)
         self._started: set[str] = set()
         self._teams: dict[str, str] = {}
 
@@ -54,6 +54,7 @@ class OwnRuns:
             raise StudioError("bad_request", f"'limit' is out of range. Give one from 1 to {LONGEST_PAGE}.")
         if status not in (None, *STATUSES):
             raise StudioError("bad_request", f"There is no such status. Give one of: {', '.join(STATUSES)}.")
+        self._runtime.freshen((run.run_id for run in unfinished_runs(self._runtime.home)), 1)
         runs = iter(list_runs(self._runtime.home, with_batches=False))
         if before is not None:
             last = (self.open(before).poll()["started"], before)

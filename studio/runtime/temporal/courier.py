@@ -117,6 +117,15 @@ class Courier:
                 self.adopt(address, [given])
         return given
 
+    def has(self, address: str, run_id: str) -> bool:
+        """Whether a run began there, though its sender may have died before it could make the folder."""
+        try:
+            return sent_from(self.home.runs / self.find(address, run_id)) is not None
+        except StudioError as error:
+            if error.code != "unknown_run":
+                raise
+            return False
+
     def runs(self, address: str) -> list[str]:
         """Newest first."""
 

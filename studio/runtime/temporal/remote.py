@@ -46,6 +46,13 @@ class RemoteRun(Run):
         """The server, whose workers have the keys and the models."""
         return True
 
+    @property
+    def stalled(self) -> StudioError | None:
+        if not (self._mirror.has_given_up and (error := self._mirror.hindrance)):
+            return None
+        then = f"Run {self.id} is kept there, and goes on when it can. To follow it: studio resume {self.id}"
+        return StudioError(error.code, f"{error.message}\n{then}")
+
     def moved_to(self, address: str) -> None:
         self.on = self._mirror.address = address
 
@@ -68,17 +75,6 @@ class RemoteRun(Run):
         while not fresh.wait(0.25) and time.monotonic() < until:
             pass
         return self._look()
-
-    def require_progress(self) -> None:
-        if self._mirror.has_given_up and (error := self._mirror.hindrance):
-            then = (
-                f"Run {self.id} is kept there, and goes on by itself. To follow it: studio resume {self.id}"
-            )
-            raise StudioError(error.code, f"{error.message}\n{then}")
-
-    def _require_contact(self) -> None:
-        if self._mirror.is_cut_off and (error := self._mirror.hindrance):
-            raise StudioError(error.code, error.message)
 
     def files(self) -> list[Path]:
         """The journal has their paths on the worker. Those in a run's own folder have been copied here."""
@@ -145,6 +141,10 @@ class RemoteRun(Run):
         else:
             self._unconfirmed.append(sending)
         self._mirror.want()
+
+    def _require_contact(self) -> None:
+        if self._mirror.is_cut_off and (error := self._mirror.hindrance):
+            raise StudioError(error.code, error.message)
 
     def _confirm(self, sending: Future[None]) -> None:
         try:

@@ -35,7 +35,7 @@ class Following:
         if item.state == "starting" and not self._has_begun(ledger, item):
             return
         if item.run_id not in self._runs:
-            self.adopt(self._runtime.owned.get(item.run_id) or Run(self._runtime, item.run_id))
+            self.adopt(self._runtime.run_of(item.run_id))
         run, now = self._runs[item.run_id], source.clock.now()
         if not run.folder.is_dir():
             # Whoever deleted it wants it no more.
@@ -61,6 +61,8 @@ class Following:
 
     def _has_begun(self, ledger: Ledger, item: Item) -> bool:
         """Nothing is done before a run's first record is on disk, so one without it can start afresh."""
+        if self._runtime.on and self._runtime.courier.has(self._runtime.on, item.run_id):
+            return True
         run = Run(self._runtime, item.run_id)
         # Asked first. Afterwards, a quick run could have begun, ended and been let go in between.
         is_owned = run.id in self._runtime.owned or run.has_owner

@@ -27,7 +27,7 @@ class Lookout(QObject):
         self.held: dict[Key, str] = {}
         """Each request that is overdue, and why its default was not taken, if it was not."""
         self._runtime, self._answers = runtime, answers
-        self._waiting = Waiting(runtime.home)
+        self._waiting = Waiting(runtime.home, runtime)
         self._is_looking = self._is_behind = self._is_stopped = False
         self._cost = 0.0
         self._timer = QTimer(self, singleShot=True)

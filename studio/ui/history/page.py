@@ -12,7 +12,6 @@ from studio.runtime.amounts import counted
 from studio.runtime.deleting import Deleted
 from studio.runtime.digest import Digest
 from studio.runtime.retention import Retention
-from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.ui.dialogs import tell
 from studio.ui.history import words
@@ -98,7 +97,7 @@ class HistoryPage(QFrame):
 
     def export(self, folder: Path) -> None:
         [run] = self.chosen
-        export_report(self, Run(self._runtime, run.run_id), run.name, folder, self._note_export)
+        export_report(self, self._runtime.run_of(run.run_id), run.name, folder, self._note_export)
 
     def delete(self) -> None:
         if view := self._feed.view:

@@ -1,5 +1,6 @@
 """Starts, forks, answers, pauses, resumes and stops runs, after asking for whatever they need."""
 
+import threading
 from collections.abc import Callable, Collection
 
 from PySide6.QtCore import QObject, Signal
@@ -32,6 +33,7 @@ class Control(QObject):
     def __init__(self, window: QWidget, document: Document, runtime: Runtime) -> None:
         super().__init__(window)
         self._window, self._document, self.runtime = window, document, runtime
+        runtime.window_thread = threading.current_thread()
         self.watch = Watch(self, runtime.owned)
         self.turns = Turns(self.watch, runtime)
         document.breakpoints_changed.connect(self._pass_breakpoints)
