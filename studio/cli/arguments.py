@@ -146,8 +146,8 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         for command in to.split():
             made[command].add_argument(name, help=help, **shape, **more)
 
-    continues = "run chat plan resume approve reject answer retry fork batch serve"
-    add(" ".join(made.keys() - {"tray"}), "--json", None, "print the result as JSON")
+    continues = "run chat plan resume approve reject answer retry fork batch serve mcp"
+    add(" ".join(made.keys() - {"tray", "mcp"}), "--json", None, "print the result as JSON")
     add("check run chat plan agents batch serve", "file", "FILE", "the project", type=Path)
     add("batch", "table", "TABLE", "a CSV or Excel file, or a folder", type=Path)
     add(
@@ -231,12 +231,13 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         nargs="+",
     )
     add("import", "--out", "PATH", "where to write the project", type=Path, required=True)
+    add("mcp", "sources", "FILE", "a project, whose team becomes a tool", type=Path, nargs="+")
     add("seen", "file", "FILE", "the project", type=Path)
     add("seen", "--name", "NODE", "only this step")
     add("seen", "--reset", None, "forget it all, so that everything is new again")
-    add("run chat plan batch serve", "--team", "NAME", "the team to run (default: main)", default="main")
+    add("run chat plan batch serve mcp", "--team", "NAME", "the team to run (default: main)", default="main")
     add(
-        "run chat plan batch serve",
+        "run chat plan batch serve mcp",
         "--rehearse",
         None,
         "use stand-in answers instead of any model, and change nothing",
@@ -248,7 +249,10 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         "grant this run the hosts, keys and code that the project wants",
     )
     add(
-        "chat batch serve", "--trust", None, "grant every run the hosts, keys and code that the project wants"
+        "chat batch serve mcp",
+        "--trust",
+        None,
+        "grant every run the hosts, keys and code that the project wants",
     )
     add("serve", "--port", "N", "the port (default: 8000); 0 picks a free one", type=int, default=8000)
     add("serve", "--host", "ADDRESS", "where to listen (default: this computer only)", default="127.0.0.1")
@@ -261,10 +265,10 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         **repeated,
     )
     add(
-        "serve",
+        "serve mcp",
         "--offer",
         "TEAM",
-        "also offer this team at /mcp; may be repeated",
+        "also offer this team as an MCP tool; may be repeated",
         dest="offered",
         **repeated,
     )
@@ -328,7 +332,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
     )
     add("worker", "--model-from", "PATH", "take the built-in model from this GGUF file or folder", type=Path)
     add("worker", "--health", None, "only check that a worker on this computer is at work; exit 1 if not")
-    observed = f"{continues} cancel triggers mcp"
+    observed = f"{continues} cancel triggers"
     add(
         f"{observed} worker",
         "--json-log",
