@@ -119,6 +119,9 @@ class Proposal:
 
 
 def require_ready(runtime: Runtime, job: Job) -> None:
+    if runtime.on:
+        # The workers have the keys and the models.
+        return
     require_keys(job, runtime.secrets)
     for model in (model for model in job.models if model.provider in PRESETS):
         if usual_variable(model) and not (

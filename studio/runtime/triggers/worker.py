@@ -32,7 +32,14 @@ _AFTER_A_REFUSED_LOGIN = 900
 """Providers lock an account that is tried too often."""
 _PATIENCE_WITH_MAIL = 900
 """A computer that has just woken has no network yet, which is no news."""
-_NOT_THE_ITEMS_FAULT = ("folder_missing", "home_unwritable", "trigger_damaged", "journal")
+_NOT_THE_ITEMS_FAULT = (
+    "folder_missing",
+    "home_unwritable",
+    "trigger_damaged",
+    "journal",
+    "temporal_unreachable",
+    "temporal_refused",
+)
 
 
 class Stopped(Exception):
