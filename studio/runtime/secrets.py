@@ -62,10 +62,14 @@ class Secrets:
             self._concealed.add(secret)
             self.redactor = Redactor([known.strip() for known in list(self._concealed)])
 
-    def store(self, name: str, key: str) -> bool:
-        """False if there is no working keyring, in which case the key lasts until the app ends."""
+    def hold(self, name: str, key: str) -> None:
+        """For this process only."""
         self._in_memory[name] = key
         self.conceal(key)
+
+    def store(self, name: str, key: str) -> bool:
+        """False if there is no working keyring, in which case the key lasts until the app ends."""
+        self.hold(name, key)
         # Each backend has errors of its own, and the null backend drops a key without any.
         with contextlib.suppress(Exception):
             keychain.write(name, key)
