@@ -66,13 +66,8 @@ class Escort:
         before = (yield from outcome(aside(partial(_turn_before, runtime, after)))) if after else None
 
         def begin() -> None:
-            try:
-                run = runtime.start(job, given, file=assembled.file, grants=job.wants, after=before)
-            except ValueError:
-                message = "The input is too deeply nested, or has too large a number. Give it as text."
-                raise StudioError("bad_input", message) from None
-            follower.attach(run)
-            self.on_started(run.id, None)
+            follower.attach(runtime.start(job, given, file=assembled.file, grants=job.wants, after=before))
+            self.on_started(follower.run.id, None)
 
         return (yield from follower.follow(partial(_unnoticed, runtime, begin), partial(encode, given)))
 
@@ -117,8 +112,7 @@ class Escort:
             if ask is None or summary["status"] in ENDED:
                 message = f"{request.title} no longer waits in run {run_id}, which is {summary['status']}."
                 raise StudioError("nothing_waiting", message)
-            follower.run.decide(request.id, answer_to(ask, decision))
-            follower.will_answer(ask)
+            follower.send(ask, answer_to(ask, decision))
 
         return self._continue(run_id, settle)
 

@@ -57,7 +57,7 @@ class Follower:
         """The requests that the hooks have heard of."""
         self._left: set[str] = set()
         """Those that `decide` has been asked about."""
-        self._answered: list[Ask] = []
+        self._answered: list[tuple[Ask, Json]] = []
         self._failures: set[tuple[Failure, str]] = set()
         """Each with every step that it is going to pass on its way out."""
 
@@ -89,8 +89,9 @@ class Follower:
             self._had_ended = before["status"] in ENDED
             self._told = {ask["id"] for ask in before["asks"] if before["status"] in STANDING_STILL}
 
-    def will_answer(self, ask: Ask) -> None:
-        self._answered.append(ask)
+    def send(self, ask: Ask, answer: Json) -> None:
+        self.run.decide(ask["id"], answer)
+        self._answered.append((ask, answer))
 
     def follow(
         self, begin: Callable[[], Future[None]], input: Callable[[], bytes] | None = None
@@ -196,16 +197,18 @@ class Follower:
             if self._decide and request.id not in self._left:
                 self._left.add(request.id)
                 if (decision := (yield Call(self._decide, request))) is not None:
-                    self._acting = aside(partial(self.run.decide, request.id, answer_to(ask, decision)))
-                    self.will_answer(ask)
+                    self._acting = aside(partial(self.send, ask, answer_to(ask, decision)))
                     yield from outcome(self._acting)
                     return True
         return False
 
     def _conclude(self, summary: Summary) -> Course[Result]:
         still_open = {ask["id"] for ask in summary["asks"]}
-        for ask in self._answered:
-            if ask["id"] not in still_open and (why := why_unheard(self.run, ask)):
+        counted = {one["id"]: one["answer"] for one in self.run.decisions()} if self._answered else {}
+        for ask, answer in self._answered:
+            if ask["id"] not in still_open and counted.get(ask["id"]) != answer:
+                # Two threads that share a run also share its mark.
+                why = why_unheard(self.run, ask) or "Another part of this program decided first."
                 self.warnings.append(f"Your decision for {ask['title']} came too late. {why}")
         result = self.result(summary)
         if summary["status"] not in STANDING_STILL and not self._had_ended:

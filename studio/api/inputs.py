@@ -10,11 +10,14 @@ from pydantic_core import to_jsonable_python
 
 from studio.errors import StudioError
 from studio.project.fields import Field
+from studio.project.file import is_deeper
 from studio.runtime.home import Home
 from studio.runtime.intake import Onlooker, read_for_input, take_in, with_attachments
 from studio.values import Json, as_text, encode
 
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+MAX_DEPTH = 32
+"""The core takes 64 levels. The rest is room for the steps that wrap a value in another."""
 _OPENED = ("file", "folder")
 
 
@@ -23,11 +26,20 @@ def as_json(value: object, what: str) -> Json:
     if isinstance(value, str):
         return value
     try:
-        return json.loads(encode(to_jsonable_python(value, fallback=_plain)))
+        plain = json.loads(encode(to_jsonable_python(value, fallback=_plain)), parse_int=_whole_number)
+        if is_deeper(plain, MAX_DEPTH):
+            raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
     except (ValueError, TypeError, RecursionError) as error:
         why = str(error).rstrip(".")[:200]
         message = f"{what} cannot be stored as JSON: {why}. Give text, numbers, lists and records."
         raise StudioError("bad_input", message) from None
+    return plain
+
+
+def _whole_number(digits: str) -> int:
+    if (number := int(digits)) not in range(-(2**63), 2**64):
+        raise ValueError("it has a whole number that is too large to keep exactly")
+    return number
 
 
 def _plain(value: object) -> Json:

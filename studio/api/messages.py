@@ -12,14 +12,12 @@ from typing import Any
 
 from studio.api.inputs import as_json
 from studio.errors import StudioError
-from studio.project.file import is_deeper
 from studio.values import encode
 
 MAX_MEGABYTES = 4
 """Of one message. One dispatch takes twice that, so that its steps' values stay within the engine's limit."""
 MAX_AT_ONCE = 10_000
 _LONGEST_NAME = 200
-_DEEPEST = 32
 
 
 @dataclass(frozen=True)
@@ -98,10 +96,6 @@ class Letter:
         self.size = len(self._data)
         if self.size > MAX_MEGABYTES << 20:
             raise StudioError("bad_input", f"The message is larger than {MAX_MEGABYTES} MB. Split it up.")
-        if is_deeper(self.record, _DEEPEST):
-            raise StudioError(
-                "bad_input", f"The message is nested more than {_DEEPEST} levels deep. Flatten it."
-            )
         self.number = 0
         self.error: BaseException | None = None
         self.run_id: str | None = None
