@@ -46,7 +46,11 @@ class _Code(Settings):
         },
     )
     name: str = setting(
-        "", "Name for the agent", placeholder="The function's", only_if={"role": ["tool", "skill"]}
+        "",
+        "Name that the model sees",
+        placeholder="The function's",
+        advanced=True,
+        only_if={"role": ["tool", "skill"]},
     )
     description: str = setting(
         "",

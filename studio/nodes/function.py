@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from studio.nodes.imported.target import (
     calling,
     folder_setting,
+    name_in,
     request_for,
     target_flaws,
     target_setting,
@@ -18,7 +19,7 @@ from studio.project.wants import Want
 
 class FunctionNodeSettings(Settings):
     target: str = target_setting(
-        "Function",
+        "Function or class",
         "It gets what arrives, and what it returns is passed on. It can do whatever you can do.",
     )
     changes_world: bool = setting(
@@ -35,7 +36,7 @@ class FunctionNodeSettings(Settings):
         yield want_of(self.target, self.folder)
 
     def caption(self) -> str:
-        return self.target.strip()
+        return name_in(self.target)
 
 
 async def run(step: Step, settings: FunctionNodeSettings) -> Result:

@@ -7,7 +7,7 @@ from studio.nodes import structured
 from studio.nodes.conversation import answer_in
 from studio.nodes.effects import call_member, chat, note
 from studio.nodes.headings import WIDER_REQUEST
-from studio.nodes.imported.target import folder_setting, target_flaws, target_setting, want_of
+from studio.nodes.imported.target import folder_setting, name_in, target_flaws, target_setting, want_of
 from studio.nodes.kind import NodeKind, Result, Step
 from studio.nodes.members import member_named, members_of, no_members, reply_in, roster
 from studio.nodes.reading import laid_out
@@ -87,7 +87,7 @@ class SupervisorSettings(Settings):
         return [want_of(self.rule, self.folder)] * self.has_rule
 
     def caption(self) -> str:
-        return self.rule.strip()
+        return f"Rule: {name_in(self.rule)}" * self.has_rule
 
     def most_calls(self, node: Node) -> int:
         decisions = self.max_delegations if self.strategy == "adaptive" else 1

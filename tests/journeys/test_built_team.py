@@ -40,10 +40,10 @@ def test_a_built_team_opens_with_titles_and_forms_and_runs_once_trusted(
     me = launch(tmp_path / "desk.json")
     assert {card.face.title: card.face.subtitle for card in me.canvas.board.cards.values()} == {
         "Input": "Start",
-        "Front desk": "help_desk:triage",
+        "Front desk": "Rule: triage",
         "Support": "demo",
-        "Count words": "help_desk:count_words",
-        "Sign off": "help_desk:sign_off",
+        "Count words": "count_words",
+        "Sign off": "sign_off",
         "Output": "End",
     }
     assert me.chips("Support") == ["Imported Python · look_up_order", "Imported Python · handbook"]
@@ -53,7 +53,7 @@ def test_a_built_team_opens_with_titles_and_forms_and_runs_once_trusted(
     me.click(me.at("Front desk"))
     look(me, "built-rule")
     me.click(me.at("Sign off"))
-    me.fill("Function", "help_desk:shout")
+    me.fill("Function or class", "help_desk:shout")
     look(me, "built-function")
 
     server.script = in_turn(Say(calls=[("look_up_order", {"number": 7})]), "Soon.")
@@ -66,3 +66,11 @@ def test_a_built_team_opens_with_titles_and_forms_and_runs_once_trusted(
     assert server.requests[1]["messages"][-1]["content"] == "Order 7 is on its way."
     assert "help_desk" not in sys.modules
     look(me, "built-run")
+
+    me.click(me.chip("Support", "look_up_order"))
+    me.click("Try it")
+    me.wait_for(lambda: "Run the tool" in [one.text() for one in me.buttons()])
+    me.fill("Number", "12")
+    me.click("Run the tool")
+    me.wait_for(lambda: "Result" in me.sees().split("\n"))
+    assert me.find("Result").toPlainText() == "Order 12 is on its way."

@@ -27,7 +27,10 @@ _INPUT, _OUTPUT = "input", "output"
 
 def assembled(root: Part, file: Path | None = None) -> Assembled:
     """With a `file`, it is for saving there."""
-    assembly = Assembly(root, file, root._model)
+    try:
+        assembly = Assembly(root, file, root._model)
+    except RecursionError:
+        raise mistake(f"{root!r} is nested too deeply. Give one Pipeline all the stages instead.") from None
     if DEFAULT_MODEL not in assembly.models and assembly.first_model:
         # Other commands and the canvas look for a model of that name.
         assembly = Assembly(root, file, assembly.first_model)

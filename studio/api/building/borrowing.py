@@ -27,7 +27,9 @@ def borrowed(source: Assembled, assembly: "Assembly") -> str:
         if problem.severity == "error":
             raise mistake(f"The project '{title}' cannot be a part. {problem.message}")
     if source.project.rehearsal:
-        raise mistake(f"The project '{title}' is a rehearsal, which only a whole run can be. Load it without.")
+        raise mistake(
+            f"The project '{title}' is a rehearsal, which only a whole run can be. Load it without."
+        )
     if source.project.limits.model_dump(exclude_none=True):
         raise mistake(
             f"The project '{title}' has limits for a whole run, which a part cannot keep. Remove them."

@@ -121,11 +121,9 @@ class _Hooks(_OwnCode):
         name, is_class = name_of(code), isinstance(code, type)
         if isinstance(code, type):
             require_plain_constructor(code)
-        for method in (one for one in dir(code) if one not in HOOKS and not one.startswith("_")):
-            for meant in difflib.get_close_matches(
-                method, [h for h in HOOKS if not hasattr(code, h)], 1, 0.9
-            ):
-                raise mistake(f"{name}.{method} is no hook, and would never be called. Call it {meant}.")
+        for other in (one for one in dir(code) if one not in HOOKS and not one.startswith("_")):
+            for meant in difflib.get_close_matches(other, [h for h in HOOKS if not hasattr(code, h)], 1, 0.9):
+                raise mistake(f"{name}.{other} is no hook, and would never be called. Call it {meant}.")
         defined = {hook: count for hook, count in HOOKS.items() if hasattr(code, hook)}
         if not defined:
             raise mistake(

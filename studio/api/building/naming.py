@@ -73,11 +73,9 @@ def _why_nameless(code: Any) -> str:
 
 def _has_state(instance: object) -> bool:
     """Without any, its class can stand for it."""
-    classes = type(instance).__mro__[:-1]
-    is_special = any(one.__new__ is not object.__new__ or vars(one).get("__slots__") for one in classes)
-    return (
-        is_special or type(instance).__init__ is not object.__init__ or bool(getattr(instance, "__dict__", 0))
-    )
+    own = (vars(one).keys() for one in type(instance).__mro__[:-1])
+    may_have = any(names & {"__new__", "__init__", "__slots__"} for names in own)
+    return may_have or bool(getattr(instance, "__dict__", True))
 
 
 def _places(code: Any, everywhere: bool) -> Iterator[tuple[ModuleType, str]]:

@@ -18,6 +18,7 @@ from studio.nodes.imported.places import Ended, Place
 from studio.values import Json, encode
 
 _REMEMBERED = 1024
+_SORTS: dict[type, str] = {str: "text", dict: "a record", list: "a list"}
 _INSTANCES: dict[type, tuple[threading.Lock, list[object]]] = {}
 
 
@@ -171,7 +172,7 @@ def _fitted(code: Any, hint: Any, value: Json) -> Any:
             wrong = {one["loc"][0] for one in misfits if one["loc"] and one["input"] is None}
             return adapter.validate_python({key: one for key, one in value.items() if key not in wrong})
     said = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}".removeprefix(": ") for one in misfits[:5])
-    kind = {str: "text", dict: "a record", list: "a list"}.get(type(value), json.dumps(value)[:40])
+    kind = _SORTS.get(type(value)) or json.dumps(value)[:40]
     raise CallError("misfit", f"It got {kind}. {'; '.join(said)[:600]}")
 
 

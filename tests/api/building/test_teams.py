@@ -4,6 +4,7 @@ import json
 import threading
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
 from typing import Literal
 
 import pytest
@@ -227,6 +228,8 @@ def test_a_loaded_project_is_a_part_with_its_own_models_and_paths(server, tmp_pa
     }
     with pytest.raises(studio.StudioError, match="trust"):
         Pipeline(shout, studio.load(file, trust=False)).run("q")
+    with pytest.raises(studio.StudioError, match="is a rehearsal"):
+        Pipeline(shout, studio.load(file, trust=True, rehearse=True)).run("q")
 
 
 def test_a_builder_is_a_tool_and_peers_share_an_extension(server, model):
@@ -290,6 +293,7 @@ def in_itself():
         (lambda: Pipeline(lambda a, b: a), "lambda(a, b) cannot be called with what it would get"),
         (lambda: Pipeline(studio.Tool(shout)), "agent.use(…)"),
         (lambda: Pipeline(Node("reviewer")).check(), "sends work back to the stage before it"),
+        (lambda: reduce(lambda inner, _: Pipeline(inner), range(500), shout).check(), "nested too deeply"),
         (lambda: Parallel(shout), "at least two branches"),
         (lambda: Supervisor("s", []), "has no members"),
         (lambda: Supervisor("s", [shout, Agent("Shout")]), "two members called 'shout'"),
