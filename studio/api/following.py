@@ -149,9 +149,9 @@ class Follower:
             if not is_open(self._runtime):
                 raise StudioError("interrupted", f"The program is ending. To go on: studio resume {run.id}")
             was_owned = run.is_owned
-            summary = (
-                run.poll() if was_owned or not self._runtime.on else (yield from outcome(aside(run.poll)))
-            )
+            summary = run.poll() if run.on is None else (yield from outcome(aside(run.poll)))
+            if summary["status"] == "running" and (stalled := run.stalled):
+                raise stalled
             is_settled = summary["status"] != "running" and not was_owned and not run.is_owned
             if self._reader:
                 self._moments += self._narrator.moments(self._reader.read())
