@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from studio.project.fields import record
 from studio.serve import webhook
 from studio.serve.ledger import KEY_HOURS
 from studio.serve.own_runs import LONGEST_PAGE, STATUSES, USUAL_PAGE
@@ -84,8 +85,8 @@ OPERATIONS = {
     "GET /workflow/events/{run_id}": _Operation(
         "events",
         "A run's events, which end with its result once it has ended or waits",
-        # OpenAPI 3.1 has no word for the items of a stream.
-        {200: {"text/event-stream": {"schema": TEXT, "x-itemSchema": _EVENT}}},
+        # OpenAPI 3.1 has no word for a stream's items, so its tools take the schema for that of one event.
+        {200: _content(_EVENT, "text/event-stream")},
         parameters=("last_event",),
         refusals=(400,),
     ),
@@ -192,7 +193,9 @@ def document(site: Site) -> Json:
             "name": webhook.SIGNATURE,
             "description": how,
         }
-        paths[webhook.PATH]["post"]["security"] = [{"token": []}, {"signature": []}]
+        hook, only_id = paths[webhook.PATH]["post"], record(run_id=RUN)
+        hook["security"] = [{"token": []}, {"signature": []}]
+        hook["responses"]["202"]["content"] = _content({"anyOf": [ref("Result"), only_id]})
     about = "\n\n".join(filter(None, (site.service.job.project.description, _ABOUT)))
     return {
         "openapi": "3.1.0",

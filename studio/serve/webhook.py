@@ -1,6 +1,8 @@
 """Makes a team's input from whatever another service posts: JSON, a form or text."""
 
+import codecs
 import contextlib
+import re
 from collections.abc import Iterable, Sequence
 from email.message import Message
 from urllib.parse import parse_qsl
@@ -20,6 +22,8 @@ SIGNATURE = "x-hub-signature-256"
 DELIVERY_HEADERS = ("Webhook-Id", "X-GitHub-Delivery")
 """Senders keep these when they deliver again."""
 _MOST_FORM_FIELDS = 1000
+_CHARSETS = re.compile("ascii|utf-(8|16|32)|iso|cp|koi8|mac-|shift_jis|euc_|gb|big5")
+"""Python has other codecs too, of which some take quadratic time."""
 
 
 async def posted_in(request: Request) -> Json:
@@ -30,15 +34,16 @@ async def posted_in(request: Request) -> Json:
     media_type = declared.get_content_type()
     if media_type == "application/json" or media_type.endswith("+json"):
         return parsed(body) if body else ""
+    if (charset := declared.get_content_charset()) and not _is_charset(charset):
+        raise StudioError("bad_content_type", "The body's charset is unknown. Send it in UTF-8.")
     if media_type == "multipart/form-data":
         return await _parts(request, len(body))
     if media_type != "application/x-www-form-urlencoded":
-        return _text(body, declared.get_content_charset())
+        return _text(body, charset)
     # curl and others call whatever they are given a form.
     if body.lstrip().startswith((b"{", b"[")):
         with contextlib.suppress(StudioError):
             return parsed(body)
-    charset = declared.get_content_charset()
     if "=" not in (text := _text(body, charset)):
         return text
     try:
@@ -87,8 +92,15 @@ def _record(pairs: Iterable[tuple[str, Json]]) -> Json:
     return {name: given if len(given) > 1 else given[0] for name, given in values.items()}
 
 
+def _is_charset(name: str) -> bool:
+    try:
+        return bool(_CHARSETS.match(codecs.lookup(name).name))
+    except (LookupError, ValueError):
+        return False
+
+
 def _text(data: bytes, charset: str | None = None) -> str:
-    with contextlib.suppress(ValueError, LookupError):
+    with contextlib.suppress(ValueError):
         if (text := data.decode(charset).removeprefix("\ufeff") if charset else decoded(data)) is not None:
             return text
     message = "What was sent is not text in a known encoding. Send JSON, a form or text, in UTF-8."

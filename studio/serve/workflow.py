@@ -71,10 +71,15 @@ class _Face:
     async def hook(self, request: Request) -> Response:
         caller = caller_of(request.scope, "webhook")
         # A signature covers only the body, so whoever overheard it could otherwise repeat it under new keys.
-        headers = (webhook.SIGNATURE,) if caller.name == SIGNER else (KEY, *webhook.DELIVERY_HEADERS)
+        is_signed = caller.name == SIGNER
+        headers = (webhook.SIGNATURE,) if is_signed else (KEY, *webhook.DELIVERY_HEADERS)
         key = self._key_or_room(request, *headers)
         value = webhook.for_fields(self._service.fields, await webhook.posted_in(request))
-        return await self._accepted(await self._service.start(value, caller, key=key))
+        run_id = await self._service.start(value, caller, key=key)
+        # Nor may it read the answer that way.
+        return (
+            as_json({"run_id": run_id}, 202, _location(run_id)) if is_signed else await self._accepted(run_id)
+        )
 
     async def status(self, request: Request) -> Response:
         return as_json(await self._service.status(_run_id(request)))
@@ -132,7 +137,7 @@ class _Face:
         return key
 
     async def _accepted(self, run_id: str) -> Response:
-        return as_json(await self._service.status(run_id), 202, {"location": f"/workflow/status/{run_id}"})
+        return as_json(await self._service.status(run_id), 202, _location(run_id))
 
     async def _decided(self, request: Request, body: dict[str, Json], **decision: Json) -> Response:
         await self._service.decide(
@@ -147,6 +152,10 @@ def _caller(request: Request) -> Caller:
 
 def _run_id(request: Request) -> str:
     return str(request.path_params["run_id"])
+
+
+def _location(run_id: str) -> dict[str, str]:
+    return {"location": f"/workflow/status/{run_id}"}
 
 
 def _key_in(request: Request, *headers: str) -> str | None:
