@@ -16,6 +16,7 @@ MAX_NAME = 64
 """Model APIs refuse a tool whose name is longer."""
 MISTAKES = ("bad_field", "bad_edit", "bad_input", "not_editable")
 """The errors of a reply that its sender can correct."""
+_MOST_EXAMPLE = 200
 _MOST_PROGRESS = 300
 
 
@@ -50,6 +51,12 @@ def description_of(job: Job, file: Path | None) -> str:
         listed = f" Its steps include: {one_line(', '.join(steps[:12]))}." * bool(steps)
         said = f"Runs the team '{title_of(job, file)}', and gives its answer.{listed}"
     return said + " This is a rehearsal: the answers are stand-ins." * job.rehearsal
+
+
+def example_of(job: Job) -> str:
+    """A question for a team without fields. Empty if the project has no short one."""
+    sample = job.project.sample_input
+    return sample if job.team == MAIN and isinstance(sample, str) and len(sample) <= _MOST_EXAMPLE else ""
 
 
 def form_schema(fields: Sequence[Field]) -> Json:

@@ -9,7 +9,7 @@ from studio.serve.a2a.parts import INPUT_MODES
 from studio.serve.access import Access
 from studio.serve.service import Service
 from studio.serve.site import Site
-from studio.serve.wording import description_of, form_schema, name_of, title_of
+from studio.serve.wording import description_of, example_of, form_schema, name_of, title_of
 from studio.values import Json, as_text
 
 VERSIONS = ("1.0", "0.3")
@@ -30,7 +30,7 @@ def card_of(service: Service, url: str) -> Json:
         skill["description"] += (
             f" It takes a data part of this schema: {as_text(form_schema(service.fields))}"
         )
-    elif isinstance(sample := job.project.sample_input, str) and sample and job.team == "main":
+    elif sample := example_of(job):
         skill["examples"] = [sample]
     scheme = {"scheme": "bearer", "description": "The server's token."}
     return {

@@ -52,7 +52,9 @@ def _unsupported(message: str) -> StudioError:
 
 def _text_in(part: Part, name: str) -> str:
     try:
-        data = base64.b64decode("".join((part.raw or "").split()).rstrip("=") + "==", b"-_", validate=False)
+        # Either alphabet, with or without padding.
+        letters = "".join((part.raw or "").split()).rstrip("=")
+        data = base64.b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True)
     except ValueError:
         raise StudioError("bad_request", f"The content of {name} is not Base64. Encode it so.") from None
     charset = re.search(r"""charset=["']?([\w-]+)""", part.media_type, re.IGNORECASE)

@@ -5,9 +5,9 @@ import os
 from datetime import UTC, datetime
 
 from studio import _core
-from studio.runtime.digest import skimmed
 from studio.runtime.events import Event
 from studio.runtime.home import Home
+from studio.runtime.playback import catch_up
 from studio.runtime.trace import Decision
 from studio.serve.a2a.notes import Notes
 from studio.serve.a2a.replies import how_to_reply
@@ -41,7 +41,8 @@ class Shown:
         self.result, self.id, self.status = result, result["run_id"], status_in(result)
         self.notes = notes.of_task(self.id)
         self._folder = home.runs / self.id
-        summary, self._trace = skimmed(home, self.id)
+        self._trace = _core.Trace(self._folder)
+        summary = catch_up(self._trace, self._folder)
         self._updated, self.lines = summary["updated"], summary["log_lines"]
         self.requests: list[Json] = result["waiting"] if self.status == "waiting" else []
 

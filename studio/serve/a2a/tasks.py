@@ -131,7 +131,11 @@ class Tasks:
             digest_of("a2a", caller.name, message.context_id, message.message_id),
         )
         turn = await self._turn_in(context, key) if context else Turn(key, "", "")
-        run_id = await self._service.start(value, caller, key=key, after=turn.after or None)
+        try:
+            run_id = await self._service.start(value, caller, key=key, after=turn.after or None)
+        except StudioError as error:
+            reused = StudioError(error.code, "Another message had this messageId. Give each one its own.")
+            raise reused if error.code == "key_reused" else error from None
         if context and turn.run_id != run_id:
             await asyncio.to_thread(self.notes.add_turn, context, turn._replace(run_id=run_id))
         await asyncio.to_thread(self.notes.add, run_id, context=context or run_id, message=message.message_id)

@@ -8,13 +8,12 @@ from studio.errors import StudioError
 from studio.project.fields import record
 from studio.runtime.result import INTERRUPTED
 from studio.serve.service import Result, Service
-from studio.serve.wording import answer_in_words, description_of, form_schema, name_of, title_of
+from studio.serve.wording import answer_in_words, description_of, example_of, form_schema, name_of, title_of
 from studio.values import Json, as_text
 
 RUN_RESULT = "get_run_result"
 SECONDS_TO_WAIT = 20
 """Well within the minute after which most clients give a call up."""
-_MOST_EXAMPLE = 200
 _MOST_WARNINGS = 10
 _RESULT: Json = {
     "type": "object",
@@ -48,9 +47,8 @@ def by_name(services: Sequence[Service]) -> dict[str, Service]:
 
 
 def team_tool(name: str, service: Service) -> types.Tool:
-    sample = service.job.project.sample_input
     meaning = "The question or task for the team."
-    if isinstance(sample, str) and 0 < len(sample) <= _MOST_EXAMPLE:
+    if sample := example_of(service.job):
         meaning += f" For example: {sample}"
     schema = form_schema(service.fields) if service.fields else record(input=_text(meaning))
     return types.Tool(
