@@ -18,6 +18,7 @@ MENUS = {
     "Team": ("add", "arrange", "nest", "models"),
     "View": ("pages", "zoom", "panels", "theme"),
     "Run": ("start", "steer", "node", "answer"),
+    "Share": ("serve", "bundle"),
     "Help": ("help", "about"),
 }
 """The sections of each menu, in order."""

@@ -98,8 +98,10 @@ def pick_file(
     dialog.open()
 
 
-def pick_files(parent: QWidget, title: str, start: Path, then: Callable[..., object]) -> None:
-    dialog = _file_dialog(parent, title, start, "All files (*)")
+def pick_files(
+    parent: QWidget, title: str, start: Path, then: Callable[..., object], pattern: str = "All files (*)"
+) -> None:
+    dialog = _file_dialog(parent, title, start, pattern)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.accepted.connect(lambda: then(*map(Path, dialog.selectedFiles())))
     dialog.open()

@@ -12,6 +12,7 @@ from studio.ui.history import install as history
 from studio.ui.inspector import install as inspector
 from studio.ui.keeping import install as keeping
 from studio.ui.models import menu as models
+from studio.ui.share import install as share
 from studio.ui.trace import install as trace
 from studio.ui.triggers import install as triggers
 from studio.ui.welcome import install as welcome
@@ -28,6 +29,7 @@ def install(window: "Window") -> None:
         approvals,
         batch,
         triggers,
+        share,
         menus,
         desktop,
         models,

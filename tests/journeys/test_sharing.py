@@ -6,7 +6,7 @@ import keyring
 import pytest
 
 from tests.journeys.equipped import equipped
-from tests.support.keeping import bundle_lines, from_the_file_menu, tick
+from tests.support.keeping import bundle_lines, from_the_menu, tick
 from tests.support.screens import look
 
 PASSWORD = "tr0ub4dor-and-3"
@@ -37,7 +37,7 @@ def test_a_bundle_answers_from_its_documents_on_another_computer(launch, server,
     data["extensions"]["staff"] = {"kind": "mcp", "settings": database}
     path.write_text(json.dumps(data))
     me = launch(path)
-    from_the_file_menu(me, "Share as a bundle…")
+    from_the_menu(me, "Share", "Share as a bundle…")
     me.wait_for(lambda: "3 files" in me.sees())
     assert [[line.text(at) for at in range(3)] for line in bundle_lines(me).values()][1:] == [
         ["files/handbook", "2 files", "53 bytes"],

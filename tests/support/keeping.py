@@ -8,10 +8,15 @@ from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
 from tests.support.person import Person
 
 
-def from_the_file_menu(me, entry):
+def from_the_menu(me, title, entry):
     bar = me.window.menuBar()
-    me.click(bar.mapToGlobal(bar.actionGeometry(bar.actions()[0]).center()))
+    [menu] = [one for one in bar.actions() if one.text() == f"&{title}"]
+    me.click(bar.mapToGlobal(bar.actionGeometry(menu).center()))
     me.pick(entry)
+
+
+def from_the_file_menu(me, entry):
+    from_the_menu(me, "File", entry)
 
 
 def entries(me, name):

@@ -81,13 +81,13 @@ class Files:
         self.places.remember()
 
     def new(self) -> None:
-        def begin() -> None:
-            from studio.runtime.seen.lists import forget_unsaved
+        self.when_saved(self.show_blank)
 
-            self.scribe.do(self.notices, partial(forget_unsaved, self._home))
-            self.show(edits.new_project(), None)
+    def show_blank(self) -> None:
+        from studio.runtime.seen.lists import forget_unsaved
 
-        self.when_saved(begin)
+        self.scribe.do(self.notices, partial(forget_unsaved, self._home))
+        self.show(edits.new_project(), None)
 
     def choose(self) -> None:
         pattern = f"Projects and bundles (*{ENDING} *.json *.zip)"

@@ -14,13 +14,21 @@ def install(window: "Window") -> None:
     add, files = window.commands.add, window.files
     add("File/open", "New", files.new, Key.New, icon="plus", anywhere=True)
     add("File/open", "Open…", files.choose, Key.Open, icon="files", anywhere=True)
+    hint = "Make a project of a definition of steps and agents"
+    add("File/open", "Import a workflow…", partial(_import, window), icon="unpack", hint=hint, anywhere=True)
     add("File/save", "Save", files.save, Key.Save)
     add("File/save", "Save as…", files.save_as, "Ctrl+Shift+S")
     hint = "Compare and restore earlier versions"
     add("File/versions", "Versions…", partial(_versions, window), "Ctrl+Shift+H", icon="history", hint=hint)
     add("File/versions", "Name this version…", partial(_name_version, window), icon="pin")
     hint = "One zip with the documents and skills, and without keys"
-    add("File/share", "Share as a bundle…", partial(_share, window), icon="download", hint=hint)
+    add("Share/bundle", "Share as a bundle…", partial(_share, window), icon="download", hint=hint)
+
+
+def _import(window: "Window") -> None:
+    from studio.ui.keeping.importing import import_workflow
+
+    import_workflow(window)
 
 
 def _versions(window: "Window") -> None:

@@ -43,7 +43,7 @@ class Control(QObject):
     def start(self, value: Json, *, rehearse: bool = False) -> None:
         """With Memory, it waits for the answers before it, which it may refer to."""
         document = self._document
-        if (job := self._job(rehearse)) is None:
+        if (job := self.checked_job(rehearse)) is None:
             return
 
         def begin() -> None:
@@ -74,7 +74,7 @@ class Control(QObject):
         if parent is None or summary is None:
             return
         try:
-            job = self._job(parent.job.project.rehearsal, summary["team"])
+            job = self.checked_job(parent.job.project.rehearsal, summary["team"])
         except StudioError as error:
             self._failed(error)
             return
@@ -94,7 +94,8 @@ class Control(QObject):
 
         self.when_ready(job, lambda: self.turns.add(begin()))
 
-    def _job(self, rehearse: bool, team: str = MAIN) -> Job | None:
+    def checked_job(self, rehearse: bool, team: str = MAIN) -> Job | None:
+        """None if the project has errors, the first of which is then shown."""
         self._document.check_now()
         try:
             return Job.checked(
@@ -104,14 +105,17 @@ class Control(QObject):
             self.refused.emit(error.problems[0])
             return None
 
-    def when_ready(self, job: Job, then: Callable[[], None]) -> None:
-        """Once the user has allowed what it wants, and its built-in models are here."""
+    def when_ready(self, job: Job, then: Callable[[], None], over: QWidget | None = None) -> None:
+        """Once the user has allowed what it wants, and its built-in models are here.
+
+        `over` is the dialog above which they are asked, if one is open.
+        """
         with_trust(
-            self._window,
+            over or self._window,
             self._document,
             self.runtime.home,
             job,
-            lambda: self._trying(lambda: self.with_models(job, then)),
+            lambda: self._trying(lambda: self.with_models(job, then, over)),
         )
 
     def last_turn(self) -> str | None:
@@ -185,14 +189,14 @@ class Control(QObject):
             self._failed,
         )
 
-    def with_models(self, job: Job, then: Callable[[], None]) -> None:
+    def with_models(self, job: Job, then: Callable[[], None], over: QWidget | None = None) -> None:
         missing = missing_offers(job, self.runtime.library)
         if not missing:
             then()
             return
         name, offer = missing[0]
-        dialog = FetchDialog(self._window, self.runtime.library, offer if name else None)
-        dialog.accepted.connect(lambda: self._trying(lambda: self.with_models(job, then)))
+        dialog = FetchDialog(over or self._window, self.runtime.library, offer if name else None)
+        dialog.accepted.connect(lambda: self._trying(lambda: self.with_models(job, then, over)))
         dialog.open()
 
     def _trying(self, action: Callable[[], object]) -> None:

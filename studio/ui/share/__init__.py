@@ -1,0 +1,1 @@
+"""The Share menu: serves the open team, and shows how other programs use it."""

@@ -1,0 +1,24 @@
+"""A button that copies, and says that it has."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QGuiApplication
+from PySide6.QtWidgets import QPushButton
+
+from studio.ui.widgets import button
+
+_DONE = "Copied"
+
+
+def copy_button(title: str, text: Callable[[], str], role: str = "") -> QPushButton:
+    def copy() -> None:
+        QGuiApplication.clipboard().setText(text())
+        made.setMinimumWidth(made.width())
+        made.setText(_DONE)
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(made, _DONE))
+        QTimer.singleShot(1500, made, lambda: made.setText(title))
+
+    made = button(title, copy, role)
+    made.setAccessibleName(title)
+    return made
