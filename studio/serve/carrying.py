@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from studio.errors import StudioError
+from studio.runtime.history import is_stored, new_run_id
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
+from studio.runtime.sent import sent_from
 from studio.runtime.trace import ENDED, Summary
 from studio.runtime.waiting import STALE, ready_to_wake, require_means
 from studio.serve.held import Held, Result
@@ -71,19 +73,32 @@ class Carrying:
         # A decision or a cancel that was accepted just before the end has had nobody to read it.
         with_mail = {path.name.partition(".")[0] for path in self._runtime.home.inbox.glob("*.json")}
         for run_id in run_ids:
+            if not self._is_here(run_id):
+                continue
             try:
                 held = self.hold(await asyncio.to_thread(self._runtime.open, run_id))
                 await self._take_up(held, has_mail=run_id in with_mail)
             except StudioError as error:
                 if error.code in _GONE:
                     self._ledger.remove(run_id)
-                if error.code != "unknown_run":
-                    self._tell(f"warning: Run {run_id} does not go on. {error.message}")
+                self._tell(f"warning: Run {run_id} does not go on. {error.message}")
 
     async def resume(self, held: Held) -> None:
         await held.do(lambda: require_means(self._runtime, held.run))
         await held.do(held.run.resume)
         self.carry(held)
+
+    def _is_here(self, run_id: str) -> bool:
+        """A Temporal server's runs go on by themselves, so that one which is down delays no start."""
+        if sent_from(self._runtime.home.runs / run_id):
+            self._ledger.remove(run_id)
+            return False
+        if is_stored(self._runtime.home, run_id):
+            return True
+        # It was deleted or never began, unless another server is starting it just now.
+        if run_id[:8] < new_run_id()[:8]:
+            self._ledger.remove(run_id)
+        return False
 
     async def _take_up(self, held: Held, *, has_mail: bool) -> None:
         summary = await held.do(held.run.poll)

@@ -66,6 +66,9 @@ class Held:
     async def result(self) -> Result:
         return await self.do(lambda: result_of(self.run, self.run.poll()))
 
+    async def awaited(self) -> Result:
+        return await asyncio.shield(self.carrier) if self.carrier else (await self.settled())[1]
+
     async def settled(self, *, letting_go: bool = False) -> tuple[Summary, Result]:
         """`letting_go` frees a run that stands still, so that any process can answer it."""
 
@@ -124,11 +127,8 @@ class Held:
                         yield events
                         return
                 yield events
-                pause = (
-                    _SOONEST
-                    if events
-                    else min(pause * 1.5, _LATEST_IF_LIVE if self.run.is_owned else _LATEST)
-                )
+                latest = _LATEST_IF_LIVE if self.run.is_owned else _LATEST
+                pause = _SOONEST if events else min(pause * 1.5, latest)
                 await _wait(stirred, pause)
 
     def _as_left(self, summary: Summary) -> Result:

@@ -27,6 +27,7 @@ _STATUSES = {
     "key_missing": 409,
     "model_missing": 409,
     "snapshot_missing": 409,
+    "run_lost": 409,
     "too_large": 413,
     "bad_content_type": 415,
     "bad_input": 422,
@@ -58,7 +59,7 @@ def refusal(error: StudioError, headers: Mapping[str, str] | None = None) -> Res
 
 def codes_of(status: int) -> list[str]:
     found = [code for code, its in _STATUSES.items() if its == status]
-    return found or ["stopping", INTERRUPTED, "home_unwritable", "journal"]
+    return found or ["stopping", INTERRUPTED, "home_unwritable", "journal", "temporal_unreachable"]
 
 
 def answer(result: dict[str, Json]) -> Response:

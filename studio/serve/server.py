@@ -8,6 +8,7 @@ import logging
 import socket
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import uvicorn
@@ -20,6 +21,8 @@ from studio.serve.loop import new_loop
 from studio.serve.site import Site
 
 _SECONDS_FOR_LAST_ANSWERS = 2
+_THREADS_WITH_TEMPORAL = 64
+"""There they wait for the network. For runs of our own, more threads than usual only hinder each other."""
 _FILES_FOR_A_RUN = 32
 """Each holds a caller, a journal, a lock and its own connections."""
 
@@ -75,6 +78,8 @@ class _Uvicorn(uvicorn.Server):
     async def serve_site(self, listener: socket.socket) -> None:
         """Callers wait in the socket's queue until unfinished runs go on, so none sees them interrupted."""
         asyncio.get_running_loop().set_exception_handler(self._on_stray_error)
+        if self._site.runtime.on:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS_WITH_TEMPORAL))
         async with contextlib.AsyncExitStack() as lasting:
             for lifespan in self._site.lifespans:
                 await lasting.enter_async_context(lifespan())

@@ -100,7 +100,7 @@ class Service:
         self, value: Json, caller: Caller, *, key: str | None = None, after: str | None = None
     ) -> Result:
         """`start`, then `settled`."""
-        return await self._settled(await self._for(caller, "run", self._start(value, caller, key, after)))
+        return await (await self._for(caller, "run", self._start(value, caller, key, after))).awaited()
 
     async def retry(self, run_id: str, caller: Caller, *, key: str | None = None) -> str:
         """A new run that repeats nothing that was done. One that was interrupted goes on under its own id."""
@@ -129,8 +129,8 @@ class Service:
         return await (await self._hold(run_id)).result()
 
     async def settled(self, run_id: str) -> Result:
-        """Once the run has ended or stands still. If the server stops first, its error is `interrupted`."""
-        return await self._settled(await self._hold(run_id))
+        """Once the run has ended or stands still. If it is no use waiting, its error is `interrupted`."""
+        return await (await self._hold(run_id)).awaited()
 
     async def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
         async with self.watching(run_id, after) as batches:
@@ -181,9 +181,6 @@ class Service:
     async def _hold(self, run_id: str) -> Held:
         held = self._carrying.held.get(run_id)
         return held or self._carrying.hold(await asyncio.to_thread(self._own.open, run_id))
-
-    async def _settled(self, held: Held) -> Result:
-        return await asyncio.shield(held.carrier) if held.carrier else (await held.settled())[1]
 
     async def _start(self, value: Json, caller: Caller, key: str | None, after: str | None) -> Held:
         def fitted() -> Json:
