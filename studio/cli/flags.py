@@ -16,10 +16,10 @@ PREFIX = "STUDIO_"
 _EACH_TIME = {
     *("help", "json", "settings", "fields", "attachments", "after", "columns", "sheet", "again", "name"),
     *("breakpoints", "one_step", "id", "edit", "reason", "step", "prompt", "model", "value", "project"),
-    *("retry", "watch", "reset", "delete", "follow", "out", "force", "limit", "status"),
+    *("retry", "watch", "reset", "delete", "follow", "out"),
 }
 """By `dest`: flags that say what one command is to do, which a lasting value would spoil."""
-_HARMLESS = {MODELS, "port", "rehearse", "at_once", "budget", "plain", "log_format"}
+_HARMLESS = {MODELS, "port", "rehearse", "at_once", "budget", "plain"}
 """By `dest`: all that a file may set without being named. None grants, opens or sends anything."""
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 _NAMED_MODEL = re.compile(r"\s*([^=:@]+?)\s*=(.*)", re.DOTALL)

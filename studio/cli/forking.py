@@ -8,7 +8,7 @@ from studio.cli.arguments import Options
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.models import as_chosen_for, overridden
 from studio.cli.output import say
-from studio.cli.starting import checked, input_for, node_named
+from studio.cli.starting import checked, input_for, node_named, run_named
 from studio.errors import StudioError
 from studio.project import edits
 from studio.project.catalogue import hints_of
@@ -25,7 +25,7 @@ from studio.values import Json, decode
 
 
 def fork(runtime: Runtime, options: Options) -> Run:
-    parent = runtime.open(options.run)
+    parent = run_named(runtime, options.run)
     summary = parent.poll()
     if options.command == "retry" and summary["status"] not in ENDED:
         message = (

@@ -53,7 +53,7 @@ def typed_wants(project: Project, options: Options) -> list[Want]:
         if name in project.chosen_models and _has_typed_address(one, model := project.models[name]):
             own = stated(one.choice)
             key = own.key or model.key * (model.key == host_of(address_of(model)))
-            typed.append(changed(model, key=key, key_env=own.key_env))
+            typed.append(changed(own, provider=own.provider or model.provider, key=key))
     return wants_of(typed)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import threading
 from typing import TextIO
 
 from studio.cli.arguments import Options
@@ -16,6 +17,10 @@ EXIT_FAILED = 1
 EXIT_USAGE = 2
 EXIT_WAITING = 3
 
+ERASE_BELOW = "\r\x1b[J"
+drawn = threading.Event()
+"""Set while live progress stands below the cursor."""
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -25,9 +30,13 @@ def harmless(text: str) -> str:
 
 
 def say(text: str) -> None:
+    write_aside(f"{ERASE_BELOW * drawn.is_set()}{harmless(text)}\n")
+
+
+def write_aside(text: str) -> None:
     """A run goes on even if nobody reads its progress any more."""
     try:
-        print(harmless(text), file=sys.stderr, flush=True)
+        print(text, end="", file=sys.stderr, flush=True)
     except OSError:
         silence(sys.stderr)
 
@@ -36,10 +45,10 @@ def silence(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def emit(text: str) -> None:
+def emit(text: str, end: str = "\n") -> None:
     """Writes a line of the result."""
     try:
-        print(text, flush=True)
+        print(text, end=end, flush=True)
     except OSError as error:
         silence(sys.stdout)
         # A closed pipe means that the reader has all it wants, as in `studio runs | head`.
@@ -71,7 +80,11 @@ def agrees(question: str) -> bool:
 
 def report_error(error: StudioError, options: Options) -> None:
     say(f"error: {error.message}")
-    if options.json and options.command not in ("check", "runs", "trace", "notes"):
+    if options.json and options.command in ("plan", "agents", "new", "secrets", "settings"):
+        print_json(
+            {"error": {"code": error.code, "node": getattr(error, "node", None), "message": error.message}}
+        )
+    elif options.json and options.command not in ("check", "runs", "trace", "notes"):
         from studio.runtime.result import nothing_ran
 
         print_json(nothing_ran(error))

@@ -5,11 +5,11 @@ from functools import partial
 from studio.cli.arguments import Options
 from studio.cli.asking import ask_inline, steer_inline
 from studio.cli.consent import obtain_models
-from studio.cli.following import Follower
+from studio.cli.following import Follower, view_of
 from studio.cli.forking import fork
-from studio.cli.output import has_terminal, prompt, say
+from studio.cli.output import EXIT_FAILED, EXIT_OK, has_terminal, prompt, say
 from studio.cli.report import report
-from studio.cli.starting import pairs, runtime_for, start
+from studio.cli.starting import pairs, run_named, runtime_for, start
 from studio.errors import StudioError
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
@@ -17,25 +17,61 @@ from studio.runtime.runs import Runtime
 from studio.runtime.trace import ENDED, STANDING_STILL, Ask, Summary, answer, approval, fields_of, rejection
 from studio.values import Json
 
+_SECONDS_FOR_A_CANCEL = 20
+
 
 def drive(options: Options) -> int:
     with runtime_for(options) as runtime:
         if options.command in ("run", "fork", "retry"):
-            follower = Follower((start if options.command == "run" else fork)(runtime, options))
+            run, lines_seen = (start if options.command == "run" else fork)(runtime, options), 0
         else:
-            run = runtime.open(options.run)
-            follower = Follower(run, run.poll()["log_lines"])
-            {"resume": _resume, "pause": _pause}.get(options.command, _decide)(follower, runtime, options)
-        summary = follower.follow()
-        while summary["status"] in STANDING_STILL and has_terminal() and options.command != "pause":
-            if (later := _attend(follower, summary)) is None:
-                break
-            summary = later
-        return report(follower.run, summary, options)
+            run = run_named(runtime, options.run)
+            lines_seen = run.poll()["log_lines"]
+        follower = Follower(run, lines_seen, view_of(run, options))
+        try:
+            return _see_through(follower, runtime, options)
+        except KeyboardInterrupt:
+            if not run.is_owned and run.poll()["status"] == "running":
+                which = run.id + f" --on {options.where}" * bool(options.where)
+                say(f"\nThe run goes on elsewhere.\nTo watch it: studio trace {which} --follow")
+                say(f"To stop it: studio cancel {which}")
+            return EXIT_FAILED
 
 
-def _attend(follower: Follower, summary: Summary) -> Summary | None:
-    """Asks the person at the terminal. None if they leave the run as it stands."""
+def _see_through(follower: Follower, runtime: Runtime, options: Options) -> int:
+    if options.command == "cancel":
+        return _cancel(follower, options)
+    if options.command not in ("run", "fork", "retry"):
+        {"resume": _resume, "pause": _pause}.get(options.command, _decide)(follower, runtime, options)
+    summary = follower.follow()
+    return report(follower.run, summary if options.command == "pause" else attend(follower, summary), options)
+
+
+def _cancel(follower: Follower, options: Options) -> int:
+    """A cancelled run is what this command is for, so that is no failure here."""
+    run = follower.run
+    if (status := run.poll()["status"]) in ("completed", "failed"):
+        raise StudioError("not_running", f"Run {run.id} has {status}, so there is nothing to cancel.")
+    if status == "cancelled":
+        say(f"Run {run.id} was cancelled before.")
+    else:
+        run.cancel()
+    summary = follower.follow(_SECONDS_FOR_A_CANCEL)
+    if summary["status"] == "running":
+        say("The cancel is on its way. It counts once the run's process or worker reads it.")
+    report(run, summary, options)
+    return EXIT_OK if summary["status"] in ("cancelled", "running") else EXIT_FAILED
+
+
+def attend(follower: Follower, summary: Summary) -> Summary:
+    """Puts each of a run's questions to the person at the terminal, if there is one."""
+    while summary["status"] in STANDING_STILL and has_terminal() and (later := _ask(follower, summary)):
+        summary = later
+    return summary
+
+
+def _ask(follower: Follower, summary: Summary) -> Summary | None:
+    """None if they leave the run as it stands."""
     dues = [ask["due"] / 1000 for ask in summary["asks"] if ask["due"] is not None]
     asking = partial(prompt, until=min(dues, default=None))
     try:
@@ -54,7 +90,7 @@ def _resume(follower: Follower, runtime: Runtime, options: Options) -> None:
     status = run.poll()["status"]
     if status in ENDED:
         return
-    _make_ready(run, runtime, options)
+    make_ready(run, runtime, options)
     if status not in STANDING_STILL and run.has_owner:
         raise StudioError("run_busy", f"Run {run.id} is still running in another process. Wait for that one.")
     if options.one_step:
@@ -85,7 +121,7 @@ def _decide(follower: Follower, runtime: Runtime, options: Options) -> None:
         state = f"Waiting: {open_ids}." if open_ids else f"It is {summary['status']}."
         raise StudioError("nothing_waiting", f"Run {run.id} has {what}. {state}")
     _answer_to(asks[0], run, options)
-    _make_ready(run, runtime, options)
+    make_ready(run, runtime, options)
     # If another process takes the oldest request in the same instant, the next one is now the oldest.
     for ask in asks:
         follower.decide(ask, _answer_to(ask, run, options))
@@ -107,7 +143,7 @@ def _answer_to(ask: Ask, run: Run, options: Options) -> Json:
     return answer(ask, first | pairs(options.fields, "--field"))
 
 
-def _make_ready(run: Run, runtime: Runtime, options: Options) -> None:
+def make_ready(run: Run, runtime: Runtime, options: Options) -> None:
     """A run that has an owner goes on there, with that process's keys."""
     if not run.has_owner:
         require_keys(run.job, runtime.secrets)

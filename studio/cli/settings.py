@@ -133,7 +133,8 @@ class Sources:
         if risky:
             names = ", ".join(dict.fromkeys(name for _, name in risky))
             self.warnings.append(
-                f"{FOUND} was only found here, so it may not set: {names}. If you trust it, add --settings {FOUND}."
+                f"{FOUND} was only found here, so it may not set: {names}. "
+                f"If you trust it, add --settings {FOUND}."
             )
         return {key: raw for key, raw in layer.items() if key not in risky}
 

@@ -15,6 +15,7 @@ from studio.project.edits import rehearsed
 from studio.project.file import load
 from studio.project.format import Project
 from studio.project.problem import suggest
+from studio.runtime.history import list_runs
 from studio.runtime.home import Home
 from studio.runtime.intake import Onlooker, read_for_input, take_in, with_attachments
 from studio.runtime.job import InvalidProjectError, Job
@@ -56,10 +57,29 @@ def runtime_for(options: Options) -> Runtime:
     )
 
 
+def run_id_of(home: Home, given: str) -> str:
+    if given != "last":
+        return given
+    if not (runs := list_runs(home, with_batches=False)):
+        raise StudioError(
+            "unknown_run", "There are no runs yet. Start one with: studio run FILE --input TEXT"
+        )
+    return runs[0].run_id
+
+
+def run_named(runtime: Runtime, given: str) -> Run:
+    return runtime.open(run_id_of(runtime.home, given))
+
+
 def _turn_before(runtime: Runtime, job: Job, run_id: str) -> Run:
-    run = runtime.open(run_id)
+    run = run_named(runtime, run_id)
     if (status := run.poll()["status"]) not in ENDED:
         raise StudioError("not_ended", f"Run {run.id} is {status}. Finish it first: studio resume {run.id}")
+    warn_without_memory(job)
+    return run
+
+
+def warn_without_memory(job: Job) -> None:
     used = {
         name
         for team in job.project.teams.values()
@@ -68,7 +88,6 @@ def _turn_before(runtime: Runtime, job: Job, run_id: str) -> Run:
     }
     if not any(name in used and one.kind == "memory" for name, one in job.project.extensions.items()):
         say("warning: No agent has the Memory extension, so none will know the earlier turns.")
-    return run
 
 
 def checked(project: Project, team: str) -> Job:

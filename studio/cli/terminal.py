@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import os
 import signal
 import sys
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import TextIO
 
 _SECONDS_BETWEEN_LOOKS = 0.05
+_VIRTUAL_TERMINAL_PROCESSING = 4
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)]
 
 
@@ -22,6 +24,29 @@ def is_terminal(stream: TextIO | None) -> bool:
         # There NUL passes for a terminal too, and it is what a scheduled task reads from.
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
         return bool(ctypes.WinDLL("kernel32").GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return True
+
+
+def takes_escapes(stream: TextIO | None) -> bool:
+    """Whether it is a terminal whose cursor and colours can be set. On Windows, this switches that on."""
+    if stream is None or not is_terminal(stream) or os.environ.get("TERM") == "dumb":
+        return False
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        kernel, mode = ctypes.WinDLL("kernel32"), ctypes.c_ulong()
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        kernel.GetConsoleMode(handle, ctypes.byref(mode))
+        return bool(kernel.SetConsoleMode(handle, mode.value | _VIRTUAL_TERMINAL_PROCESSING))
+    return bool(os.environ.get("TERM"))
+
+
+def is_in_front(stream: TextIO) -> bool:
+    """A job in the background must not draw over what its user is typing."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            return os.tcgetpgrp(stream.fileno()) == os.getpgrp()
     return True
 
 
