@@ -13,10 +13,10 @@ from collections.abc import Awaitable, Callable
 import studio
 from studio.api.runtimes import close_runtimes
 
-ROUNDS = 5
+ROUNDS = 3
 RUNS = 200
 STAGES = 5
-AGENTS, MESSAGES = 20, 5000
+AGENTS, MESSAGES = 20, 2000
 HOPS = 200
 
 Work = Callable[[], Awaitable[object]]
@@ -46,7 +46,7 @@ def runs(one: Callable[[], Awaitable[int]], *, together: bool) -> Work:
 
 
 async def bare_messages(agents: int, count: int, hops: int) -> None:
-    """A queue and a task for each agent. Each message is sent on to the next agent until it has had `hops`."""
+    """A queue and a task for each agent. A message goes on to the next agent until it has had `hops`."""
     inboxes = [asyncio.Queue[int]() for _ in range(agents)]
     arrived = asyncio.Queue[int]()
 

@@ -31,9 +31,8 @@ _PLACES = {
     "api.messages": ("Message",),
     "api.requests": ("Decision", "Request"),
     "api.result": ("Event", "Result"),
-    "api.runnable": ("Runnable",),
+    "api.runnable": ("Problem", "Runnable"),
     "errors": ("StudioError",),
-    "project.problem": ("Problem",),
 }
 
 __all__ = [
@@ -95,9 +94,8 @@ if TYPE_CHECKING:
     from studio.api.messages import Message
     from studio.api.requests import Decision, Request
     from studio.api.result import Event, Result
-    from studio.api.runnable import Runnable
+    from studio.api.runnable import Problem, Runnable
     from studio.errors import StudioError
-    from studio.project.problem import Problem
 else:
 
     def __getattr__(name: str) -> object:

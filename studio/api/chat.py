@@ -13,7 +13,6 @@ from studio.errors import StudioError
 from studio.project.edits import changed, fresh_id
 from studio.project.format import Extension, Node, Project
 from studio.runtime.conversation import conversation_of, keep_together
-from studio.runtime.history import find_run
 
 
 class Chat:
@@ -21,7 +20,7 @@ class Chat:
 
     def __init__(self, escort: Escort, after: str | None) -> None:
         self._escort = dataclasses.replace(escort, on_started=self._add)
-        self._last = find_run(escort.home, after) if after else None
+        self._last = escort.look(after).run_id if after else None
         self._ids = conversation_of(escort.home, self._last) if self._last else []
         self._turn = threading.Lock()
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from studio.api.bus import Bus
 
 _TARGET = "studio:<handler>"
+_AGENTS_AT_ONCE = 100
+"""Well below the threads for blocking functions, of which a handler that runs a team needs more."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def project_named(name: str) -> Project:
 
     each = partial(through, kind="map", max_items=MAX_AT_ONCE)
     teams = {
-        "main": each("Agents", team="inbox", concurrency=places.MOST_THREADS),
+        "main": each("Agents", team="inbox", concurrency=_AGENTS_AT_ONCE),
         "inbox": each("Inbox", team="message", concurrency=1, on_error="fail"),
         # No other process can resume this run, so there is no need to sync before each message.
         "message": through("Delivery", "function", target=_TARGET, changes_world=False),

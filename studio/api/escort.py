@@ -54,7 +54,7 @@ class Escort:
         assembled, compiler, attached = self.team._assembled(), self.team._compiler, paths_in(attach)
         runtime = runtime_of(self.home, self.on)
         job = compiler.known(assembled) or (yield from outcome(aside(partial(compiler.job, assembled))))
-        require_ready(job, assembled, runtime)
+        require_ready(job, assembled, runtime, self.on)
         job = job.calling(assembled.objects, (yield WhichLoop()))
         fields = input_fields(job.project.teams[job.team])
         read = partial(input_from, fields, value, attached, self.home, job.project.rehearsal)
@@ -69,7 +69,9 @@ class Escort:
             follower.attach(runtime.start(job, given, file=assembled.file, grants=job.wants, after=before))
             self.on_started(follower.run.id, None)
 
-        return (yield from follower.follow(partial(_unnoticed, runtime, begin), partial(encode, given)))
+        return (
+            yield from follower.follow(partial(_unnoticed, runtime, self.on, begin), partial(encode, given))
+        )
 
     def retry(self, run_id: str) -> Course[Result]:
         runtime = runtime_of(self.home, self.on)
@@ -89,7 +91,7 @@ class Escort:
                     require_means(runtime, parent)
             else:
                 job = self.team._compiler.job(assembled).calling(assembled.objects, loop)
-                require_ready(job, assembled, runtime)
+                require_ready(job, assembled, runtime, self.on or parent.on)
             return parent, job, parent.trace.input()
 
         parent, job, given = yield from outcome(aside(prepare))
@@ -99,7 +101,11 @@ class Escort:
             follower.attach(runtime.fork(parent, job, file=file, grants=job.wants))
             self.on_started(follower.run.id, run_id)
 
-        return (yield from follower.follow(partial(_unnoticed, runtime, begin), lambda: given))
+        return (
+            yield from follower.follow(
+                partial(_unnoticed, runtime, self.on or parent.on, begin), lambda: given
+            )
+        )
 
     def look(self, run_id: str) -> Result:
         follower = Follower(self, runtime := runtime_of(self.home, self.on))
@@ -142,10 +148,10 @@ class Escort:
         def begin() -> None:
             run = runtime.open(run_id)
             summary = run.poll()
-            if summary["status"] not in ENDED and not run.is_owned:
+            if summary["status"] not in ENDED and not run.is_owned and run.on is None:
                 run.job = run.job.calling(assembled.objects if assembled else {}, loop)
                 # A run that has an owner goes on there, with that process's keys and code.
-                if needs_means and not self.on and not run.has_owner:
+                if needs_means and not run.has_owner:
                     require_code(run.job)
                     require_means(runtime, run)
             follower.attach(run, summary)
@@ -162,10 +168,10 @@ def _turn_before(runtime: Runtime, run_id: str) -> Run:
     return run
 
 
-def _unnoticed(runtime: Runtime, begin: Callable[[], None]) -> Future[None]:
+def _unnoticed(runtime: Runtime, on: str | None, begin: Callable[[], None]) -> Future[None]:
     """On the performer's thread, where no step can run meanwhile, so that no piece of a reply is missed."""
 
     async def work(_: object) -> None:
         begin()
 
-    return aside(begin) if runtime.on else runtime.performer.errand(work)
+    return aside(begin) if on else runtime.performer.errand(work)

@@ -211,14 +211,13 @@ class Follower:
                 why = why_unheard(self.run, ask) or "Another part of this program decided first."
                 self.warnings.append(f"Your decision for {ask['title']} came too late. {why}")
         result = self.result(summary)
-        if summary["status"] not in STANDING_STILL and not self._had_ended:
-            self._had_ended, warned = True, len(self.warnings)
-            if result.error:
-                yield from self._tell_of(result.error, "")
+        warned = len(self.warnings)
+        if result.error and not self._had_ended:
+            yield from self._tell_of(result.error, "")
+        if summary["status"] in ENDED and not self._had_ended:
+            self._had_ended = True
             yield from self._hooks.fire("run_end", result, self.warnings)
-            if len(self.warnings) > warned:
-                return self.result(summary)
-        return result
+        return self.result(summary) if len(self.warnings) > warned else result
 
     def result(self, summary: Summary) -> Result:
         plain: dict[str, Json] = result_of(self.run, summary)

@@ -36,15 +36,15 @@ class Compiler:
         return job
 
 
-def require_ready(job: Job, assembled: "Assembled", runtime: Runtime) -> None:
-    """For a new run."""
+def require_ready(job: Job, assembled: "Assembled", runtime: Runtime, on: str | None) -> None:
+    """For a new run, here or on a server."""
     if job.wants and not assembled.trusted:
         allowed = granted(runtime.home, assembled.file) if assembled.file else set()
         if wanted := [want for want in job.wants if want not in allowed]:
             listed = "".join(f"\n  - {job.in_words(want)}" for want in wanted)
             message = f"This project wants to:{listed}\nIf you trust it, load it with trust=True."
             raise StudioError("not_trusted", message)
-    if runtime.on:
+    if on:
         if target := _nameless(job, ()):
             raise StudioError(
                 "no_module_name",

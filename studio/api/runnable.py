@@ -19,7 +19,6 @@ from studio.api.result import Event, Result
 from studio.project.check import check
 from studio.project.file import save
 from studio.project.format import MAIN, Project
-from studio.project.problem import Problem
 from studio.runtime.home import Home
 from studio.runtime.kinds import CATALOGUE
 
@@ -41,6 +40,17 @@ class Assembled:
     trusted: bool = True
     objects: Mapping[str, object] = field(default_factory=dict)
     """The functions and instances that run in this process, by the project's reference to each."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that `Runnable.check` found. An error stops a run from starting; a warning does not."""
+
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    team: str | None
+    node: str | None
 
 
 class Runnable(ABC):
@@ -137,7 +147,8 @@ class Runnable(ABC):
     def check(self) -> list[Problem]:
         """The errors and warnings in the project. It runs nothing."""
         assembled = self._assembled()
-        return check(assembled.project, CATALOGUE, only=assembled.team)
+        found = check(assembled.project, CATALOGUE, only=assembled.team)
+        return [Problem(one.severity, one.code, one.message, one.team, one.node) for one in found]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a project file, which the window and the terminal open."""
