@@ -114,6 +114,7 @@ class Options(argparse.Namespace):
     watch: bool = False
     reset: bool = False
     where: str | None = None
+    detach: bool = False
     project_files: Sequence[Path] = ()
     health: bool = False
     json_log: str | TextIO | None = None
@@ -314,6 +315,7 @@ def _add_arguments(made: dict[str, argparse.ArgumentParser]) -> None:
         "the Temporal server that has the runs",
         dest="where",
     )
+    add("run retry fork", "--detach", None, "return once the Temporal server has the run")
     add(
         "worker", "project_files", "FILE", "a project whose runs may have what it wants", type=Path, nargs="*"
     )

@@ -55,7 +55,8 @@ class _Chat:
         self._turns = conversation_of(runtime.home, self.last.id) if self.last else []
         self._attachments: list[Path] = []
         self._grants = obtain_grants(job, file, runtime.home, options)
-        obtain_models(job, runtime.library, options)
+        if not runtime.on:
+            obtain_models(job, runtime.library, options)
 
     def hold(self) -> int:
         """A person may go on after a failure. A pipe's next line would build on a missing answer."""

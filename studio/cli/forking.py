@@ -54,7 +54,8 @@ def fork(runtime: Runtime, options: Options) -> Run:
     breakpoints = [node_named(project, name) for name in options.breakpoints]
     kept = [Want._make(want) for want in summary["about"]["grants"]]
     grants = obtain_grants(job, file, runtime.home, options, kept)
-    obtain_models(job, runtime.library, options)
+    if not (runtime.on or parent.on):
+        obtain_models(job, runtime.library, options)
     run = runtime.fork(
         parent,
         job,

@@ -1,18 +1,37 @@
 """`studio runs`."""
 
+import contextlib
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 from studio.cli.arguments import Options
 from studio.cli.output import EXIT_OK, emit, harmless, print_json, say
 from studio.runtime.amounts import counted
-from studio.runtime.history import batch_of, list_runs
+from studio.runtime.history import Listed, batch_of, list_runs
 from studio.runtime.home import Home
-from studio.runtime.trace import STANDING_STILL
+from studio.runtime.sent import sent_from
+from studio.runtime.trace import ENDED, STANDING_STILL
+
+
+def _fresh_runs(home: Home, on: str | None) -> list[Listed]:
+    """Those that Temporal servers have are brought up to date first, and `on` is asked for its own."""
+    runs = list_runs(home)
+    there = [run.run_id for run in runs if run.status not in ENDED and sent_from(home.runs / run.run_id)]
+    if not (there or on):
+        return runs
+    from studio.runtime.temporal.courier import Courier
+
+    with contextlib.closing(Courier(home)) as courier:
+        for warning in courier.survey(there, on):
+            say(f"warning: {warning}")
+    return list_runs(home)
 
 
 def print_runs(options: Options) -> int:
-    runs = [(run, datetime.fromtimestamp(run.started / 1000, UTC)) for run in list_runs(Home.find())]
+    runs = [
+        (run, datetime.fromtimestamp(run.started / 1000, UTC))
+        for run in _fresh_runs(Home.find(), options.where)
+    ]
     if options.json:
         fields = ("run_id", "status", "name", "file", "rehearsal")
         print_json(

@@ -18,8 +18,9 @@ from studio.runtime.events import EventReader
 from studio.runtime.history import find_run
 from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
-from studio.runtime.result import result_of
+from studio.runtime.result import as_left, result_of
 from studio.runtime.run import Run
+from studio.runtime.sent import sent_from
 from studio.runtime.trace import Line, StepDetail, StepView, Summary
 from studio.values import Json, as_text
 
@@ -32,10 +33,13 @@ def print_trace(options: Options) -> int:
     if not (options.follow or options.step or options.where):
         home = Home.find()
         run_id = find_run(home, run_id_of(home, options.run))
-        trace = _core.Trace(home.runs / run_id)
-        return _print_whole(run_id, trace, catch_up(trace, home.runs / run_id), options)
+        if sent_from(home.runs / run_id) is None:
+            trace = _core.Trace(home.runs / run_id)
+            return _print_whole(run_id, trace, catch_up(trace, home.runs / run_id), options)
     with runtime_for(options) as runtime:
         run = run_named(runtime, options.run)
+        if run.on is not None and not options.follow and (why := run.poll()["progress"]):
+            say(f"warning: This is the last that was heard of the run. {why}")
         if options.step:
             return _print_steps(run, options.step, options)
         if not options.follow:
@@ -94,8 +98,8 @@ def _print_events(run: Run) -> int:
             summary = run.poll()
             for event in reader.read():
                 print_json(event)
-            if summary["status"] != "running":
-                print_json({"type": "result", **(result := result_of(run, summary))})
+            if summary["status"] != "running" or run.stalled:
+                print_json({"type": "result", **(result := result_of(run, as_left(run, summary)))})
                 return exit_code(result["status"])
             time.sleep(_SECONDS_BETWEEN_LOOKS)
 

@@ -7,11 +7,12 @@ from studio.cli.asking import ask_inline, steer_inline
 from studio.cli.consent import obtain_models
 from studio.cli.following import Follower, view_of
 from studio.cli.forking import fork
-from studio.cli.output import EXIT_FAILED, EXIT_OK, has_terminal, prompt, say
+from studio.cli.output import EXIT_FAILED, EXIT_OK, emit, has_terminal, print_json, prompt, say
 from studio.cli.report import report
 from studio.cli.starting import pairs, run_named, runtime_for, start
 from studio.errors import StudioError
 from studio.runtime.readiness import require_keys
+from studio.runtime.result import result_of
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.runtime.trace import ENDED, STANDING_STILL, Ask, Summary, answer, approval, fields_of, rejection
@@ -22,6 +23,8 @@ _SECONDS_FOR_A_CANCEL = 20
 
 def drive(options: Options) -> int:
     with runtime_for(options) as runtime:
+        if options.detach:
+            return _detached(runtime, options)
         if options.command in ("run", "fork", "retry"):
             run, lines_seen = (start if options.command == "run" else fork)(runtime, options), 0
         else:
@@ -32,10 +35,28 @@ def drive(options: Options) -> int:
             return _see_through(follower, runtime, options)
         except KeyboardInterrupt:
             if not run.is_owned and run.poll()["status"] == "running":
-                which = run.id + f" --on {options.where}" * bool(options.where)
-                say(f"\nThe run goes on elsewhere.\nTo watch it: studio trace {which} --follow")
-                say(f"To stop it: studio cancel {which}")
+                say("")
+                _say_it_goes_on(run)
             return EXIT_FAILED
+
+
+def _detached(runtime: Runtime, options: Options) -> int:
+    if not (runtime.on or (options.command != "run" and run_named(runtime, options.run).on)):
+        message = "--detach needs a Temporal server to carry the run on. Add --on temporal://HOST:PORT."
+        raise StudioError("usage", message)
+    run = (start if options.command == "run" else fork)(runtime, options)
+    summary = run.poll()
+    if options.json:
+        print_json(result_of(run, summary))
+    else:
+        emit(run.id)
+    _say_it_goes_on(run)
+    return EXIT_OK
+
+
+def _say_it_goes_on(run: Run) -> None:
+    say(f"The run goes on {f'at {run.on}' if run.on else 'elsewhere'}.")
+    say(f"To watch it: studio trace {run.id} --follow\nTo stop it: studio cancel {run.id}")
 
 
 def _see_through(follower: Follower, runtime: Runtime, options: Options) -> int:
@@ -91,7 +112,7 @@ def _resume(follower: Follower, runtime: Runtime, options: Options) -> None:
     if status in ENDED:
         return
     make_ready(run, runtime, options)
-    if status not in STANDING_STILL and run.has_owner:
+    if status not in STANDING_STILL and run.has_owner and run.on is None:
         raise StudioError("run_busy", f"Run {run.id} is still running in another process. Wait for that one.")
     if options.one_step:
         run.single_step()

@@ -36,7 +36,8 @@ def start(runtime: Runtime, options: Options) -> Run:
     breakpoints = [node_named(job.project, name) for name in options.breakpoints]
     after = _turn_before(runtime, job, options.after) if options.after else None
     grants = obtain_grants(job, options.file, runtime.home, options)
-    obtain_models(job, runtime.library, options)
+    if not runtime.on:
+        obtain_models(job, runtime.library, options)
     run = runtime.start(
         job, value or "", file=options.file, grants=grants, breakpoints=breakpoints, after=after
     )

@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from studio.errors import StudioError
 from studio.runtime.event_loop import new_loop
 from studio.runtime.faults import record_fault
-from studio.runtime.history import RUN_ID, find_run
+from studio.runtime.history import RUN_ID, find_run, is_stored
 from studio.runtime.home import Home
 from studio.runtime.sent import Sent, keep_note, sent_from
 from studio.runtime.temporal.address import Address, require_temporal
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 SECONDS_FOR_A_LOOK = 20.0
 _SECONDS_TO_ASK, _SECONDS_TO_SEND, _SECONDS_TO_CLOSE = 30, 300, 3
 _AT_ONCE = 16
+_MOST_SURVEYED = 100
 _LONGEST_POLL = 80
 """Seconds within which a live worker asks for work again. The server lists a dead one for minutes."""
 _QUESTION_CHARACTERS = 200
@@ -72,8 +73,33 @@ class Courier:
         mirrors = [self.mirror(run_id, sent.address) for run_id, sent in notes if sent]
         wanted, until = [mirror.want() for mirror in mirrors], time.monotonic() + seconds
         is_late = not all(fresh.wait(max(0, until - time.monotonic())) for fresh in wanted)
-        reasons = [one.hindrance.message for one in mirrors if one.is_cut_off and one.hindrance]
+        reasons = [
+            one.hindrance.message
+            for one in mirrors
+            if one.is_cut_off and one.hindrance and one.hindrance.code != "unknown_run"
+        ]
         return [*dict.fromkeys(reasons), *["Temporal is slow to answer."] * is_late]
+
+    def survey(self, unfinished: Collection[str], address: str | None) -> list[str]:
+        """Freshens these runs, and copies that server's newest. Gives a warning for whatever is missing."""
+        try:
+            listed, warnings = self.runs(address) if address else [], []
+        except StudioError as error:
+            if error.code == "bad_address":
+                raise
+            listed, warnings = [], [f"Only the runs that are known here are shown. {error.message}"]
+        newest = listed[:_MOST_SURVEYED]
+        unknown = [run_id for run_id in newest if not is_stored(self.home, run_id)]
+        for adopting in [self.spawn(self._adopt(address or "", run_id)) for run_id in unknown]:
+            # The list can still name one that has just expired.
+            with contextlib.suppress(StudioError):
+                self.outcome(adopting)
+        warnings += [
+            f"Some runs are shown as last heard of. {why}" for why in self.freshen([*unfinished, *unknown])
+        ]
+        if not all(is_stored(self.home, run_id) for run_id in listed):
+            warnings.append(f"The server has more runs than its newest {len(newest)}. Name one to see it.")
+        return warnings
 
     def start(self, address: str, run_id: str, project: bytes, start: bytes) -> None:
         """The server comes first, so that no folder here stands for a run that never began."""
@@ -110,11 +136,11 @@ class Courier:
             given = find_run(self.home, given, self.runs(address))
         folder = self.home.runs / given
         if not (folder / "journal").exists():
-            self.adopt(address, [given])
+            self.outcome(self.spawn(self._adopt(address, given)))
         elif (sent := sent_from(folder)) and sent.address != _written(Address.of(address)):
             # The server may have moved. If this is another, the note stays as it is.
             with contextlib.suppress(StudioError):
-                self.adopt(address, [given])
+                self.outcome(self.spawn(self._adopt(address, given)))
         return given
 
     def has(self, address: str, run_id: str) -> bool:
@@ -134,21 +160,6 @@ class Courier:
                 return list(filter(RUN_ID.fullmatch, await link.runs()))
 
         return self.outcome(self.spawn(ask()))
-
-    def adopt(self, address: str, run_ids: Collection[str]) -> None:
-        """Gives each a folder and a note, from which its mirror does the rest."""
-
-        async def adopt(run_id: str) -> None:
-            async with self.linked(address, _SECONDS_TO_ASK) as link:
-                brief, start = await link.opened_with(run_id, "brief", "start")
-                with link.worded(run_id):
-                    found = await link.client.get_workflow_handle(run_id).describe()
-            opening = _opening(json.loads(start or brief), found.start_time.timestamp())
-            own = _written(link.address._replace(queue=found.task_queue))
-            await asyncio.to_thread(keep_note, self.home, run_id, Sent(own, opening))
-
-        for adopting in [self.spawn(adopt(run_id)) for run_id in run_ids]:
-            self.outcome(adopting)
 
     def spawn(self, work: Coroutine[Any, Any, _Given]) -> Future[_Given]:
         with self._lock:
@@ -216,6 +227,16 @@ class Courier:
             return None
         message = f"No worker takes runs from the queue '{where.queue}' at {where.server}."
         return StudioError("no_worker", f"{message} Start one with: studio worker --on {_written(where)}")
+
+    async def _adopt(self, address: str, run_id: str) -> None:
+        """Gives it a folder and a note, from which its mirror does the rest."""
+        async with self.linked(address, _SECONDS_TO_ASK) as link:
+            brief, start = await link.opened_with(run_id, "brief", "start")
+            with link.worded(run_id):
+                found = await link.client.get_workflow_handle(run_id).describe()
+        opening = _opening(json.loads(start or brief), found.start_time.timestamp())
+        sent = Sent(_written(link.address._replace(queue=found.task_queue)), opening)
+        await asyncio.to_thread(keep_note, self.home, run_id, sent)
 
     async def _connect(self, address: str) -> "Link":
         require_temporal()
