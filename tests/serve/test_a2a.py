@@ -221,10 +221,14 @@ def test_nothing_ambiguous_approves(site):
     edit = {"id": task["metadata"]["waiting"][0]["id"], "approved": True, "value": "Better"}
     assert said(send(site, {"data": edit}, taskId=task["id"])).startswith("Second check: Really?\n\nBetter")
     done = send(site, " Approve. ", taskId=task["id"], messageId="last")
-    assert (given(done), [one["role"][5:] for one in done["history"]]) == (
-        "Sent: Better",
-        ["USER", "AGENT", "USER", "AGENT", "USER"],
-    )
+    assert given(done) == "Sent: Better"
+    assert [(one["role"], *one["parts"]) for one in done["history"]] == [
+        ("ROLE_USER", {"text": "check"}),
+        ("ROLE_AGENT", {"text": "First check: Send it?\n\nNoted: check"}),
+        ("ROLE_USER", {"data": {"approved": True, "value": "Better"}}),
+        ("ROLE_AGENT", {"text": "Second check: Really?\n\nBetter"}),
+        ("ROLE_USER", {"text": "approve"}),
+    ]
     assert call(site, "GetTask", id=task["id"], historyLength=1)["history"][0]["messageId"] == "last"
 
 

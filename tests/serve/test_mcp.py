@@ -215,6 +215,15 @@ def test_cancelling_the_call_cancels_the_run(site, model, era):
     assert asyncio.run(give_up())["status"] == "cancelled"
 
 
+def test_a_run_that_asks_on_and_on_is_left_waiting_before_the_client_gives_up(tmp_path):
+    edges = ("ask > check.approved > answer", ("check.rejected > check", {"max_rounds": 12}))
+    with hosted(tmp_path, project(team({"check": {"kind": "approval"}}, *edges))) as site:
+        result, forms = called(
+            site, "auto", {"input": "x"}, *[ElicitResult(action="decline")] * 12, tool="team"
+        )
+    assert (result.structured_content["status"], len(forms)) == ("waiting", 10)
+
+
 def test_a_server_that_stops_cancels_no_run(model, tmp_path):
     async def leave_calls_open(stack):
         site, asked = stack.enter_context(hosted(tmp_path, desk(model))), asyncio.Event()

@@ -20,7 +20,7 @@ _PREFIX = re.compile(r"(/[A-Za-z0-9._~-]+)+")
 def card_of(service: Service, url: str) -> Json:
     job, file = service.job, service.file
     description = description_of(job, file)
-    skill = {
+    skill: Json = {
         "id": name_of(job, file),
         "name": title_of(job, file),
         "description": description,
@@ -51,7 +51,9 @@ def card_of(service: Service, url: str) -> Json:
 
 def address_of(site: Site, headers: Headers) -> str:
     """A proxy's word counts only for a name that the server answers to. Only its sender gets this card."""
-    forwarded = dict(re.findall(r'(\w+)="?([^";]*)', headers.get("forwarded", "").partition(",")[0].lower()))
+    forwarded = dict(
+        re.findall(r'\b(host|proto)="?([^";]*)', headers.get("forwarded", "").partition(",")[0].lower())
+    )
 
     def told(name: str) -> str:
         return forwarded.get(name) or headers.get(f"x-forwarded-{name}", "").partition(",")[0].strip()

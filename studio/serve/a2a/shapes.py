@@ -83,7 +83,7 @@ class Shown:
             status["message"] = self._message(f"{self.id}-{first['id']}{again}", "AGENT", words)
         elif words := self._remark():
             status["message"] = self._message(f"{self.id}-{self.status}", "AGENT", words)
-        rest = {key: value for key, value in self.result.items() if key != "output"}
+        rest = {key: value for key, value in self.result.items() if key not in ("run_id", "output")}
         return {"status": status, "metadata": rest}
 
     def _remark(self) -> str:
@@ -105,7 +105,7 @@ class Shown:
         for one in self._decisions():
             name, asked = f"{self.id}-{one['id']}", {"title": one["title"], **one["question"]}
             messages.append(self._message(name, "AGENT", request_in_words(asked)))
-            messages.append(self._message(replies.get(one["id"], f"{name}-reply"), "USER", one["answer"]))
+            messages.append(self._message(replies.get(one["id"], f"{name}-reply"), "USER", _reply(one)))
         return messages
 
     def _decisions(self) -> list[Decision]:
@@ -120,6 +120,16 @@ class Shown:
     def _message(self, name: str, role: str, content: Json) -> Json:
         place = {"contextId": self.notes.context, "taskId": self.id}
         return {"messageId": name, **place, "role": f"ROLE_{role}", "parts": [_part(content)]}
+
+
+def _reply(decision: Decision) -> Json:
+    """As a client might have written it."""
+    answer, is_question = decision["answer"], "fields" in decision["question"]
+    if not answer.get("approved"):
+        return ": ".join(filter(None, ("reject", answer.get("reason"))))
+    if "value" not in answer:
+        return "approve"
+    return answer["value"] if is_question else answer
 
 
 def _part(value: Json) -> Json:

@@ -9,7 +9,7 @@ from studio.values import Json
 
 def can_ask(capabilities: types.ClientCapabilities | None) -> bool:
     """Before there were two modes, an empty declaration meant forms."""
-    modes = capabilities and capabilities.elicitation
+    modes = capabilities.elicitation if capabilities else None
     return modes is not None and (modes.form is not None or modes.url is None)
 
 

@@ -25,6 +25,8 @@ _SECONDS_OF_SILENCE = 10
 _SECONDS_BETWEEN_LOOKS = 1
 _MOST_MISTAKES = 3
 _MOST_FORMS_AT_ONCE = 20
+_MOST_ROUNDS = 10
+"""The official client gives a call up after so many, and its model would never learn the run's id."""
 
 
 class _State(BaseModel):
@@ -33,6 +35,7 @@ class _State(BaseModel):
     run_id: str
     lines: int = 0
     reports: int = 0
+    rounds: int = 0
     mistakes: int = 0
     warnings: list[str] = []
 
@@ -56,6 +59,8 @@ class Call:
                     self._state.run_id = await self._service.start(value, self._caller)
                 else:
                     self._state = _State.model_validate_json(parameters.request_state)
+                    self._state.rounds += 1
+                    self._may_ask &= self._state.rounds < _MOST_ROUNDS
                     await self._take_replies(parameters.input_responses or {})
             return await self._see_through()
         except anyio.get_cancelled_exc_class():
