@@ -16,7 +16,7 @@ class _Handles(Protocol):
     def handle(self, message: Message, /) -> object: ...
 
 
-Handler: TypeAlias = Callable[[Message], object] | _Handles | Runnable
+Handler: TypeAlias = Callable[[Message], object] | _Handles | type[_Handles] | Runnable
 _H = TypeVar("_H", bound=Handler)
 
 

@@ -90,19 +90,21 @@ Need: TypeAlias = Sleep | Call | Emit | WhichLoop
 Course: TypeAlias = Generator[Need, Any, T]
 
 
-def aside(work: Callable[[], T]) -> Future[T]:
-    """On a thread of its own, where it blocks no event loop and Ctrl-C cannot leave it half done."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def attend() -> None:
+def fulfil(future: Future[T], work: Callable[[], T]) -> None:
+    if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
 
+
+def aside(work: Callable[[], T]) -> Future[T]:
+    """On a thread of its own, where it blocks no event loop and Ctrl-C cannot leave it half done."""
+    future: Future[T] = Future()
     context = contextvars.copy_context()
-    threading.Thread(target=context.run, args=(attend,), name="studio-aside", daemon=True).start()
+    threading.Thread(
+        target=context.run, args=(fulfil, future, work), name="studio-aside", daemon=True
+    ).start()
     return future
 
 

@@ -1,7 +1,6 @@
 """The operations on a run, each as a course: start, decide, resume, retry and cancel."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Self
@@ -69,9 +68,7 @@ class Escort:
             follower.attach(runtime.start(job, given, file=assembled.file, grants=job.wants, after=before))
             self.on_started(follower.run.id, None)
 
-        return (
-            yield from follower.follow(partial(_unnoticed, runtime, self.on, begin), partial(encode, given))
-        )
+        return (yield from follower.follow(begin, partial(encode, given), is_local=not self.on))
 
     def retry(self, run_id: str) -> Course[Result]:
         runtime = runtime_of(self.home, self.on)
@@ -101,11 +98,7 @@ class Escort:
             follower.attach(runtime.fork(parent, job, file=file, grants=job.wants))
             self.on_started(follower.run.id, run_id)
 
-        return (
-            yield from follower.follow(
-                partial(_unnoticed, runtime, self.on or parent.on, begin), lambda: given
-            )
-        )
+        return (yield from follower.follow(begin, lambda: given, is_local=not (self.on or parent.on)))
 
     def look(self, run_id: str) -> Result:
         follower = Follower(self, runtime := runtime_of(self.home, self.on))
@@ -157,7 +150,7 @@ class Escort:
             follower.attach(run, summary)
             act(follower, summary)
 
-        return (yield from follower.follow(partial(aside, begin)))
+        return (yield from follower.follow(begin))
 
 
 def _turn_before(runtime: Runtime, run_id: str) -> Run:
@@ -166,12 +159,3 @@ def _turn_before(runtime: Runtime, run_id: str) -> Run:
         message = f"The turn before, run {run.id}, is {status}. Answer, resume or cancel it first."
         raise StudioError("not_ended", message)
     return run
-
-
-def _unnoticed(runtime: Runtime, on: str | None, begin: Callable[[], None]) -> Future[None]:
-    """On the performer's thread, where no step can run meanwhile, so that no piece of a reply is missed."""
-
-    async def work(_: object) -> None:
-        begin()
-
-    return aside(begin) if on else runtime.performer.errand(work)

@@ -8,7 +8,18 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from studio.api.courses import LONGEST_SLEEP, Bell, Call, Course, Emit, Interrupted, Sleep, aside, outcome
+from studio.api.courses import (
+    LONGEST_SLEEP,
+    Bell,
+    Call,
+    Course,
+    Emit,
+    Interrupted,
+    Sleep,
+    aside,
+    fulfil,
+    outcome,
+)
 from studio.api.events import Failure, Journal, Moment, Narrator, Step
 from studio.api.hooks import OF_STEPS, Hooks
 from studio.api.requests import answer_to, request_of
@@ -52,6 +63,8 @@ class Follower:
         self._reader: EventReader | None = None
         self._leads = self._had_ended = False
         self._acting: Future[None] | None = None
+        self._input: Callable[[], bytes] | None = None
+        """Of a new run, until the hooks have heard of its start."""
         self._moments: deque[Moment] = deque()
         self._told: set[str] = set()
         """The requests that the hooks have heard of."""
@@ -94,30 +107,44 @@ class Follower:
         self._answered.append((ask, answer))
 
     def follow(
-        self, begin: Callable[[], Future[None]], input: Callable[[], bytes] | None = None
+        self, begin: Callable[[], None], input: Callable[[], bytes] | None = None, *, is_local: bool = False
     ) -> Course[Result]:
-        """`input` is given for a new run."""
+        """`input` and `is_local` are for a new run."""
+        self._input = input
         try:
-            self._acting = begin()
-            yield from outcome(self._acting)
-            if input and self._hooks.has("run_start"):
-                yield from self._hooks.fire("run_start", self._opening(input()), self.warnings)
+            yield from self._act(begin, self._between_steps if is_local else aside)
             return (yield from self._until_settled())
-        except Interrupted as interruption:
+        # Ctrl-C may also strike between two of this course's own lines.
+        except (Interrupted, KeyboardInterrupt) as error:
             self._emits, self._decide = False, None
             if (stopping := self._stop()) and (yield from outcome(stopping)):
                 yield from self._until_settled()
-            self._note(interruption.reason)
+            self._note(error.reason if isinstance(error, Interrupted) else error)
             raise
-        except BaseException as error:
-            if hasattr(self, "run") and self._leads and isinstance(error, Exception):
+        except Exception as error:
+            if self._leads:
                 self.run.release()
-                self._note(error)
-            elif not isinstance(error, Exception):
-                self._stop()
+            self._note(error)
+            raise
+        except BaseException:
+            self._stop()
             raise
         finally:
             self._leaving.close()
+
+    def _act(self, work: Callable[[], None], launch: Callable[[Callable[[], None]], object]) -> Course[None]:
+        """The future comes first, so that no work can be under way that `_stop` does not know of."""
+        self._acting = acting = Future[None]()
+        launch(partial(fulfil, acting, work))
+        yield from outcome(acting)
+
+    def _between_steps(self, work: Callable[[], None]) -> None:
+        """On the performer's thread no step can run meanwhile, so that no piece of a reply is missed."""
+
+        async def errand(_: object) -> None:
+            work()
+
+        self._runtime.performer.errand(errand)
 
     def _note(self, error: BaseException) -> None:
         if hasattr(self, "run"):
@@ -127,15 +154,23 @@ class Follower:
         """Cancels the run if this process is at work on it. One that waits for a person goes on waiting."""
 
         def stop(acting: Future[None]) -> bool:
-            if acting.exception() or not (self._leads and self.run.is_owned):
+            if not acting.cancelled():
+                acting.exception()
+            if not self._leads or self.run.on is not None:
                 return False
+            if not self.run.is_owned:
+                # It has just ended, which the hooks are still to hear, or another process has it.
+                return not self.run.has_owner
             if self.run.poll()["status"] == "running":
                 self.run.cancel()
             else:
                 self.run.release()
             return True
 
-        return aside(partial(stop, self._acting)) if self._acting and is_open(self._runtime) else None
+        if self._acting is None or not is_open(self._runtime):
+            return None
+        self._acting.cancel()
+        return aside(partial(stop, self._acting))
 
     def _opening(self, input: bytes) -> Result:
         blank = nothing_ran(StudioError("", "")) | {"error": None, "rehearsal": self.run.job.rehearsal}
@@ -145,6 +180,9 @@ class Follower:
 
     def _until_settled(self) -> Course[Result]:
         run, pause = self.run, _SOONEST_LOOK
+        if (input := self._input) and self._hooks.has("run_start"):
+            opening, self._input = self._opening(input()), None
+            yield from self._hooks.fire("run_start", opening, self.warnings)
         while True:
             if not is_open(self._runtime):
                 raise StudioError("interrupted", f"The program is ending. To go on: studio resume {run.id}")
@@ -197,8 +235,7 @@ class Follower:
             if self._decide and request.id not in self._left:
                 self._left.add(request.id)
                 if (decision := (yield Call(self._decide, request))) is not None:
-                    self._acting = aside(partial(self.send, ask, answer_to(ask, decision)))
-                    yield from outcome(self._acting)
+                    yield from self._act(partial(self.send, ask, answer_to(ask, decision)), aside)
                     return True
         return False
 

@@ -104,10 +104,12 @@ def test_cancelling_ends_the_run_and_its_function(home, how):
                 await task
         if at_work.is_set():
             await stopped.wait()
-        assert heard == ["cancelled"]
+        return heard
 
-    asyncio.run(main())
-    assert sorted(run.status for run in list_runs(home)) == ["cancelled", "failed"]
+    heard = asyncio.run(main())
+    # One that is cancelled at once may not have begun.
+    assert heard == ["cancelled"] or (how, heard) == ("at once", [])
+    assert sorted(run.status for run in list_runs(home)) == [*heard, "failed"]
 
 
 @posix
