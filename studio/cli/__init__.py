@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = arguments.parse(argv)
     try:
         # Before anything looks for the data folder, which a file of settings may name.
-        settle(options, argv)
+        notes = settle(options, argv)
     except StudioError as error:
         report_error(error, options)
         return EXIT_USAGE
@@ -33,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from studio.cli.json_stderr import wrap_stderr
 
         options.json_log = wrap_stderr()
+    for note in notes:
+        say(note)
     with Catcher(say) as catcher:
         try:
             return _dispatch(options, catcher)

@@ -10,7 +10,6 @@ from studio.cli.arguments import Options
 from studio.cli.output import say
 from studio.cli.terminal import takes_escapes
 from studio.runtime.result import as_left
-from studio.runtime.result import as_left
 from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Line, StepView, Summary
 from studio.values import Json
@@ -110,8 +109,6 @@ class Follower:
                 self.run.release()
             elif is_elsewhere and (summary["status"] != "running" or time.monotonic() > until):
                 return summary
-            elif self.run.stalled:
-                return as_left(self.run, summary)
             elif self.run.stalled:
                 return as_left(self.run, summary) if until == math.inf else summary
             self.run.stirred.wait(0.05)

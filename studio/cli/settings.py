@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from studio.cli.arguments import Chosen, Options, parsers
 from studio.cli.flags import MODELS, PREFIX, Setting, models_in, settings_of
-from studio.cli.output import say
 from studio.cli.settings_files import YAML_ENDINGS, Entry, Written, read_variables, read_yaml
 from studio.errors import StudioError
 from studio.project.problem import suggest
@@ -155,11 +154,16 @@ def _is_harmless(setting: Setting, raw: _Raw) -> bool:
     return all(map(stays_here, _read(setting, raw).values()))
 
 
-def settle(options: Options, argv: Sequence[str]) -> None:
-    """Fills in what the flags have left open. The window has no flags, and takes no settings."""
-    if options.command in ("open", "tray", "settings"):
-        return
-    sources = Sources(options.settings)
+def settle(options: Options, argv: Sequence[str]) -> list[str]:
+    """Fills in what the flags have left open, and gives what to tell. The window takes no settings."""
+    if options.command in ("open", "tray", "settings", "new", "schema"):
+        return []
+    try:
+        sources = Sources(options.settings)
+    except StudioError as error:
+        if options.command != "doctor":
+            raise
+        return [f"warning: {error.message}"]
     settings = sources.known[options.command].values()
     # Parsed once more with no defaults, since a flag that repeats its default must still win.
     typed = argparse.Namespace(**{one.action.dest: None for one in settings})
@@ -173,8 +177,6 @@ def settle(options: Options, argv: Sequence[str]) -> None:
         elif getattr(typed, dest) is None and (given := next(sources.given(options.command, setting), None)):
             setattr(options, dest, given.value)
             found += [setting.name] * given.is_found
-    if found:
-        say(f"From {FOUND}: {', '.join(found)}")
     # A command with nothing to set has no business with a file that lies about.
-    for warning in sources.warnings if settings or sources.files != [FOUND] else ():
-        say(f"warning: {warning}")
+    warnings = sources.warnings if settings or sources.files != [FOUND] else []
+    return [f"From {FOUND}: {', '.join(found)}"] * bool(found) + [f"warning: {one}" for one in warnings]

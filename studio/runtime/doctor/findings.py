@@ -1,6 +1,6 @@
 """The things that are looked at. None contacts anything, reads a key or opens a project."""
 
-import importlib
+import importlib.util
 import json
 import os
 import platform
@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from studio import bundled, programs
 from studio.errors import StudioError
+from studio.project.presets import PRESETS
 from studio.providers.builtin.catalogue import DEFAULT, OFFERS
 from studio.providers.builtin.library import Library
 from studio.runtime.doctor import probe
@@ -204,7 +205,26 @@ def launcher(command: str, login_path: Callable[[], str]) -> Found:
 def settings() -> Found:
     """Their values may hold passwords."""
     names = [name for name in _SETTINGS if os.environ.get(name) or os.environ.get(name.lower())]
+    names += sorted(name for name in os.environ if name.startswith("STUDIO_") and name not in names)
     return Found(", ".join(names) or "none that matters")
+
+
+def key_variables() -> Found:
+    """Only the providers' usual ones, since another's name may tell too much."""
+    return Found(
+        ", ".join(one.variable for one in PRESETS.values() if os.environ.get(one.variable)) or "none"
+    )
+
+
+def temporal() -> Found:
+    """No server is contacted."""
+    if importlib.util.find_spec("temporalio") is None:
+        return Found(
+            "Not installed. Only --on and 'studio worker' need it.",
+            "note",
+            "Install supervisor-studio[temporal].",
+        )
+    return Found(f"temporalio {version_of('temporalio')}")
 
 
 def _probed(what: str) -> dict[str, str]:

@@ -73,6 +73,8 @@ def examine(require_desktop: Callable[[], None], keys: Redactor | None = None) -
         "Reading scans": findings.scans,
         "npx": lambda: findings.launcher("npx", login_path),
         "uvx": lambda: findings.launcher("uvx", login_path),
+        "Temporal": findings.temporal,
+        "Key variables": findings.key_variables,
         "Variables set": findings.settings,
     }
     readings = {name: functools.partial(_log, name) for name in (logs.FAULTS, logs.MESSAGES)}
