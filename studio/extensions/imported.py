@@ -73,7 +73,7 @@ class ImportedSettings(ExtensionSettings, _Code):
         "changes",
         "Ask me before it runs",
         labels={"changes": "When it changes something", "always": "Always", "never": "Never"},
-        only_if={"role": ["tool"]},
+        only_if={"role": ["tool", "skill"]},
     )
     folder: str = folder_setting()
 
