@@ -144,6 +144,9 @@ class Runtime:
         if not parent.folder.is_dir():
             raise StudioError("unknown_run", f"Run {parent.id} has been deleted. Start a new run.")
         about = parent.poll()["about"]
+        if parent.on is not None and not _has_begun(parent) and parent.poll()["status"] != "running":
+            remedy = f"Retry {about['parent']} instead." if "parent" in about else "Start a new run."
+            raise StudioError("never_began", f"Run {parent.id} never reached a worker. {remedy}")
         root = about.get("root", parent.id)
         # What was sent or undone belongs to the world, so the newest run of the family knows it best.
         newest = self._newest_fork_of(root) or parent
@@ -176,7 +179,9 @@ class Runtime:
 
     def _newest_fork_of(self, root: str) -> Run | None:
         try:
-            return self.open((self.home.forks / root).read_text(encoding="ascii"))
+            run = self.open((self.home.forks / root).read_text(encoding="ascii"))
+            is_void = run.on is not None and run.poll()["status"] != "running" and not _has_begun(run)
+            return self.open(run.poll()["about"].get("parent", root)) if is_void else run
         except (OSError, ValueError, StudioError):
             return None
 
@@ -283,6 +288,10 @@ class Runtime:
         if there := [run_id for run_id, sent in notes if sent and not sent.fate]:
             self.courier.freshen(there, seconds)
         return bool(there)
+
+
+def _has_begun(run: Run) -> bool:
+    return bool(run.log(0, 1))
 
 
 def _has_table(job: Job) -> bool:
