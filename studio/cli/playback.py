@@ -39,7 +39,7 @@ def print_trace(options: Options) -> int:
     with runtime_for(options) as runtime:
         run = run_named(runtime, options.run)
         if run.on is not None and not options.follow and (why := run.poll()["progress"]):
-            say(f"warning: This is the last that was heard of the run. {why}")
+            say(f"warning: {why}")
         if options.step:
             return _print_steps(run, options.step, options)
         if not options.follow:

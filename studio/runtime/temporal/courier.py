@@ -226,7 +226,9 @@ class Courier:
         if latest is not None and now - since < _LONGEST_POLL:
             return None
         message = f"No worker takes runs from the queue '{where.queue}' at {where.server}."
-        return StudioError("no_worker", f"{message} Start one with: studio worker --on {_written(where)}")
+        # Some shells take the '?' for a pattern.
+        address = f'"{written}"' if "?" in (written := _written(where)) else written
+        return StudioError("no_worker", f"{message} Start one with: studio worker --on {address}")
 
     async def _adopt(self, address: str, run_id: str) -> None:
         """Gives it a folder and a note, from which its mirror does the rest."""
