@@ -114,7 +114,7 @@ class _Chat:
         view = Speaking(run, self._options)
         follower = Follower(run, lines_seen, view)
         try:
-            summary = attend(follower, follower.follow())
+            summary = attend(follower, follower.follow(), afresh=True)
         except KeyboardInterrupt:
             # It runs elsewhere, but this person started it and wants it no more.
             summary = follower.steer(Run.cancel)

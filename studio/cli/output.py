@@ -17,7 +17,8 @@ EXIT_FAILED = 1
 EXIT_USAGE = 2
 EXIT_WAITING = 3
 
-ERASE_BELOW = "\r\x1b[J"
+ERASE_BELOW = "\r\x1b[K\n\x1b[J\x1b[A"
+"""Never from the top left corner, where a terminal takes it for a new page and keeps the old one."""
 drawn = threading.Event()
 """Set while live progress stands below the cursor."""
 
@@ -30,7 +31,9 @@ def harmless(text: str) -> str:
 
 
 def say(text: str) -> None:
-    write_aside(f"{ERASE_BELOW * drawn.is_set()}{harmless(text)}\n")
+    erasing = ERASE_BELOW * drawn.is_set()
+    drawn.clear()
+    write_aside(f"{erasing}{harmless(text)}\n")
 
 
 def write_aside(text: str) -> None:

@@ -10,6 +10,7 @@ from studio.cli.forking import fork
 from studio.cli.output import EXIT_FAILED, EXIT_OK, emit, has_terminal, print_json, prompt, say
 from studio.cli.report import report
 from studio.cli.starting import pairs, run_named, runtime_for, start
+from studio.cli.terminal import discard_typed
 from studio.errors import StudioError
 from studio.runtime.readiness import require_keys
 from studio.runtime.result import result_of
@@ -84,9 +85,16 @@ def _cancel(follower: Follower, options: Options) -> int:
     return EXIT_OK if summary["status"] in ("cancelled", "running") else EXIT_FAILED
 
 
-def attend(follower: Follower, summary: Summary) -> Summary:
-    """Puts each of a run's questions to the person at the terminal, if there is one."""
-    while summary["status"] in STANDING_STILL and has_terminal() and (later := _ask(follower, summary)):
+def attend(follower: Follower, summary: Summary, *, afresh: bool = False) -> Summary:
+    """Puts each of a run's questions to the person at the terminal, if there is one.
+
+    `afresh` is for a chat, where a "yes" that was typed ahead is a message and must approve nothing.
+    """
+    while summary["status"] in STANDING_STILL and has_terminal():
+        if afresh:
+            discard_typed()
+        if (later := _ask(follower, summary)) is None:
+            break
         summary = later
     return summary
 

@@ -50,6 +50,19 @@ def is_in_front(stream: TextIO) -> bool:
     return True
 
 
+def discard_typed() -> None:
+    """Whatever was typed and has not been read yet."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def await_input(until: float) -> None:
     """Raises TimeoutError at that time. Windows cannot wait for a whole line, so its first key will do."""
     while not _has_input(min(max(until - time.time(), 0), 3600)):

@@ -32,7 +32,7 @@ class Terminal:
     def shows(self, wanted):
         deadline = time.monotonic() + _SECONDS
         while wanted not in (text := self.text()):
-            assert time.monotonic() < deadline, f"{wanted!r} never came:\n{text}"
+            assert time.monotonic() < deadline, f"{wanted!r} never came:\n{text[-2000:]}"
             assert ENDED not in text or wanted in self.text(), f"It ended without {wanted!r}:\n{text}"
             time.sleep(0.02)
         return text
@@ -44,14 +44,16 @@ class Terminal:
 
 @contextlib.contextmanager
 def in_terminal(*arguments, columns=80, lines=24, **variables):
+    """A variable that is None is unset."""
     assert shutil.which("tmux"), "Install tmux."
-    settings = [
-        f"{name}={value}" for name, value in ({"TERM": "screen", "LC_ALL": "C.UTF-8"} | variables).items()
-    ]
+    chosen = {"TERM": "screen", "LC_ALL": "C.UTF-8"} | variables
+    settings = [f"{name}={value}" for name, value in chosen.items() if value is not None]
     command = shlex.join(["env", *settings, *STUDIO, *map(str, arguments)])
     # The shell outlives a Ctrl-C, and the last command keeps the screen up.
     script = f'trap : INT; {command}; echo "{ENDED}$?]"; exec cat'
-    environment = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "TMUX")}
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "TMUX", *chosen)
+    }
     # Not in the test's own folder, since a socket's path must be short.
     with tempfile.TemporaryDirectory() as folder:
         terminal = Terminal(Path(folder, "socket"))

@@ -1,0 +1,80 @@
+"""`studio new`, `studio schema`, and files that are named like commands."""
+
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from studio.bundled import EXAMPLES
+from studio.cli.arguments import parse
+from studio.project.schema import project_schema
+from studio.runtime.kinds import CATALOGUE
+from tests.support.teams import agent, node, project, team, two_views, written
+
+
+@pytest.fixture(scope="module")
+def validator():
+    return Draft202012Validator(project_schema(CATALOGUE))
+
+
+def test_every_template_is_written_with_all_that_it_names(command, tmp_path):
+    listed = [one["template"] for one in command("new", "--json").json]
+    assert sorted(listed) == sorted(path.stem for path in EXAMPLES.glob("*.json"))
+    for name in listed:
+        made = command("new", name, f"{name}/team.json", "--json").json
+        problems = command("check", made["file"], "--json").json["problems"]
+        assert [one for one in problems if one["severity"] == "error" or one["code"] == "file_missing"] == []
+    assert (tmp_path / "invoices" / "samples" / "invoices" / "spoke-and-rim.pdf").is_file()
+
+
+def test_nothing_is_overwritten(command, tmp_path):
+    (notes := tmp_path / "samples" / "notes").mkdir(parents=True)
+    (notes / "todo.txt").write_text("mine")
+    done = command("new", "documents-map-reduce")
+    assert (done.out, (notes / "todo.txt").read_text()) == ("documents-map-reduce.json\n", "mine")
+    assert (
+        command("new", "two-views", "samples/notes/todo.txt", "--json").json["error"]["code"] == "file_exists"
+    )
+    assert (notes / "todo.txt").read_text() == "mine"
+    assert "Did you mean 'two-views'?" in command("new", "two-view").err
+
+
+def test_a_project_that_is_named_like_a_new_command_still_opens(command, tmp_path):
+    written(tmp_path, two_views(), "plan")
+    (tmp_path / "schema").write_text(command("schema").out)
+    assert [parse([name]).command for name in ("plan", "schema")] == ["open", "schema"]
+    assert parse(["plan", "plan"]).command == "plan"
+    Draft202012Validator.check_schema(json.loads((tmp_path / "schema").read_text()))
+
+
+def test_the_schema_takes_every_example_and_the_short_forms(validator):
+    short = project(team({"g": node("guardrail", json_schema={"type": "object"}, policy="first")}))
+    short["extensions"]["m"] = {"kind": "mcp", "settings": {"command": "x", "args": [1], "env": {"A": "b"}}}
+    examples = [json.loads(path.read_bytes()) for path in EXAMPLES.glob("*.json")]
+    for data in (*examples, short | {"$schema": "schema.json", "_note": ""}):
+        assert [error.message for error in validator.iter_errors(data)] == []
+
+
+@pytest.mark.parametrize(
+    ("wrong", "where"),
+    [
+        ({"format": 2}, "format"),
+        ({"models": {"default": {"provider": "opnai"}}}, "models.default.provider"),
+        ({"limits": {"max_cost": -1}}, "limits.max_cost"),
+        (
+            {"extensions": {"k": {"kind": "knowledge", "settings": {"paths": "docs"}}}},
+            "extensions.k.settings.paths",
+        ),
+        (
+            {"triggers": {"t": {"kind": "schedule", "settings": {"every": "year"}}}},
+            "triggers.t.settings.every",
+        ),
+        ({"teams": {"main": {"edges": [{"from": "a"}]}}}, "teams.main.edges[0]"),
+        ({"teams": {"main": team({"A b": agent()})}}, "teams.main.nodes"),
+        ({"teams": {"main": team({"a": node("agnet")})}}, "teams.main.nodes.a.kind"),
+        ({"teams": {"main": team({"a": node("agent", instruction="x")})}}, "teams.main.nodes.a.settings"),
+        ({"teams": {"main": team({"a": node("map", max_items=0)})}}, "teams.main.nodes.a.settings.max_items"),
+    ],
+)
+def test_the_schema_refuses_a_mistake_where_it_stands(validator, wrong, where):
+    assert {error.json_path for error in validator.iter_errors(two_views() | wrong)} == {f"$.{where}"}
