@@ -96,7 +96,8 @@ def test_a_call_gives_the_answer_the_result_object_and_the_log_as_progress(site,
     run_id = result.structured_content["run_id"]
     assert (text_of(result), result.is_error) == ("Noted: Grüße", False)
     assert (
-        result.structured_content == httpx2.get(f"{site.url}/workflow/status/{run_id}", headers=BEARER).json()
+        result.structured_content
+        == httpx2.get(f"{site.url}/workflow/status/{run_id}", headers=BEARER, verify=False).json()
     )
     assert [number for number, _ in heard] == list(range(1, len(site.runtime.open(run_id).log()) + 1))
     assert any(message.startswith("Clerk") for _, message in heard)
@@ -174,7 +175,7 @@ def test_without_a_form_the_run_waits_and_its_result_is_fetched_later(site, era,
     # Not even with a user at hand does the tool that only reads ask them.
     again, forms = called(site, era, {"run_id": run_id}, APPROVE, tool="get_run_result")
     assert (again.structured_content["status"], forms) == ("waiting", [])
-    httpx2.post(f"{site.url}/workflow/reject/{run_id}", headers=BEARER, json={"reason": "Late"})
+    httpx2.post(f"{site.url}/workflow/reject/{run_id}", headers=BEARER, json={"reason": "Late"}, verify=False)
     assert text_of(called(site, era, {"run_id": run_id}, tool="get_run_result")[0]) == "Refused: Late"
 
 
@@ -185,7 +186,7 @@ def test_a_request_that_is_decided_elsewhere_first_takes_no_second_decision(site
     async def dawdle(_, form):
         forms.append(form)
         run_id = list_runs(site.runtime.home)[0].run_id
-        async with httpx2.AsyncClient(headers=BEARER, timeout=None) as http:
+        async with httpx2.AsyncClient(headers=BEARER, timeout=None, verify=False) as http:
             await http.post(f"{site.url}/workflow/reject/{run_id}", json={"reason": "Elsewhere"})
         if era == "legacy":
             # There the server withdraws its form.
@@ -257,7 +258,7 @@ def test_a_server_that_stops_cancels_no_run(model, tmp_path):
 
 def test_it_is_behind_the_gate(site):
     url, ping = f"{site.url}/mcp", {"jsonrpc": "2.0", "id": 1, "method": "ping"}
-    with httpx2.Client(timeout=None) as http:
+    with httpx2.Client(timeout=None, verify=False) as http:
         assert [http.request(method, url).status_code for method in ("GET", "POST", "DELETE")] == [401] * 3
         assert (
             http.post(url, json=ping, headers=BEARER | {"origin": "https://example.org"}).status_code == 403

@@ -100,7 +100,9 @@ class Shown:
 
     def _history(self) -> list[Json]:
         """From the journal, so it has the input as the team got it, and decisions from wherever they came."""
-        messages = [self._message(self.notes.message, "USER", json.loads(self._trace.input()))]
+        # A run on Temporal has no input here until a worker has begun it.
+        given = json.loads(self._trace.input())
+        messages = [] if given is None else [self._message(self.notes.message, "USER", given)]
         replies = {ask_id: message for message, ask_id in self.notes.replies.items()}
         for one in self._decisions():
             name, asked = f"{self.id}-{one['id']}", {"title": one["title"], **one["question"]}
