@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import studio
+from studio.api.courses import Bell
 from studio.runtime.history import list_runs
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has neither fork nor this signal")
@@ -40,6 +41,16 @@ def test_many_threads_and_tasks_share_one_team(home):
         assert list(pool.map(run, range(20))) == list(range(0, 40, 2))
     assert [result.output for result in asyncio.run(arun())] == list(range(0, 100, 2))
     assert len({result.run_id for result in ended}) == len(ended) == len(list_runs(home)) == 70
+
+
+def test_a_run_wakes_its_caller_and_is_never_waited_for_by_the_clock(monkeypatch):
+    wait = Bell.wait
+    monkeypatch.setattr(Bell, "wait", lambda bell, seconds: wait(bell, None))
+    team = studio.Pipeline(studio.Approval(), lambda number: number + 1)
+    for number in range(10):
+        assert (
+            team.run(number).approve().output == team.run(number, decide=lambda _: True).output == number + 1
+        )
 
 
 def test_async_code_has_the_callers_loop_and_context_and_run_works_inside_a_loop():
