@@ -19,7 +19,7 @@ from studio.values import Json, encode
 
 AT_HOST = frozenset({"tool", "extension", "action", "keep_file"})
 """The handlers that leave something on their machine for the next to find: a file, a session, a question."""
-MOST_LOSSES = 5
+MOST_LOSSES = 10
 """An attempt that takes its worker down each time must not go through them all for ever."""
 _ONCE = RetryPolicy(maximum_attempts=1)
 _NO_LIMIT = timedelta(days=365)
@@ -31,6 +31,8 @@ class Attempts:
         """`tell` has something done in the workflow's next round. The baton is kept up to date."""
         self.feed: Callable[[bytes], object] = lambda _: None
         self.newly_made: Made = {}
+        self.traffic = 0
+        """The bytes that have gone to activities and come back."""
         self._baton = baton
         self._home = home
         self._tell = tell
@@ -46,6 +48,10 @@ class Attempts:
         if self._admitting is None or self._admitting.done():
             self._admitting = asyncio.create_task(self._admit())
         return await asyncio.shield(self._admitting)
+
+    @property
+    def are_out(self) -> bool:
+        return any(self._out.values())
 
     def add(self, live: LiveStep, command: Json) -> None:
         self._due.append((live, command))
@@ -114,6 +120,7 @@ class Attempts:
                 if isinstance(error.cause, TimedOut) and error.cause.type == TimeoutType.SCHEDULE_TO_START:
                     continue
                 return self._lost(live, command)
+            self.traffic += len(order) + len(report)
             head, _, news = report.partition(b"\n")
             self._note(json.loads(head), host)
             return news

@@ -16,6 +16,7 @@ from pathlib import Path
 from temporalio import workflow
 
 from studio import _core
+from studio.errors import StudioError
 from studio.project.file import loads
 from studio.runtime.home import Home
 from studio.runtime.job import Job
@@ -30,10 +31,6 @@ _ROUNDS_IN_A_TASK = 16
 """Their pieces share one message with the attempts."""
 _LAST_CALL = 5
 """At this many times its usual length, a leg waits for its attempts however long they take."""
-
-
-class OtherVersion(Exception):
-    """It fails the workflow's task and not the run, which the server then offers to other workers."""
 
 
 @lru_cache(maxsize=64)
@@ -59,6 +56,7 @@ class Leg:
         self._baton = Baton.of(opening.baton)
         self._pace = self._baton.pace
         self._journal = [opening.journal]
+        self._written = 0
         self._home = Home.find()
         self._news: deque[Callable[[], None]] = deque()
         self._attempts = Attempts(self._baton, self._home, self._news.append)
@@ -83,7 +81,7 @@ class Leg:
             self._attempts.send_out()
             if ending := self._solo.ending():
                 return ending
-            due, is_idle = self._solo.deadline(), not self._solo.attempts()
+            due, is_idle = self._solo.deadline(), not (self._solo.attempts() or self._attempts.are_out)
             if is_idle and self._held_until is not None:
                 return None
             rest = round(self._pace.rest * 1000)
@@ -153,6 +151,7 @@ class Leg:
         length = max(
             info.get_current_history_length() // pace.leg_events,
             info.get_current_history_size() // pace.leg_bytes,
+            (self._written + self._attempts.traffic) // pace.leg_traffic,
             info.is_continue_as_new_suggested(),
         )
         if self._held_until is not None and self._now >= self._held_until:
@@ -196,12 +195,15 @@ class Leg:
             )
         )
         if kept.lines != piece.lines:
-            raise OtherVersion(
+            # This fails the workflow's task and not the run, which the server then offers to other workers.
+            raise StudioError(
+                "other_version",
                 f"Supervisor Studio {kept.version} began this work, and a worker with {piece.version} would "
                 "have done it differently. Start a worker like the first, with the same add-ons, until the "
-                "run ends or waits; or terminate the run in Temporal, and retry it."
+                "run ends or waits; or terminate the run in Temporal, and retry it.",
             )
         self._journal.append(piece.lines)
+        self._written += len(piece.lines)
         await until(lambda: True)
         return True
 

@@ -32,6 +32,8 @@ RUN_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 """Each machine names a folder after it."""
 _SECONDS_TO_CONNECT = 15
 _MOST_READERS = 4096
+_TASKS_FORGIVEN = 2
+"""One fails whenever a message comes just as a leg ends, and the next worker may be the right one."""
 _OPEN = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW)
 
 
@@ -112,7 +114,7 @@ class Link:
         trouble = None
         if found.status in (WorkflowExecutionStatus.TERMINATED, WorkflowExecutionStatus.TIMED_OUT):
             trouble = "It was terminated on the Temporal server. Retry it, which reuses what is finished."
-        elif found.status in _OPEN and reader.setback:
+        elif reader.setback and found.raw_description.pending_workflow_task.attempt > _TASKS_FORGIVEN:
             trouble = f"No worker gets on with it.{it_said(reader.setback)}"
         return Standing(found.status in _OPEN, reader.unheard if found.status in _OPEN else 0, trouble)
 

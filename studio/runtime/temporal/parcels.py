@@ -142,7 +142,7 @@ class Codec(PayloadCodec, WithSerializationContext):
         data, was = payload.data, payload.metadata.get("encoding", b"")
         if len(data) < _PLAIN_BYTES or was == _CHUNK:
             return payload
-        if len(data) <= _CHUNK_BYTES and len(squeezed := zlib.compress(data)) <= INLINE_BYTES:
+        if len(data) <= 10 * INLINE_BYTES and len(squeezed := zlib.compress(data)) <= INLINE_BYTES:
             return Payload(metadata={"encoding": _SQUEEZED, "was": was}, data=squeezed)
         digests = await self._parcels.put(self._run_id, data)
         return Payload(metadata={"encoding": _POSTED, "was": was}, data=encode([self._run_id, digests]))

@@ -26,7 +26,7 @@ class Reader:
     made: Made = field(default_factory=dict)
     """The files that it has read of. Whoever fetches them clears this."""
     setback: str | None = None
-    """Why no worker gets on with the run."""
+    """Why the latest workflow task failed."""
     unheard: int = 0
     """How many messages the run has not got to yet."""
     _leg: str = ""
@@ -55,8 +55,10 @@ class Reader:
             for event in fresh:
                 self._note(event)
                 if piece := await self._piece_in(event):
-                    self.made |= piece.made
-                    self.held += piece.lines[self.start + len(self.held) - self._end :]
+                    # The files of what was read before are here already, and may have been edited since.
+                    if lines := piece.lines[self.start + len(self.held) - self._end :]:
+                        self.made |= piece.made
+                        self.held += lines
                     self._end += len(piece.lines)
             if not self._token:
                 if self._leg == leg:
@@ -74,7 +76,7 @@ class Reader:
         self.unheard, self._in_hand, self.setback = len(baton.messages), 0, None
         if baton.length <= self.start + len(self.held):
             self._end = baton.length
-            return Piece(b"", baton.made, "")
+            return None
         self._end = 0
         return Piece((await self.codec.decoded(argument("journal", opening))).data, baton.made, "")
 

@@ -43,6 +43,8 @@ class Pace:
     """The same for a worker that was deciding what comes next."""
     leg_events: int = 4000
     leg_bytes: int = 6 << 20
+    leg_traffic: int = 64 << 20
+    """Bytes with those in parcels, which a worker that takes the leg over must get through in one task."""
     patience: float = 30
     """How long new attempts are first held back, for a leg to end with none in flight."""
     rest: float = 60
@@ -80,7 +82,8 @@ class Baton:
         found = json.loads(packed)
         if found["format"] > FORMAT:
             raise StudioError("newer_run", "The run was sent by a newer Supervisor Studio. Update this one.")
-        return cls(**_known(cls, found) | {"pace": Pace(**_known(Pace, found["pace"]))})
+        found["pace"] = Pace(**_known(Pace, found["pace"]))
+        return cls(**_known(cls, found))
 
 
 def _known(record: type, found: Json) -> dict[str, Json]:

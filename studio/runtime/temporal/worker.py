@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import socket
+import sys
 import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -17,6 +18,7 @@ from temporalio.worker import Worker
 from studio.errors import StudioError
 from studio.files import remove_folder
 from studio.runtime.event_loop import new_loop
+from studio.runtime.faults import in_words
 from studio.runtime.home import Home
 from studio.runtime.observing.json_log import JsonLog
 from studio.runtime.temporal import pulse
@@ -57,6 +59,9 @@ class Service:
 
     def run(self, on_ready: Callable[[], None]) -> None:
         _log_through_python()
+        logging.getLogger("temporalio.worker").addHandler(_Refusals(self._tell))
+        # Otherwise each turn of the attempts' loop would wait 5 ms for a busy workflow.
+        sys.setswitchinterval(0.001)
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._serve(on_ready))
 
@@ -77,7 +82,7 @@ class Service:
             asyncio.create_task(self._attempt(link, own_queue, [activities.perform], _MOST_AS_HOST)),
             asyncio.create_task(asyncio.to_thread(lambda: asyncio.run(self._drive()))),
         ]
-        chores = [asyncio.create_task(_beat(link)), asyncio.create_task(_sweep(link))]
+        chores = [asyncio.create_task(_beat(link, self._tell)), asyncio.create_task(_sweep(link))]
         try:
             pulse.beat(self._home)
             on_ready()
@@ -140,12 +145,21 @@ async def _ask_server(link: Link) -> None:
         await link.client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=10))
 
 
-async def _beat(link: Link) -> None:
+async def _beat(link: Link, tell: Callable[[str], None]) -> None:
+    is_well = True
     while True:
         await asyncio.sleep(pulse.SECONDS_BETWEEN)
-        with contextlib.suppress(StudioError):
+        try:
             await _ask_server(link)
             pulse.beat(link.home)
+        except StudioError as error:
+            if is_well:
+                tell(f"warning: {error.message}\nThe worker keeps trying.")
+            is_well = False
+        else:
+            if not is_well:
+                tell("The worker is at work again.")
+            is_well = True
 
 
 async def _sweep(link: Link) -> None:
@@ -157,6 +171,19 @@ async def _sweep(link: Link) -> None:
                 if is_old and RUN_ID.fullmatch(folder.name) and not await link.is_open(folder.name):
                     await asyncio.to_thread(remove_folder, folder)
         await asyncio.sleep(_SECONDS_BETWEEN_SWEEPS)
+
+
+class _Refusals(logging.Handler):
+    """Tells of the runs that this worker cannot drive, which otherwise only their histories would show."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._tell = tell
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        if error and (workflow := getattr(record, "temporal_workflow", None)):
+            self._tell(f"warning: Left run {workflow['workflow_id']} to other workers. {in_words(error)}")
 
 
 def _log_through_python() -> None:

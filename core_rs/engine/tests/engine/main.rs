@@ -14,6 +14,7 @@ mod memory;
 mod plan;
 mod random;
 mod routing;
+mod solo;
 mod steering;
 mod time;
 mod trace;
