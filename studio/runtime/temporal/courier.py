@@ -40,6 +40,8 @@ class Courier:
 
     def __init__(self, home: Home) -> None:
         self.home = home
+        self.followed = 0
+        """How many mirrors are at work."""
         self._links: dict[Address, asyncio.Task[Link]] = {}
         self._mirrors: WeakValueDictionary[str, Mirror] = WeakValueDictionary()
         self._polls: dict[Address, tuple[object, float, float]] = {}

@@ -22,6 +22,8 @@ _LEASE = 3.0
 """Seconds for which one look keeps the copying going."""
 _SOONEST, _LATEST, _IN_TROUBLE = 0.04, 1.0, 2.0
 """Seconds between two rounds."""
+_ROUNDS_A_SECOND = 50
+"""For all runs together, so that following many does not keep the server from running them."""
 _QUIET = 1.5
 """After so many seconds with no news, it asks whether anybody works for the run."""
 _ROUND = 120
@@ -81,6 +83,7 @@ class Mirror:
         copy: Copy | None = None
         pause, is_open, self._news_at = _SOONEST, True, time.monotonic()
         self.hindrance = None
+        self._courier.followed += 1
         try:
             while is_open and self._folder.is_dir():
                 self._hurry.clear()
@@ -96,10 +99,12 @@ class Mirror:
                 is_needed = self.on_round(has_news or not is_open)
                 fresh.set()
                 pause = _SOONEST if has_news else min(pause * 1.4, _LATEST)
-                await self._rest(_IN_TROUBLE if self.is_cut_off else pause)
+                fair = self._courier.followed / _ROUNDS_A_SECOND
+                await self._rest(max(fair, _IN_TROUBLE if self.is_cut_off else pause))
                 if not is_needed and time.monotonic() - self._wanted_at > _LEASE:
                     break
         finally:
+            self._courier.followed -= 1
             self._fresh = None
             fresh.set()
 
