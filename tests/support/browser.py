@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _MILLIS = 60_000
-WIDTHS = {"desktop": (1366, 768), "phone": (360, 740)}
+_SIZES = {"desktop": {"width": 1366, "height": 768}, "phone": {"width": 360, "height": 740}}
 _FLAWS = """() => {
   const shown = [...document.querySelectorAll("input, textarea, select, button, a, summary")]
     .filter((one) => one.checkVisibility());
@@ -30,7 +30,9 @@ def chromium():
     path = next(filter(None, map(shutil.which, _NAMES)), None)
     expect.set_options(timeout=_MILLIS)
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, channel=None if path else "chrome")
+        yield driver.chromium.launch(
+            executable_path=path, channel=None if path else "chrome", args=["--disable-gpu"]
+        )
 
 
 @contextlib.contextmanager
@@ -46,7 +48,7 @@ def visit(browser, served, fragment=None):
         if not request.url.removeprefix("blob:").startswith(served.url) or served.token in request.url:
             trouble.append(request.url)
 
-    with browser.new_context(reduced_motion="reduce") as context:
+    with browser.new_context(viewport=_SIZES["phone"], reduced_motion="reduce") as context:
         context.set_default_timeout(_MILLIS)
         page = context.new_page()
         page.on("pageerror", lambda error: trouble.append(error.stack))
@@ -60,9 +62,10 @@ def visit(browser, served, fragment=None):
 
 
 def look(page, name):
+    """The tests use a phone's screen, which is the harder to fit and the quicker to draw."""
     folder = os.environ.get("STUDIO_SCREENS")
-    for word, (width, height) in reversed(WIDTHS.items()):
-        page.set_viewport_size({"width": width, "height": height})
+    for word in _SIZES if folder else ["phone"]:
+        page.set_viewport_size(_SIZES[word])
         assert not (found := page.evaluate(_FLAWS)), f"{name}, {word}: {found}"
         for shade in ("dark", "light") if folder else ():
             page.emulate_media(color_scheme=shade)

@@ -3,10 +3,10 @@
 const MOST_BOXES = 300;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 
-// An editor has an `element`, and `read()` gives the value. `schema` is a tool's, or empty.
+// An editor has an `element`, and `read()` gives the value. `schema` is that of a tool's arguments, if it is one.
 function editorOf(title, value, schema, draft) {
   if (leavesOf(value).length > MOST_BOXES) return jsonEditor(title, value, draft);
-  return isRecord(value) && !isFile(value) ? recordEditor("", value, schema, draft) : partEditor(title, value, schema, draft);
+  return isRecord(value) && (schema || !isFile(value)) ? recordEditor("", value, schema, draft) : partEditor(title, value, schema, draft);
 }
 
 function partEditor(title, value, schema, draft) {

@@ -2,6 +2,7 @@
 
 const MILLIS_BETWEEN_LOOKS = 3000;
 const MILLIS_WHILE_HIDDEN = 30_000;
+const MILLIS_FOR_A_TEAM = 10_000;
 const LEAST_MILLIS_BETWEEN_LOOKS = 300;
 const PRODUCT = document.title;
 
@@ -10,7 +11,7 @@ class App {
   #lists = new Lists(() => this.#lookSoon());
   #form = new StartForm((id) => (location.hash = `run=${id}`));
   #team = null;
-  #isTeamStale = true;
+  #teamFreshUntil = 0;
   #run = null;
   #isDue = false;
   #wake = () => {};
@@ -20,7 +21,7 @@ class App {
     server.onReach = (isReached) => {
       say(byId("offline"), isReached ? "" : "The server does not answer. This page keeps trying, and goes on by itself.");
       // It may come back with a project that was edited meanwhile.
-      this.#isTeamStale ||= !isReached;
+      if (!isReached) this.#teamFreshUntil = 0;
     };
     onSubmit(byId("unlock"), byId("open"), () => this.#unlock(byId("token").value.trim()));
     byId("sign-out").addEventListener("click", () => {
@@ -54,7 +55,7 @@ class App {
     if (!/^[!-~]+$/.test(token)) return this.#lock("That is not a token. Paste it again, with nothing around it.");
     say(byId("token-problem"));
     memory.set("token", token);
-    this.#isTeamStale = true;
+    this.#teamFreshUntil = 0;
     this.#lookSoon();
   }
 
@@ -98,9 +99,10 @@ class App {
   }
 
   async #look() {
-    if (this.#isTeamStale) {
+    // A quick restart may fall between two looks.
+    if (Date.now() >= this.#teamFreshUntil) {
       this.#showTeam(await server.ask("team"));
-      this.#isTeamStale = false;
+      this.#teamFreshUntil = Date.now() + MILLIS_FOR_A_TEAM;
     }
     await this.#lists.refresh();
     this.#tellRun();

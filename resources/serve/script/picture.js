@@ -61,6 +61,7 @@ class Picture {
     const list = make("ol", {}, cards.map((card) => this.#card(card, left, top, byNode)));
     fill(this.#stage, sheet, list);
     this.#scale();
+    this.#reveal(list.querySelector('[data-kind="input"]'));
     this.mark();
   }
 
@@ -123,6 +124,10 @@ class Picture {
     const card = this.#stage.querySelector('[data-state="waiting"]') ?? this.#stage.querySelector('[data-state="running"]');
     if (!card || card === this.#followed) return;
     this.#followed = card;
+    this.#reveal(card);
+  }
+
+  #reveal(card) {
     const [place, view] = [card.getBoundingClientRect(), this.#frame.getBoundingClientRect()];
     const beyond = (start, end) =>
       place[start] < view[start] || place[end] > view[end] ? (place[start] + place[end] - view[start] - view[end]) / 2 : 0;

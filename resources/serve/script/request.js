@@ -89,9 +89,11 @@ class RequestCard {
   }
 
   #content() {
-    const { value } = this.#ask;
+    const { value, tool } = this.#ask;
+    // Arguments that happen to be named like a file's parts are not to be folded away.
+    const view = tool && isRecord(value) ? recordView : viewOf;
     const attributes = { class: "content", tabindex: 0, role: "group", "aria-label": "Content" };
-    return [value !== null && value !== "" && make("div", attributes, viewOf(value, revealed)), this.#source()];
+    return [value !== null && value !== "" && make("div", attributes, view(value, revealed)), this.#source()];
   }
 
   #source() {

@@ -12,14 +12,10 @@ function viewOf(value, spelt = (text) => text) {
   if (value === null || value === "" || (hasParts(value) && !Object.keys(value).length)) return text("—", "quiet");
   if (!hasParts(value)) return text(spelt(String(value)));
   if (isFile(value)) {
-    const { name, path, id, text: content, ...more } = value;
-    return folded(spelt(name), () => [view(content), Object.keys(more).length > 0 && view(more)]);
+    const { name, text: content, ...more } = value;
+    return folded(spelt(name), () => [view(content), recordView(more, spelt)]);
   }
-  if (isRecord(value)) {
-    const list = make("dl", { class: "record" });
-    const line = ([name, part]) => make("div", {}, make("dt", {}, labelOf(spelt(name))), make("dd", {}, view(part)));
-    return inPortions(list, list, Object.entries(value), line);
-  }
+  if (isRecord(value)) return recordView(value, spelt);
   const columns = columnsOf(value);
   if (!columns) {
     const list = make("ol", { class: "items" });
@@ -31,6 +27,12 @@ function viewOf(value, spelt = (text) => text) {
   const cell = (item, name) => make("td", {}, Object.hasOwn(item, name) && view(item[name]));
   const scroller = make("div", { class: "wide", tabindex: 0, role: "group", "aria-label": "Table" }, table);
   return inPortions(scroller, body, value, (item) => make("tr", {}, columns.map((name) => cell(item, name))));
+}
+
+function recordView(record, spelt) {
+  const list = make("dl", { class: "record" });
+  const line = ([name, part]) => make("div", {}, make("dt", {}, labelOf(spelt(name))), make("dd", {}, viewOf(part, spelt)));
+  return inPortions(list, list, Object.entries(record), line);
 }
 
 // Null for a list that would not read well as a table.

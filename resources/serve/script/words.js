@@ -40,14 +40,18 @@ function moment(time) {
   return at.toLocaleString([], isToday ? { timeStyle: "short" } : { dateStyle: "medium", timeStyle: "short" });
 }
 
-// The names and values in JSON, which may be only a part of it. Any other text stays as it is.
-function withoutSyntax(text) {
+// For a glance: the names and values in JSON, which may be only a part of it, and nothing that turns a line around.
+function withoutSyntax(whole) {
+  const text = whole.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
   if (!/^\s*(```json|\{\s*("|$)|\[\s*[{"])/.test(text)) return text;
   return text.replaceAll("\\n", " ").replaceAll('":', ": ").replaceAll(',"', ", ").replace(/```json|[{}[\]"]/g, "");
 }
 
 // From the start of a run's input. After a file's name come its path and its text, which fill the rest.
-const questionIn = (start) => withoutSyntax(start).replace(/\bname: (.{1,255}?), path: .*/s, "$1 …");
+function questionIn(start) {
+  const words = withoutSyntax(start.replace(/,"\w+":null|"\w+":null,/g, ""));
+  return words.replace(/\bname: (.{1,255}?), path: .*/s, "$1 …");
+}
 
 // As in the window, whoever approves a text sees the characters that show as nothing or turn it around.
 const MARK = /«U\+(10[0-9A-F]{4}|[0-9A-F]{4,5})»/g;

@@ -17,8 +17,10 @@ def copy_button(title: str, text: Callable[[], str], role: str = "") -> QPushBut
         made.setMinimumWidth(made.width())
         made.setText(_DONE)
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(made, _DONE))
-        QTimer.singleShot(1500, made, lambda: made.setText(title))
+        timer.start()
 
     made = button(title, copy, role)
+    timer = QTimer(made, singleShot=True, interval=1500)
+    timer.timeout.connect(lambda: made.setText(title))
     made.setAccessibleName(title)
     return made

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QPushButton, QRadioButton, QVBoxLayout
 
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _TITLE = "Serve this team"
 _ABOUT = "The team gets a web page, and other programs can call it, for as long as this window is open."
 _POWERS = (
-    "Whoever has the link can run the team with your keys and folders, see all its runs, yours too, "
-    "and decide what waits."
+    "The link holds the token, and works until you stop serving. Whoever has it can run the team with your "
+    "keys and folders, see all its runs, yours too, and decide what waits."
 )
 _OPEN_NETWORK = (
     "Nothing is encrypted: others on the network can read the link, the questions and the answers. "
@@ -100,7 +100,7 @@ class ServeDialog(Dialog):
             self._reach,
             column(label("Address", "strong"), self._address, self._addresses, gap=5),
             row(self._open, *copies, None),
-            label(f"The link holds the token. {_POWERS} It ends when you stop serving.", "hint", wrap=True),
+            label(_POWERS, "hint", wrap=True),
             row(button("Use it from a program…", self._go_to_snippets, "link"), None),
             self._remark,
             gap=12,
@@ -136,7 +136,8 @@ class ServeDialog(Dialog):
         elif offer and not is_listening:
             # Not Stop, which would get the key that was meant for Start.
             self.setFocus()
-        self.fit()
+        # The inner layouts learn only in the next turn what has been hidden.
+        QTimer.singleShot(0, self, self.fit)
 
     def _show_addresses(self, addresses: list[str]) -> None:
         self._address.setVisible(len(addresses) < 2)
