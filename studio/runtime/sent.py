@@ -21,7 +21,7 @@ class Sent(NamedTuple):
     address: str
     """Empty if the note cannot be read."""
     opening: Json = None
-    """Its `team`, `about`, `started` and `question`, for as long as no worker has begun its journal."""
+    """Its `team`, `about`, `started`, `question` and `input`, until a worker has begun its journal."""
     fate: Json = None
     """The error of a run that the server has lost or terminated, of which its journal says nothing."""
 

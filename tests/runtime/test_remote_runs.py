@@ -217,6 +217,8 @@ def test_a_queue_with_no_worker_is_named_and_the_run_is_kept(on, command, monkey
     assert "No worker takes runs from the queue 'lonely'" in said
     assert f'studio worker --on "{lonely}"' in left["error"]["message"]
     assert [(one.status, one.question) for one in list_runs(Home.find())] == [("running", "Anybody?")]
+    with Runtime(Home.find()) as later:
+        assert later.open(left["run_id"]).input == "Anybody?"
     with pytest.raises(StudioError, match="No worker"):
         studio.load(file).run("q", on=lonely)
 

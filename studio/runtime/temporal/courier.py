@@ -30,7 +30,7 @@ _AT_ONCE = 16
 _MOST_SURVEYED = 100
 _LONGEST_POLL = 80
 """Seconds within which a live worker asks for work again. The server lists a dead one for minutes."""
-_QUESTION_CHARACTERS = 200
+_QUESTION_CHARACTERS, _INPUT_CHARACTERS = 200, 20_000
 
 _Given = TypeVar("_Given")
 
@@ -261,12 +261,14 @@ class Courier:
 
 
 def _opening(start: Json, started: float) -> Json:
-    question = one_line(as_text(start.get("input", ""))[: 4 * _QUESTION_CHARACTERS])[:_QUESTION_CHARACTERS]
+    """The note is read at every look, so it leaves a large input out."""
+    text = as_text(start.get("input", ""))
     return {
         "team": start["team"],
         "about": start["about"],
         "started": int(started * 1000),
-        "question": question,
+        "question": one_line(text[: 4 * _QUESTION_CHARACTERS])[:_QUESTION_CHARACTERS],
+        "input": start.get("input") if len(text) <= _INPUT_CHARACTERS else None,
     }
 
 

@@ -13,7 +13,7 @@ from studio.errors import StudioError
 from studio.runtime.history import RUN_ID
 from studio.runtime.playback import catch_up
 from studio.runtime.run import Run
-from studio.runtime.sent import LOST
+from studio.runtime.sent import LOST, sent_from
 from studio.runtime.temporal.courier import SECONDS_FOR_A_LOOK
 from studio.runtime.trace import ENDED, STANDING_STILL, Summary
 from studio.values import Json
@@ -40,6 +40,11 @@ class RemoteRun(Run):
         # The mirror keeps no run alive that everybody has let go.
         on_round = weakref.WeakMethod(self._on_round)
         self._mirror.on_round = lambda has_news: bool((method := on_round()) and method(has_news))
+
+    @property
+    def input(self) -> Json:
+        sent = None if self.log(0, 1) else sent_from(self.folder)
+        return sent.opening.get("input") if sent and sent.opening else super().input
 
     @property
     def has_owner(self) -> bool:

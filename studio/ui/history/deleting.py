@@ -10,6 +10,7 @@ from studio.runtime.amounts import counted
 from studio.runtime.deleting import files_of
 from studio.runtime.digest import Digest
 from studio.runtime.home import Home
+from studio.runtime.sent import sent_from
 from studio.runtime.trace import ENDED
 from studio.ui.approvals.unseen import revealed
 from studio.ui.dialogs import Dialog, in_background, tell
@@ -38,7 +39,7 @@ def ask_to_delete(
             title = "This run is in use" if len(runs) == 1 else "These runs are in use"
             tell(parent, title, _IN_USE)
             return
-        notes = _consequences(free, stored)
+        notes = _consequences(home, free, stored)
         if in_use := len(runs) - len(free):
             notes.append(f"{counted(in_use, 'more is', 'more are')} in use, and will stay.")
         _Question(parent, free, files, notes, delete).open()
@@ -46,12 +47,16 @@ def ask_to_delete(
     in_background(parent, look, ask, lambda error: tell(parent, "Nothing was deleted", error.message))
 
 
-def _consequences(runs: Sequence[Digest], stored: Sequence[Digest]) -> list[str]:
+def _consequences(home: Home, runs: Sequence[Digest], stored: Sequence[Digest]) -> list[str]:
     going = {run.run_id for run in runs}
     staying = [run for run in stored if run.run_id not in going]
     parents = {run.parent for run in runs}
     notes = []
-    if unfinished := sum(run.status not in ENDED and bool(run.started) for run in runs):
+    open_runs = [run for run in runs if run.status not in ENDED and run.started]
+    if sent := sum(sent_from(home.runs / run.run_id) is not None for run in open_runs):
+        who = "It is" if len(runs) == 1 else counted(sent, "of them is", "of them are")
+        notes.append(f"{who} on a Temporal server, and will not be stopped. Only the copy here is deleted.")
+    if unfinished := len(open_runs) - sent:
         who = "It has" if len(runs) == 1 else counted(unfinished, "of them has", "of them have")
         notes.append(f"{who} not finished, and can then never go on.")
     if forks := sum(run.parent in going for run in staying):

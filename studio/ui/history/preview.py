@@ -117,7 +117,9 @@ class Preview(QFrame):
 
         def read() -> _Content:
             summary, trace = skimmed(home, run.run_id)
-            question = _start(_with_names(json.loads(trace.input())), _LONGEST_QUESTION)
+            question = _start(
+                _with_names(json.loads(trace.input()) or summary["question"]), _LONGEST_QUESTION
+            )
             files = "\n".join(revealed(path.name) for path in files_of(home, [run.run_id]))
             return _Content(find(), question, *_result(summary), _start(files, _LONGEST_QUESTION))
 
