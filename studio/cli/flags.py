@@ -1,112 +1,167 @@
-"""Which flags are settings too, and what a setting's text means. All of it is read off the parser.
-
-A new flag is a setting unless it is required, excludes another, or is listed in `_EACH_TIME`.
-"""
+"""The arguments and flags of each command. `settable` says which of them are settings too."""
 
 import argparse
-import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from studio.cli.settings_files import Written
+from studio.cli.settable import MODELS
 
-MODELS = "models"
-"""The `dest` of the --model that replaces a project's models. That of `fork` names one of them."""
-PREFIX = "STUDIO_"
-_EACH_TIME = {
-    *("help", "json", "settings", "fields", "attachments", "after", "columns", "sheet", "again", "name"),
-    *("breakpoints", "one_step", "id", "edit", "reason", "step", "prompt", "model", "value", "project"),
-    *("retry", "watch", "reset", "delete", "follow", "out", "detach", "health"),
-}
-"""By `dest`: flags that say what one command is to do, which a lasting value would spoil."""
-_HARMLESS = {MODELS, "port", "rehearse", "at_once", "budget", "plain"}
-"""By `dest`: all that a file may set without being named. None grants, opens or sends anything."""
-_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
-_NAMED_MODEL = re.compile(r"\s*([^=:@]+?)\s*=(.*)", re.DOTALL)
+_TAKES_A_TEAM = "run chat plan batch serve mcp"
+_GOES_ON = "resume approve reject answer retry fork"
+_RUNS = f"{_TAKES_A_TEAM} {_GOES_ON}"
+_GRANTS = "the hosts, keys and code that the project wants"
+_BUILT_IN = "take the built-in model from this GGUF file or folder"
 
 
-class Setting(NamedTuple):
-    name: str
-    """Its flag, without the dashes in front."""
-    action: argparse.Action
+class _Adder:
+    def __init__(self, made: Mapping[str, argparse.ArgumentParser]) -> None:
+        self.made = made
 
-    @property
-    def variable(self) -> str:
-        return PREFIX + self.name.upper().replace("-", "_")
+    def __call__(self, to: str, name: str, metavar: str | None, help: str, **more: Any) -> None:
+        """A flag with no `metavar` is a switch."""
+        shape: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
+        for command in to.split():
+            self.made[command].add_argument(name, help=help, **shape, **more)
 
-    @property
-    def is_harmless(self) -> bool:
-        return self.action.dest in _HARMLESS
+    def many(self, to: str, name: str, metavar: str, dest: str, help: str, **more: Any) -> None:
+        self(to, name, metavar, f"{help}; may be repeated", dest=dest, action="append", default=[], **more)
 
-    @property
-    def is_switch(self) -> bool:
-        return self.action.nargs == 0
-
-    def read(self, written: Written, folder: Path) -> Any:
-        """What the flag would give. A ValueError says what it must be. Paths start from `folder`."""
-        if self.action.dest == MODELS:
-            return models_in(written)
-        if isinstance(self.action, argparse._AppendAction) or self.action.nargs in ("*", "+"):
-            return [self._one(item, folder) for item in _items(written)]
-        return self._one(written, folder)
-
-    def _one(self, written: Written, folder: Path) -> Any:
-        if not isinstance(written, str):
-            raise ValueError("must be a single value")
-        if self.is_switch:
-            if written.lower() not in (*_YES, *_NO):
-                raise ValueError("must be true or false")
-            return (written.lower() in _YES) == (self.action.const is not False)
-        convert = self.action.type if callable(self.action.type) else str
-        try:
-            value = folder / Path(written).expanduser() if convert is Path else convert(written)
-        except argparse.ArgumentTypeError as error:
-            raise ValueError(f"cannot be used: {str(error).rstrip('.')}") from None
-        except (ValueError, RuntimeError):
-            shapes: dict[object, str] = {int: "a whole number", float: "a number, such as 1.5"}
-            raise ValueError(f"must be {shapes.get(convert, self.action.metavar or 'valid')}") from None
-        if self.action.choices and value not in self.action.choices:
-            raise ValueError(f"must be one of {', '.join(map(str, self.action.choices))}")
-        return value
+    def all_but(self, commands: str) -> str:
+        return " ".join(self.made.keys() - commands.split())
 
 
-def settings_of(parser: argparse.ArgumentParser) -> dict[str, Setting]:
-    """By name."""
-    exclusive = [action for group in parser._mutually_exclusive_groups for action in group._group_actions]
-    return {
-        name: Setting(name, action)
-        for action in parser._actions
-        if action.option_strings and not (action.required or action in exclusive or action.dest in _EACH_TIME)
-        if action.help != argparse.SUPPRESS
-        for name in [max(action.option_strings, key=len).removeprefix("--")]
-    }
+def add_flags(made: Mapping[str, argparse.ArgumentParser]) -> None:
+    """In the order of each command's help."""
+    add = _Adder(made)
+    for part in (_subjects, _inputs, _steering, _batches, _models, _serving, _workers, _upkeep, _output):
+        part(add)
 
 
-def add_opposites(parser: argparse.ArgumentParser) -> None:
-    """So that a flag can overrule a setting either way: --no-trust for --trust."""
-    for name, setting in settings_of(parser).items():
-        if setting.action.const is True and not name.startswith("no-"):
-            hidden = argparse.SUPPRESS
-            parser.add_argument(
-                f"--no-{name}", action="store_false", dest=setting.action.dest, default=hidden, help=hidden
-            )
+def _subjects(add: _Adder) -> None:
+    add("check run chat plan agents batch serve seen", "file", "FILE", "the project", type=Path)
+    add(
+        f"trace pause cancel {_GOES_ON}", "run", "RUN", "the run's id, a unique start or end of it, or 'last'"
+    )
+    add(_TAKES_A_TEAM, "--team", "NAME", "the team to run (default: main)", default="main")
+    add("run plan retry fork", "--trust", None, f"grant this run {_GRANTS}")
+    add("chat batch serve mcp", "--trust", None, f"grant every run {_GRANTS}")
 
 
-def _items(written: Written) -> list[Written]:
-    if isinstance(written, dict):
-        raise ValueError("must be a value or a list")
-    items = [item.strip() for item in written.split(",")] if isinstance(written, str) else written
-    return [item for item in items if item]
+def _inputs(add: _Adder) -> None:
+    for command in ("run", "plan", "fork"):
+        given = add.made[command].add_mutually_exclusive_group()
+        given.add_argument("--input", metavar="TEXT", help="the question for the team")
+        given.add_argument(
+            "--input-file", type=Path, metavar="PATH", help="read the question from a document or a picture"
+        )
+    add.many("run chat plan fork answer", "--field", "NAME=VALUE", "fields", "fill in one field")
+    add.many("run plan", "--attach", "PATH", "attachments", "add a document or a picture", type=Path)
+    add("run chat", "--after", "RUN", "go on with the conversation of that run, for agents with Memory")
 
 
-def models_in(written: Written) -> dict[str, Written]:
-    """By the name of the project's model, with `*` for every one."""
-    if isinstance(written, dict):
-        return {"*": written} if isinstance(written.get("provider"), str) else written
-    choices: dict[str, Written] = {}
-    for item in _items(written):
-        if not isinstance(item, str):
-            raise ValueError("must be [NAME=]PROVIDER:MODEL, a list of those, or a choice for each name")
-        named = _NAMED_MODEL.fullmatch(item)
-        choices[named[1] if named else "*"] = named[2] if named else item
-    return choices
+def _steering(add: _Adder) -> None:
+    add.many("run retry fork", "--break", "NODE", "breakpoints", "pause before this node")
+    add("resume", "--step", None, "run one step, then pause again", dest="one_step")
+    add("approve reject answer", "--id", "ID", "the request to decide (default: the oldest)")
+    add("approve", "--edit", "TEXT", "approve this instead of what was shown")
+    add("reject", "--reason", "TEXT", "why; it goes on with the rejected value", default="")
+    add("answer", "text", "TEXT", "the answer, or that to a form's first field", nargs="?")
+    one_step = "a node, or one step as 'trace' lists it; alone, it is run anew"
+    add("fork", "--from", "STEP", one_step, dest="step")
+    add("fork", "--prompt", "TEXT", "new instructions for that step's node")
+    add("fork", "--model", "NAME", "another of the project's models for that step's node")
+    add("fork", "--value", "TEXT", "the step gives this instead of running; a record or list as JSON")
+    add("retry fork", "--project", "FILE", "use this version of the project", type=Path)
+    add("trace", "--follow", None, "go on printing until the run has ended or waits")
+    add("trace", "--step", "STEP", "only this node or step, with its prompts and replies")
+
+
+def _batches(add: _Adder) -> None:
+    add("batch", "table", "TABLE", "a CSV or Excel file, or a folder", type=Path)
+    column = "the column that is the input; for an input with fields, FIELD=NAME"
+    add.many("batch", "--column", "NAME", "columns", column)
+    add.many("batch", "--field", "NAME=VALUE", "fields", "give a field the same value in every row")
+    sheet = "the workbook's sheet (default: the first that has the columns)"
+    add("batch", "--sheet", "NAME", sheet, default="")
+    at_once = "how many rows run together (default: 8, or 2 with a local model)"
+    add("batch", "--at-once", "N", at_once, type=int)
+    add("batch", "--budget", "DOLLARS", "start no row that is likely to take the batch past this", type=float)
+    add("batch", "--again", None, "run every row anew, even those that already have a result")
+    add("batch", "--out", "PATH", "where to write the table with the results", type=Path, required=True)
+
+
+def _models(add: _Adder) -> None:
+    choice = "use this for the project's model NAME, or for all, with @ADDRESS for a server of your own"
+    add.many(f"{_TAKES_A_TEAM} check agents retry", "--model", "[NAME=]PROVIDER:MODEL", MODELS, choice)
+    add(_TAKES_A_TEAM, "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
+    consent = "consent to fetching the built-in model, or the small one if that cannot be had"
+    add(_RUNS, "--download-model", None, consent)
+    add(_RUNS, "--model-from", "PATH", _BUILT_IN, type=Path)
+
+
+def _serving(add: _Adder) -> None:
+    add("mcp", "sources", "FILE", "a project, whose team becomes a tool", type=Path, nargs="+")
+    add("serve", "--port", "N", "the port (default: 8000); 0 picks a free one", type=int, default=8000)
+    add("serve", "--host", "ADDRESS", "where to listen (default: this computer only)", default="127.0.0.1")
+    add.many("serve", "--allow-host", "NAME", "allowed_hosts", "also answer to this host name")
+    add.many("serve mcp", "--offer", "TEAM", "offered", "also offer this team as an MCP tool")
+    add("serve", "--tokens", "FILE", "take these named tokens too, one NAME=TOKEN on each line", type=Path)
+    add("serve", "--max-runs", "N", "how many runs may be at work at once (default: 256)", type=int)
+    add("serve", "--max-streams", "N", "how many event streams may be open (default: 512)", type=int)
+    add("serve", "--max-rate", "N", "how many requests a token may make a minute (default: 600000)", type=int)
+    add("serve", "--max-body", "MB", "how large a request's body may be (default: 4)", type=int)
+
+
+def _workers(add: _Adder) -> None:
+    remote = f"run chat runs trace pause cancel {_GOES_ON} serve mcp worker"
+    add(remote, "--on", "temporal://HOST:PORT", "the Temporal server that has the runs", dest="where")
+    add("run retry fork", "--detach", None, "return once the Temporal server has the run")
+    allowed = "a project whose runs may have what it wants"
+    add("worker", "project_files", "FILE", allowed, type=Path, nargs="*")
+    trust = "grant what those projects want; with no FILE, what any run wants but keys"
+    add("worker", "--trust", None, trust)
+    at_once = "how many model calls and the like it makes together (default: 100)"
+    add("worker", "--at-once", "N", at_once, type=int)
+    consent = "consent to fetching the built-in model, if those projects use it"
+    add("worker", "--download-model", None, consent)
+    add("worker", "--model-from", "PATH", _BUILT_IN, type=Path)
+    add("worker", "--health", None, "only check that a worker on this computer is at work; exit 1 if not")
+
+
+def _upkeep(add: _Adder) -> None:
+    switch = add.made["triggers"].add_mutually_exclusive_group()
+    switch.add_argument("--on", type=Path, metavar="FILE", help="switch this project's triggers on")
+    switch.add_argument("--off", type=Path, metavar="FILE", help="switch this project's triggers off")
+    add("triggers", "--retry", None, "retry what has failed, from its failure")
+    add("triggers", "--name", "NAME", "only this trigger")
+    add("triggers", "--watch", None, "run the triggers that are on, until Ctrl+C")
+    add("triggers", "--trust", None, f"grant its runs {_GRANTS}")
+    definition = "the definition: one file, or the steps and the agents"
+    add("import", "sources", "FILE", definition, type=Path, nargs="+")
+    add("import", "--out", "PATH", "where to write the project", type=Path, required=True)
+    add("notes", "--delete", "NUMBER", "delete this note", type=int)
+    add("seen", "--name", "NODE", "only this step")
+    add("seen", "--reset", None, "forget it all, so that everything is new again")
+    add("new", "template", "TEMPLATE", "without one, they are listed", nargs="?")
+    add("new", "file", "FILE", "where to write it (default: TEMPLATE.json)", type=Path, nargs="?")
+    action = "'set' reads the key from a hidden prompt or stdin"
+    add("secrets", "action", "list|set|delete", action, nargs="?", default="list")
+    add("secrets", "name", "NAME", "the key's name; for 'list', a project whose keys are wanted", nargs="?")
+    # Taken only to be refused with the reason.
+    add("secrets", "text", "KEY", argparse.SUPPRESS, nargs="?")
+    add("settings", "topic", "COMMAND", "only the settings of this command", nargs="?")
+
+
+def _output(add: _Adder) -> None:
+    add(add.all_but("tray mcp"), "--json", None, "print the result as JSON")
+    followed = f"run chat plan trace cancel {_GOES_ON}"
+    add(followed, "--plain", None, "print progress line by line, even on a terminal")
+    observed = f"{_RUNS} cancel triggers"
+    lines = "add a line of JSON for each run, step and request; - is stderr"
+    add(f"{observed} worker", "--json-log", "FILE", lines)
+    collector = "send spans to this OpenTelemetry collector, such as http://localhost:4318"
+    add(observed, "--otel", "URL", collector)
+    add(observed, "--otel-content", None, "put prompts, replies and tools' arguments in the spans")
+    settled, file = add.all_but("tray new schema import"), "take settings from this YAML or .env file"
+    add.many(settled, "--settings", "FILE", "settings", file, type=Path)

@@ -1,6 +1,6 @@
 """--model: the models that the user has chosen in place of a project's, and what choosing them grants."""
 
-from studio.cli.arguments import Chosen, Options
+from studio.cli.options import Chosen, Options
 from studio.cli.output import say
 from studio.cli.settings import FLAG
 from studio.errors import StudioError

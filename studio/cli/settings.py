@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from studio.cli.arguments import Chosen, Options, parsers
-from studio.cli.flags import MODELS, PREFIX, Setting, models_in, settings_of
+from studio.cli.arguments import parsers
+from studio.cli.options import Chosen, Options
+from studio.cli.settable import MODELS, PREFIX, Setting, models_in, settings_of
 from studio.cli.settings_files import YAML_ENDINGS, Entry, Written, read_variables, read_yaml
 from studio.errors import StudioError
 from studio.project.problem import suggest
@@ -89,8 +90,17 @@ class Sources:
             elif key.upper().startswith(PREFIX) and key not in OTHER_VARIABLES:
                 self.warnings.append(f"{source}: {self.unknown_variable(key)}")
             elif not os.environ.get(key):
-                os.environ[key], self.variables[key] = value, source
+                self._export(key, value, source)
         return layer
+
+    def _export(self, variable: str, value: str, source: str) -> None:
+        try:
+            os.environ[variable], self.variables[variable] = value, source
+        except (ValueError, OSError):
+            message = (
+                f"{source}: this system's environment cannot hold that. Use only ASCII, or a UTF-8 locale."
+            )
+            raise StudioError("bad_settings", message) from None
 
     def unknown_variable(self, variable: str) -> str:
         known = [one.removeprefix(PREFIX).lower() for one in (*self.by_variable, *OTHER_VARIABLES)]

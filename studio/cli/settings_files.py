@@ -66,22 +66,25 @@ def read_yaml(path: Path, sections: set[str]) -> list[Entry]:
     """Every value stays text, so that its flag alone decides what `no` or `010` means."""
     import yaml
 
+    text = _text_of(path)
     try:
-        root = yaml.compose(_text_of(path), yaml.BaseLoader)
+        root = yaml.compose(text, yaml.BaseLoader)
         return _Tree(path).entries(root, sections) if root and not _is_null(root) else []
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        is_tab = "'\\t'" in (error.problem or "")
-        why = (
-            "YAML takes no tabs. Use spaces."
-            if is_tab
-            else "this is not valid YAML. Check its quotes and indents."
-        )
-        raise _refusal(path, mark.line + 1 if mark else 1, why) from None
+        raise _refusal(path, mark.line + 1 if mark else 1, _why_invalid(text)) from None
     except (yaml.YAMLError, RecursionError):
         raise StudioError(
             "bad_settings", f"{path} is not valid YAML. Write NAME: VALUE on each line."
         ) from None
+
+
+def _why_invalid(text: str) -> str:
+    """Most causes cannot be seen in an editor."""
+    strays = {"\t": "tabs", "\xa0": "no-break spaces", "```": "``` marks"}
+    if stray := next((name for letters, name in strays.items() if letters in text), None):
+        return f"this is not valid YAML, and the file has {stray}. Use plain spaces in their place."
+    return "this is not valid YAML. Check its quotes and indents."
 
 
 def _is_null(node: "yaml.Node") -> bool:

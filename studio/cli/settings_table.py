@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from studio.cli.arguments import Options
-from studio.cli.flags import MODELS, PREFIX, Setting
 from studio.cli.output import EXIT_OK, emit, print_json, say
 from studio.cli.screen import table
+from studio.cli.settable import MODELS, PREFIX, Setting
 from studio.cli.settings import FOUND, OTHER_VARIABLES, Sources
 from studio.errors import StudioError
 from studio.project.problem import suggest

@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from studio.cli import arguments
-from studio.cli.flags import settings_of
+from studio.cli.settable import settings_of
 from studio.cli.settings import settle
 from studio.errors import StudioError
 from tests.support.teams import agent, project, team, written
@@ -56,7 +56,7 @@ def test_a_new_flag_is_a_setting_that_no_found_file_may_set():
 
 
 def test_the_settings_are_these(command):
-    """Each is a promise. A flag that says what one command is to do belongs in `flags._EACH_TIME`."""
+    """Each is a promise. A flag that says what one command is to do belongs in `settable._EACH_TIME`."""
     assert {row["name"] for row in command("settings", "--json").json["settings"]} == {
         *("allow-host", "at-once", "budget", "download-model", "host", "json-log", "max-body", "max-rate"),
         *("max-runs", "max-streams", "model", "model-from", "offer", "on", "otel", "otel-content", "plain"),
@@ -73,7 +73,7 @@ def test_the_settings_are_these(command):
         ("s.yaml", "trust: perhaps", "'trust' must be true or false."),
         ("s.yaml", "max-runs: 1\nmax_runs: 2", "line 2: 'max-runs' is there twice."),
         ("s.yaml", "token: hunter2", "Set STUDIO_TOKEN"),
-        ("s.yaml", "serve:\n\tport: 1", "line 2: YAML takes no tabs."),
+        ("s.yaml", "serve:\n\tport: 1", "line 2: this is not valid YAML, and the file has tabs."),
         ("s.yaml", "port=1", "this is not NAME: VALUE."),
         ("s.yaml", "offer: &a [*a]", "is not valid YAML"),
         ("s.yaml", "a: &a [x" + ",x" * 200 + "]\nb: [*a" + ",*a" * 200 + "]", "too many values"),
