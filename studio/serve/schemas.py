@@ -102,7 +102,7 @@ def _results() -> dict[str, Json]:
     }
     line = {"id": _WHOLE, "at": _WHOLE, "level": TEXT, "step": _or_null(TEXT), "title": _or_null(TEXT)}
     step = {"step": TEXT, **place, "state": TEXT | {"enum": list(get_args(StepState))}, "retries": _WHOLE}
-    events = {
+    events: dict[str, Json] = {
         "log": line | {"text": TEXT},
         "step": step | {"text": TEXT, "usage": usage, "cost": cost},
         "text": {"step": TEXT, "text": TEXT, "thought": _YES_NO},

@@ -10,28 +10,17 @@ from http.client import HTTPException
 from studio.runtime.history import list_runs
 from studio.runtime.job import Job
 from studio.runtime.runs import Runtime
-from tests.support.hosted import Client, audit_of, hosted
-from tests.support.model_server import Say
+from tests.support.hosted import Client, audit_of, chain, holding, hosted
 from tests.support.serving import serving
-from tests.support.teams import agent, echo, node, parsed, project, team, until, written
+from tests.support.teams import echo, node, parsed, project, team, until, written
 
 CLIENTS = 200
-
-
-def chain(server):
-    return project(team({"a": agent("A"), "b": agent("B")}, "ask > a > b > answer"), server)
-
-
-def hold_b(server):
-    go = threading.Event()
-    server.script = lambda body: Say(echo(body), hold=go if echo(body).startswith("B") else None)
-    return go
 
 
 def test_200_clients_lose_no_run_and_double_none_though_the_server_is_killed_among_them(
     tmp_path, server, home
 ):
-    go, accepted, together = hold_b(server), {}, threading.Barrier(CLIENTS)
+    go, accepted, together = holding(server, "B"), {}, threading.Barrier(CLIENTS)
 
     def send(served, number, path):
         together.wait()
@@ -64,7 +53,7 @@ def test_200_clients_lose_no_run_and_double_none_though_the_server_is_killed_amo
 
 
 def test_a_stream_goes_on_across_a_restart_and_anothers_run_is_left_alone(tmp_path, server, home):
-    go, job = hold_b(server), Job.checked(parsed(chain(server)))
+    go, job = holding(server, "B"), Job.checked(parsed(chain(server)))
     with Runtime(home) as terminal:
         other = terminal.start(job, "other", file=written(tmp_path, chain(server)), grants=job.wants).id
         until(lambda: len(server.requests) == 2)
@@ -108,7 +97,7 @@ def test_a_time_limit_is_kept_and_an_accepted_decision_is_delivered(tmp_path, ho
 
 
 def test_a_run_that_lacks_its_key_waits_for_a_server_that_has_it(tmp_path, server, monkeypatch):
-    go, data = hold_b(server), chain(server)
+    go, data = holding(server, "B"), chain(server)
     data["models"]["default"]["key_env"] = "A_KEY"
     monkeypatch.setenv("A_KEY", "sesame")
     with hosted(tmp_path, data) as client:

@@ -10,8 +10,9 @@ from studio.project.fields import InputField
 from studio.runtime.history import list_runs
 from studio.runtime.waiting import Waiting
 from studio.serve.limits import Limits
+from tests.support.hosted import chain, holding
 from tests.support.mcp_projects import TROUBLES, program, tool_project
-from tests.support.model_server import Say, Status
+from tests.support.model_server import Status
 from tests.support.one_step import one_step
 from tests.support.serving import TOKEN, answer_on, serving
 from tests.support.systems import only_on
@@ -28,16 +29,6 @@ from tests.support.teams import (
 )
 
 MAX_RUNS = Limits().runs
-
-
-def chain(server):
-    return project(team({"a": agent("A"), "b": agent("B")}, "ask > a > b > answer"), server)
-
-
-def hold_b(server):
-    go = threading.Event()
-    server.script = lambda body: Say(echo(body), hold=go) if echo(body).startswith("B") else echo(body)
-    return go
 
 
 def statuses(home):
@@ -73,7 +64,7 @@ def test_a_request_that_nobody_decides_takes_its_default(tmp_path, home):
 
 
 def test_a_run_goes_on_when_its_caller_leaves(tmp_path, server, home):
-    go = hold_b(server)
+    go = holding(server, "B")
     with serving(tmp_path, chain(server)) as served:
         connection = served.send({"input": "x"})
         until(lambda: len(server.requests) == 2)
@@ -106,7 +97,7 @@ def test_a_full_server_refuses_the_next_and_answers_all_the_rest(tmp_path, serve
 
 @only_on("posix", "it sends a signal")
 def test_ctrl_c_tells_the_caller_and_leaves_the_run_resumable(tmp_path, server, home):
-    go = hold_b(server)
+    go = holding(server, "B")
     with serving(tmp_path, chain(server)) as served:
         connection = served.send({"input": "x"})
         until(lambda: len(server.requests) == 2)

@@ -1,6 +1,5 @@
 """Following, deciding, cancelling and retrying runs over HTTP."""
 
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,8 +7,8 @@ import pytest
 from studio.errors import StudioError
 from studio.serve import stream
 from studio.serve.answers import consent_to
-from tests.support.hosted import audit_of, hosted, refusal_in
-from tests.support.model_server import Say, Status
+from tests.support.hosted import audit_of, chain, holding, hosted, refusal_in
+from tests.support.model_server import Status
 from tests.support.serving import TOKEN
 from tests.support.teams import agent, echo, node, project, team, template, two_views, until
 
@@ -21,16 +20,6 @@ CHECKED = project(
         "check.rejected > no > answer",
     )
 )
-
-
-def chain(server):
-    return project(team({"a": agent("A"), "b": agent("B")}, "ask > a > b > answer"), server)
-
-
-def holding(server, start):
-    go = threading.Event()
-    server.script = lambda body: Say(echo(body), hold=go if echo(body).startswith(start) else None)
-    return go
 
 
 def lines_in(events):

@@ -12,8 +12,9 @@ from studio.runtime.runs import Runtime
 from studio.serve.access import Access
 from studio.serve.hosting import Hosting
 from studio.serve.limits import Limits
+from tests.support.model_server import Say
 from tests.support.serving import TOKEN
-from tests.support.teams import parsed, until, written
+from tests.support.teams import agent, echo, parsed, project, team, until, written
 
 
 class Client(httpx.Client):
@@ -61,6 +62,17 @@ def _events_in(lines):
         assert frame.get("id") == (str(event["id"]) if event["type"] == "log" else None)
         frame = {}
         yield event
+
+
+def chain(server):
+    return project(team({"a": agent("A"), "b": agent("B")}, "ask > a > b > answer"), server)
+
+
+def holding(server, start):
+    """Replies that begin so stop after their first piece, until the event is set."""
+    go = threading.Event()
+    server.script = lambda body: Say(echo(body), hold=go if echo(body).startswith(start) else None)
+    return go
 
 
 def refusal_in(response):
