@@ -9,7 +9,7 @@ import threading
 import pytest
 
 import studio
-from studio import _core
+from studio import _core, bundled
 from studio.cli import main
 from studio.errors import StudioError
 from studio.runtime.deleting import delete_runs
@@ -21,6 +21,7 @@ from studio.runtime.sent import NOTE, Sent, keep_note, sent_from
 from studio.runtime.temporal import mirror
 from studio.runtime.temporal.copying import Copy
 from studio.runtime.trace import rejection
+from studio.runtime.triggers.board import run_now
 from tests.support import temporal
 from tests.support.model_server import ModelServer, Say, Status
 from tests.support.node_peers import free_port
@@ -39,6 +40,7 @@ from tests.support.teams import (
     until,
     written,
 )
+from tests.support.triggered import Triggered, saying, with_trigger
 
 YES = {"approved": True}
 KEY = "sk-planted-0123456789abcdef"
@@ -180,6 +182,27 @@ def test_it_goes_on_with_its_sender_closed_and_never_here(home, on, model, comma
 def test_python_sends_it_and_decides_without_the_address(on, model, tmp_path):
     waiting = studio.load(written(tmp_path, keyed(model)), trust=True).run("q", on=on)
     assert studio.open_run(waiting.run_id).approve().output == "For(q) / Against(q)"
+
+
+def test_a_triggers_item_waits_for_the_server_and_then_runs_once(sender, home, tmp_path):
+    data = with_trigger(saying(), "schedule", every="day", at="08:00")
+    with Runtime(home, nowhere()) as cut_off:
+        trigger = Triggered(cut_off, tmp_path, data)
+        run_now(home, trigger.id)
+        trigger.tick()
+        assert ("Temporal cannot be reached" in str(trigger.told()), list_runs(home)) == (True, [])
+    trigger.runtime = sender
+    trigger.restart()
+    until(lambda: trigger.tick() or (list_runs(home) and not trigger.standing.running))
+    [listed] = list_runs(home)
+    assert (listed.status, sender.open(listed.run_id).on) == ("completed", sender.on)
+
+
+def test_the_files_that_a_worker_made_are_named_where_they_are_here(on, command, home):
+    example = bundled.EXAMPLES / "spreadsheet-report.json"
+    _, result, _ = command("run", example, "--input", "Hello", "--rehearse", "--on", on)
+    report = home.runs / result["run_id"] / "files" / "Sales report.docx"
+    assert (str(report) in result["files"], report.read_bytes()[:2]) == (True, b"PK")
 
 
 def test_copies_that_are_written_at_once_or_over_damage_come_out_whole(sender, home, tmp_path):
