@@ -1,6 +1,7 @@
 """The commands, their help, and what is said to somebody who mistypes one."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -155,7 +156,7 @@ def parse(argv: Sequence[str]) -> Options:
     if len(argv) == 1 and first in _ONCE_FILES and _is_project(Path(first)):
         return Options(command="open", file=Path(first))
     if not first.startswith("-") and first not in commands:
-        if not Path(first).exists():
+        if not os.path.exists(first):  # noqa: PTH110
             parser.error(f"{first!r} is neither a file nor a command. {suggest(first, commands, '')}".strip())
         if len(argv) > 1:
             parser.error(f"The command comes first, as in: studio run {first}")

@@ -60,14 +60,10 @@ def _rows(sources: Sources, commands: list[str]) -> Iterator[Json]:
         for name, setting in sources.known[command].items():
             value, source = _standing(sources, command, setting)
             value = _HIDDEN if value and _SECRET_NAME.search(name) else _shown(value)
-            row: Json = {
-                "name": name,
-                "variable": setting.variable,
-                "value": value,
-                "source": source,
-                "commands": [],
-            }
-            rows.setdefault((name, repr(value), source), row)["commands"].append(command)
+            if (key := (name, repr(value), source)) not in rows:
+                rows[key] = {"name": name, "variable": setting.variable, "value": value, "source": source}
+                rows[key]["commands"] = []
+            rows[key]["commands"].append(command)
     return iter(sorted(rows.values(), key=lambda row: row["name"]))
 
 
@@ -80,7 +76,9 @@ def _standing(sources: Sources, command: str, setting: Setting) -> tuple[object,
         return given.value, given.source
     # A default that belongs to a heavy module stands only in its flag's help.
     stated = _STATED_DEFAULT.search(setting.action.help or "")
-    return int(stated[1]) if stated else setting.action.default, _DEFAULT
+    if stated is None:
+        return setting.action.default, _DEFAULT
+    return int(stated[1]), _DEFAULT
 
 
 def _shown(value: object) -> Json:

@@ -1,4 +1,4 @@
-"""`studio new`, `studio schema`, and files that are named like commands."""
+"""`studio new`, `studio schema`, and words that are no command."""
 
 import json
 
@@ -45,6 +45,21 @@ def test_a_project_that_is_named_like_a_new_command_still_opens(command, tmp_pat
     assert [parse([name]).command for name in ("plan", "schema")] == ["open", "schema"]
     assert parse(["plan", "plan"]).command == "plan"
     Draft202012Validator.check_schema(json.loads((tmp_path / "schema").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("rn x", "Did you mean 'run'?"),
+        ("run x --inptu=hunter2", "Did you mean '--input'?"),
+        ("secrets set a b hunter2", "a word too many"),
+    ],
+)
+def test_a_mistyped_word_is_refused_and_no_value_is_repeated(capsys, line, words):
+    with pytest.raises(SystemExit) as ended:
+        parse(line.split())
+    said = capsys.readouterr().err
+    assert (ended.value.code, words in said, "hunter2" in said) == (2, True, False)
 
 
 def test_the_schema_takes_every_example_and_the_short_forms(validator):
