@@ -57,9 +57,10 @@ class Sent:
         return self._do(self._link.standing(self.id))
 
     def until(self, condition):
+        pause = 0.01
         while not (value := condition()):
             assert (trouble := self.standing().trouble) is None, trouble
-            time.sleep(0.05)
+            time.sleep(pause := min(pause * 1.3, 0.4))
         return value
 
     def settled(self):

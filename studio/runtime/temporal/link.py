@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import json
+import logging
 import os
 import re
 from collections import OrderedDict
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import cache
 from typing import NamedTuple, Self
 
 from temporalio.api.common.v1 import Payload
@@ -16,6 +18,7 @@ from temporalio.common import RawValue, WorkflowIDReusePolicy
 from temporalio.converter import DataConverter
 from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
 from temporalio.service import RPCError, RPCStatusCode
 
 from studio.errors import StudioError
@@ -74,7 +77,7 @@ class Link:
             config = ClientConfig.load_client_connect_config(disable_file=True) if is_meant else {}
             config.update({"target_host": where.server, "namespace": where.namespace})
             async with asyncio.timeout(_SECONDS_TO_CONNECT):
-                plain = await Client.connect(**config)
+                plain = await Client.connect(**config, runtime=_runtime())
         except (RuntimeError, ValueError, OSError) as error:
             raise _unreachable(where, str(error)) from None
         return cls(where, plain, home or Home.find())
@@ -213,6 +216,15 @@ class Link:
             f"Temporal at {self.address.server} has no run {run_id[:100]}. "
             "Check its id and the namespace; a run that ended long ago is no longer kept there.",
         )
+
+
+@cache
+def _runtime() -> Runtime:
+    """Temporal's core would print its own lines, in colour. The program may have a runtime of its own."""
+    logger = logging.getLogger("studio.temporal")
+    logger.addHandler(logging.NullHandler())
+    levels = TelemetryFilter(core_level="WARN", other_level="ERROR")
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(levels, LogForwardingConfig(logger))))
 
 
 def _unreachable(where: Address, why: str) -> StudioError:

@@ -28,8 +28,9 @@ from studio.values import encode
 INLINE_BYTES = 24 << 10
 """Of a compressed payload that stays in its history."""
 _PLAIN_BYTES = 1 << 10
-_CHUNK_BYTES = 1 << 20
-_CHUNKS_AT_HAND, _NAMES_AT_HAND = 48, 20_000
+_CHUNK_BYTES = 500_000
+"""From 512 KiB on, the server logs a warning."""
+_CHUNKS_AT_HAND, _NAMES_AT_HAND = 128, 20_000
 _CHUNK, _SQUEEZED, _POSTED = b"binary/studio-chunk", b"binary/studio-zlib", b"binary/studio-parcels"
 _FIRST_LOOK = timedelta(minutes=10)
 

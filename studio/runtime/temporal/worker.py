@@ -12,7 +12,6 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
-from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
 from temporalio.worker import Worker
 
 from studio.errors import StudioError
@@ -58,7 +57,6 @@ class Service:
         self._stop = asyncio.Event()
 
     def run(self, on_ready: Callable[[], None]) -> None:
-        _log_through_python()
         logging.getLogger("temporalio.worker").addHandler(_Refusals(self._tell))
         # Otherwise each turn of the attempts' loop would wait 5 ms for a busy workflow.
         sys.setswitchinterval(0.001)
@@ -184,10 +182,3 @@ class _Refusals(logging.Handler):
         error = record.exc_info[1] if record.exc_info else None
         if error and (workflow := getattr(record, "temporal_workflow", None)):
             self._tell(f"warning: Left run {workflow['workflow_id']} to other workers. {in_words(error)}")
-
-
-def _log_through_python() -> None:
-    """Temporal's core would print its own lines, in colour and with payloads."""
-    forwarding = LogForwardingConfig(logger=logging.getLogger("temporalio.core"))
-    config = LoggingConfig(TelemetryFilter(core_level="WARN", other_level="ERROR"), forwarding=forwarding)
-    Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=config)), error_if_already_set=False)
