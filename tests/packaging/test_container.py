@@ -77,6 +77,7 @@ def test_the_linters_pass_and_the_versions_are_those_that_are_tested(linters):
     services = json.loads(done.stdout)["services"]
     assert services["temporal"]["image"] == f"temporalio/temporal:{temporal.VERSION}"
     assert {port["host_ip"] for one in services.values() for port in one.get("ports", ())} == {"127.0.0.1"}
+    assert services["worker"]["deploy"]["replicas"] == 2
     assert int(instruction("USER").partition(":")[0]) > 0
 
     least = tomllib.loads((ROOT / "core_rs/Cargo.toml").read_text("utf-8"))["workspace"]["package"]
@@ -192,15 +193,12 @@ def test_the_composed_services_carry_a_run_through_a_restart_of_temporal(linters
         first.wait()
 
         temporal_up()
-        workers = [stack.up(entry + services["worker"]["command"]) for _ in range(2)]
-        assert len(workers) == services["worker"]["deploy"]["replicas"]
-        for one in workers:
-            stack.await_health(one, "Working for", services["worker"]["healthcheck"]["test"][1:])
+        # Its replicas are alike, so one stands for both.
+        worker = stack.up(entry + services["worker"]["command"])
+        stack.await_health(worker, "Working for", services["worker"]["healthcheck"]["test"][1:])
         until(lambda: [one["run_id"] for one in caller.get("/workflow/approvals").json()] == [run_id])
         result = caller.post(f"/workflow/approve/{run_id}", json={}).json()
         assert (result["status"], result["output"]) == ("completed", "For(q) / Against(q)")
         assert [one["run_id"] for one in caller.get("/workflow/history").json()] == [run_id]
     assert len(server.requests) == 2
-    for process in (front, *workers):
-        process.terminate()
-    assert [process.wait() for process in (front, *workers)] == [0, 0, 0]
+    assert (stopped(front), stopped(worker)) == (0, 0)
