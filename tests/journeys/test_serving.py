@@ -1,7 +1,9 @@
+import contextlib
 import json
 import socket
 import subprocess
 import sys
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -63,8 +65,11 @@ def answer(address, token):
 
 
 def servers():
-    children = (one for one in psutil.Process().children() if one.status() != psutil.STATUS_ZOMBIE)
-    return [one for one in children if one.cmdline()[-1].endswith("child.py")]
+    found = []
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [child] * "".join(child.cmdline()).endswith(str(Path("share", "child.py")))
+    return found
 
 
 def hosts_of(process):

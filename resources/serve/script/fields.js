@@ -75,6 +75,7 @@ class Fields {
       if (value !== null && control.type === "file") {
         const files = await readFiles([...control.files]).catch((error) => Promise.reject(entry.refuse(error.message)));
         value = field.type === "file" ? files[0] : files;
+        if (value.text?.trim() === "") throw entry.refuse(`${value.name} is empty. Choose another file.`);
       }
       record.push([field.name, value]);
     }
@@ -84,7 +85,7 @@ class Fields {
   // Shows the server's complaint at the field that it names. Any other is given back.
   placed(error) {
     const named = this.#entries.find(([field]) => error.message.includes(`field '${field.name}'`));
-    return named ? named[1].refuse(error.message) : error;
+    return named ? named[1].refuse(error.message.replace(/ The fields are: [\w, ]+\.$/, "")) : error;
   }
 }
 

@@ -55,7 +55,8 @@ class RunView {
     this.#requests.show(asks);
     const ids = (some) => some.map(({ id }) => id).sort().join();
     const result = this.#result;
-    if (result && (ids(asks) !== ids(result.waiting) || listed?.status !== this.status)) this.#stir();
+    const hasMoved = (listed?.status ?? "waiting") !== this.status;
+    if (result && (hasMoved || ids(asks) !== ids(result.waiting))) this.#stir();
   }
 
   #stir() {

@@ -32,7 +32,7 @@ def install(window: "Window") -> None:
     add(
         "Share/serve",
         "Stop serving",
-        lambda: serving and serving.stop(),
+        lambda: serving.stop() if serving else None,
         icon="stop",
         when=lambda: serving and serving.offer,
         anywhere=True,

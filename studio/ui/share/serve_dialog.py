@@ -72,7 +72,8 @@ class ServeDialog(Dialog):
         self._follow()
 
     def _arrange_choices(self) -> QVBoxLayout:
-        self._private = QRadioButton("This computer only", checked=True)
+        self._private = QRadioButton("This computer only")
+        self._private.setChecked(True)
         self._public = QRadioButton("Other computers on my network too")
         self._warning = label(_OPEN_NETWORK, "warning", wrap=True)
         self._rehearse = QCheckBox("Rehearse: stand-in answers, and nothing is changed or sent")
