@@ -78,7 +78,7 @@ impl Dispatcher {
             start.inheritance = Some(inheritance.map_err(JournalError::new_err)?);
         }
         let run = py.detach(|| Run::create(&folder, plan.0.clone())).map_err(JournalError::new_err)?;
-        Ok(self.adopt(ticket, run, Input::Start(start)))
+        Ok(self.adopt(ticket, run, Input::Start(Box::new(start))))
     }
 
     fn resume(

@@ -114,7 +114,7 @@ impl Machine {
 impl Turn<'_> {
     fn accept(&mut self, input: Input) {
         match input {
-            Input::Start(start) => self.start(start),
+            Input::Start(start) => self.start(*start),
             Input::Resume => self.resume(),
             Input::Request { step, effects, manner } => self.request(step, effects, manner),
             Input::Admitted { step, position } => self.admitted((step, position)),

@@ -19,7 +19,7 @@ pub struct StepId(pub u64);
 #[derive(Debug, Clone, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Input {
-    Start(Start),
+    Start(Box<Start>),
     /// After [`super::Machine::replay`]: starts each unfinished step again.
     Resume,
     /// A step wants these effects, in parallel, and waits for all of them.

@@ -90,7 +90,7 @@ impl Run {
 
     pub fn start_with(teams: &[TeamSpec], start: Start) -> Self {
         let mut run = Self::blank(Arc::new(Plan::compile(teams).unwrap()));
-        run.feed(Input::Start(Start { team: teams[0].name.as_str().into(), ..start }));
+        run.feed(Input::Start(Box::new(Start { team: teams[0].name.as_str().into(), ..start })));
         run
     }
 
@@ -102,7 +102,7 @@ impl Run {
         };
         let mut run = Self::blank(self.plan.clone());
         let inheritance = Some(fork.inheritance(&self.entries, None));
-        run.feed(Input::Start(Start { team, input, inheritance, ..Start::default() }));
+        run.feed(Input::Start(Box::new(Start { team, input, inheritance, ..Start::default() })));
         run
     }
 

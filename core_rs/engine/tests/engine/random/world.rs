@@ -63,7 +63,7 @@ impl<'a> World<'a> {
     }
 
     pub fn started(mut self, start: Start) -> Self {
-        self.feed(Input::Start(Start { team: "a".into(), input: json!(1).into(), ..start }));
+        self.feed(Input::Start(Box::new(Start { team: "a".into(), input: json!(1).into(), ..start })));
         self
     }
 
