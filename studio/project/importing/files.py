@@ -63,7 +63,7 @@ def _entries(data: Json, path: Path) -> list[tuple[str, Json]]:
         return [("steps" if "agent" in keys else "agents", data)]
     if not isinstance(data, dict):
         refuse(f"{path} holds no steps or agents. Give the definition as JSON or YAML.")
-    entries = []
+    entries: list[tuple[Json, Json]] = []
     for key, value in data.items():
         is_wrapper = key_of(key) in _WRAPPERS and isinstance(value, dict)
         entries += value.items() if is_wrapper else [(key, value)]

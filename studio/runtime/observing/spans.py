@@ -13,6 +13,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.id_generator import IdGenerator
+from opentelemetry.sdk.trace.sampling import Decision
 
 from studio.errors import StudioError
 from studio.project.check_models import origin_of
@@ -44,7 +45,7 @@ class _Exporter(OTLPSpanExporter):
         super().__init__(address, timeout=_SECONDS_TO_SEND)
         self.is_closing = False
         self._is_down = False
-        self._warn = lambda: warn(
+        self._warn: Callable[[], object] = lambda: warn(
             f"The collector at {urlsplit(address).hostname} does not take spans, so some are lost. "
             "Check that it runs, and that the address is its OTLP port for HTTP, usually 4318."
         )
@@ -83,7 +84,7 @@ class Spans(Sink):
         caller = ids.parent_in(summary["about"].get("traceparent"))
         # The sampler is asked about the run, so that its spans are all kept or all dropped.
         context = self._context(caller)
-        if not self._provider.sampler.should_sample(context, trace_id, "").decision.is_sampled():
+        if self._provider.sampler.should_sample(context, trace_id, "").decision != Decision.RECORD_AND_SAMPLE:
             return
         span, own = (
             genai.of_step(step, kind_of(run, step), error_code_of(run, step)),
