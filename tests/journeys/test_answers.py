@@ -6,10 +6,20 @@ import docx
 import pytest
 from PySide6.QtCore import Qt
 
+from studio.ui.chat.links import show_passage
 from tests.journeys.equipped import SHOP, equipped, using
 from tests.support import samples
 from tests.support.screens import look
 from tests.support.teams import user
+
+
+def test_a_passage_that_is_from_no_file_offers_none(launch):
+    me = launch()
+    cited = {"number": 1, "name": "Shop", "path": "", "place": "", "page": None, "text": "Tea is £2."}
+    show_passage(me.window, cited)
+    assert me.find("Passage").toPlainText() == "Tea is £2."
+    assert "Open the file" not in me.sees()
+    me.click("Close")
 
 
 def test_a_citation_opens_its_passage_and_its_file(launch, server, tmp_path, desktop):

@@ -50,18 +50,15 @@ def show_passage(parent: QWidget, citation: Citation) -> None:
     passage.setAccessibleName("Passage")
     passage.setMinimumHeight(260)
     close = button("Close", dialog.reject, "primary")
-    dialog.arrange(
-        column(
-            label(shortened(title, 200), "title", wrap=True), Elided(str(path), "hint", from_left=True), gap=3
-        ),
-        passage,
-        buttons=[
+    heading, actions = column(label(shortened(title, 200), "title", wrap=True), gap=3), []
+    # A retriever written in Python cites no file.
+    if citation["path"]:
+        heading.addWidget(Elided(str(path), "hint", from_left=True))
+        actions = [
             button("Open the file", partial(open_file, dialog, path), icon="file"),
             button("Show in folder", partial(show_in_folder, dialog, path), "quiet"),
-            None,
-            close,
-        ],
-    )
+        ]
+    dialog.arrange(heading, passage, buttons=[*actions, None, close])
     close.setDefault(True)
     dialog.setFocus()
     dialog.open()
