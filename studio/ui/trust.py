@@ -70,7 +70,8 @@ class _TrustDialog(Dialog):
         area.setMinimumHeight(min(_TALLEST, needed))
         goes_on = needed > _TALLEST and len(wanted) > 1
         refuse = button("Do not run", self.reject, "primary")
-        advice = "Allow this only if you wrote it, or trust its author. If it changes, you are asked again."
+        advice = "Allow this only if you wrote it, or trust its author."
+        advice += " If this list changes, you are asked again."
         box = frame(column(area, margins=(1, 1, 1, 1)), "row")
         self.arrange(
             label(_TITLE, "title"),
