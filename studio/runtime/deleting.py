@@ -111,8 +111,8 @@ def _clear(home: Home, holding: Path, without_files: set[str], pause: Callable[[
     for message in _files_in(home.inbox):
         if message.name.partition(".")[0] in gone:
             remove_file(message)
-    for listing in _files_in(home.folder / "conversations"):
-        turns = listing.read_text("ascii", "replace").split()
+    for listing in (*_files_in(home.folder / "conversations"), *_files_in(home.folder / "contexts")):
+        turns = RUN_ID.findall(listing.read_text("ascii", "replace"))
         if gone.intersection(turns) and not any(is_stored(home, run_id) for run_id in turns):
             remove_file(listing)
     _repoint_forks(home, gone)

@@ -14,6 +14,7 @@ from a2a.compat.v0_3.types import AgentCard as OldCard
 from a2a.utils import errors
 from google.protobuf.json_format import MessageToDict, ParseDict
 
+from studio.runtime.deleting import delete_runs
 from studio.runtime.history import list_runs
 from studio.runtime.trace import answer
 from studio.serve.limits import Limits
@@ -147,6 +148,13 @@ def test_a_context_is_a_conversation(site, version):
         ("Noted: a+b", f"../{version}"),
     ]
     assert (again, site.status_of(again["id"])) == (tasks[1], "completed")
+
+    home = site.runtime.home
+    [listing] = [one for one in (home.folder / "contexts").iterdir() if own[0]["id"] in one.read_text()]
+    until(lambda: delete_runs(home, [own[0]["id"]]).run_ids)
+    assert listing.exists()
+    until(lambda: delete_runs(home, [own[1]["id"]]).run_ids)
+    assert not listing.exists()
 
 
 @both_versions
