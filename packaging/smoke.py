@@ -10,11 +10,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -121,6 +123,28 @@ def try_children(app: App) -> Path:
     return examples
 
 
+def try_imported_code(app: App) -> None:
+    spans = []
+
+    class Collector(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            spans.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response_only(200)
+            self.end_headers()
+
+    (app.folder / "words.py").write_text(_WORDS, "utf-8")
+    step = {"kind": "function", "settings": {"target": "words:question"}}
+    nodes = {"a": {"kind": "input"}, "b": step, "c": {"kind": "output"}}
+    team = {"nodes": nodes, "edges": [{"from": one, "to": other} for one, other in pairwise(nodes)]}
+    imported = app.save("imported", {"format": 1, "teams": {"main": team}})
+    with HTTPServer(("127.0.0.1", 0), Collector) as collector:
+        threading.Thread(target=collector.handle_request, daemon=True).start()
+        address = f"http://127.0.0.1:{collector.server_port}"
+        said = app.run("imported code runs", imported, "--otel", address)["output"]
+    expect("days of holiday" in said, "it gives its answer", said)
+    expect(b"studio.step" in b"".join(spans), "its spans are sent")
+
+
 def try_model(app: App, examples: Path, model: Path | None) -> None:
     project = json.loads((examples / "ask-my-documents.json").read_bytes())
     project["models"]["default"]["model"] = str(model.resolve()) if model else "smollm2-360m"
@@ -188,15 +212,27 @@ def try_serving(app: App, examples: Path) -> None:
         assert server.stdout
         at = json.loads(server.stdout.readline())
 
-        def post(token: str) -> Any:
-            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        def ask(route: str, body: object = None, token: str = at["token"]) -> str:
+            headers = {
+                "Authorization": f"Bearer {token}",
+                "Content-Type": "application/json",
+                "Accept": "application/json, text/event-stream",
+            }
+            data = None if body is None else json.dumps(body).encode()
             try:
-                return json.load(direct.open(urllib.request.Request(at["url"], b'{"input": "Hi"}', headers)))
+                reply = direct.open(urllib.request.Request(at["url"] + route, data, headers))
             except urllib.error.HTTPError as refusal:
-                return refusal.code
+                return str(refusal.code)
+            return str(reply.read(), "utf-8")
 
-        expect(post(at["token"])["status"] == "completed", "the server runs a team")
-        expect(post("wrong") == 401, "the server wants its token")
+        expect(json.loads(ask("/", {"input": "Hi"}))["status"] == "completed", "the server runs a team")
+        expect(ask("/", {"input": "Hi"}, "wrong") == "401", "the server wants its token")
+        client = {"name": "smoke", "version": "1"}
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        said = ask("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+        expect("serverInfo" in said, "the server speaks MCP", said)
+        expect("skills" in (card := ask("/.well-known/agent-card.json")), "it has an A2A card", card)
+        expect("studio_http_requests_total" in (counts := ask("/metrics")), "it has metrics", counts)
         expect(b"<form" in direct.open(at["url"]).read(), "the server has its page")
 
 
@@ -234,6 +270,7 @@ def main() -> None:
         states = {finding["state"] for finding in json.loads(report)["findings"]}
         expect("ok" in states and "problem" not in states, "the doctor finds no problem", report)
         examples = try_children(app)
+        try_imported_code(app)
         files = app.run("a report is written", examples / "spreadsheet-report.json", "--rehearse")["files"]
         expect({".docx", ".png"} <= {Path(file).suffix for file in files}, "it has a chart", files)
         try_model(app, examples, options.model)
