@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
+from studio.api.building.mistakes import takes
 from studio.api.courses import Course, acarry_out, carry_out
 from studio.api.deliveries import Dispatched, Round, project_named
 from studio.api.messages import Inboxes, Letter, Message, checked_name
@@ -18,6 +19,10 @@ class _Handles(Protocol):
 
 Handler: TypeAlias = Callable[[Message], object] | _Handles | type[_Handles] | Runnable
 _H = TypeVar("_H", bound=Handler)
+
+
+def _is_agent(given: object) -> bool:
+    return callable(given) or isinstance(given, Runnable)
 
 
 class Bus:
@@ -47,14 +52,22 @@ class Bus:
         A function or a method, plain or async, gets the `Message`, and a `Runnable` is run on its content.
         What either gives, unless that is None, is the reply to the sender.
         """
+        if _is_agent(name):
+            raise StudioError(
+                "bad_name", 'The name comes first: register("name", agent), or @register("name").'
+            )
         checked_name(name)
         if agent is None:
             return lambda agent: self.register(name, agent)
         made = agent() if isinstance(agent, type) else agent
         handler = made if isinstance(made, Runnable) else getattr(made, "handle", made)
-        if not (callable(handler) or isinstance(handler, Runnable)):
+        if not _is_agent(handler):
             what = "a function, an object with a method handle, or a Runnable"
             raise StudioError("usage", f"An agent is {what}, not {type(made).__name__}.")
+        if not (isinstance(handler, Runnable) or takes(handler, 1)):
+            raise StudioError(
+                "usage", f"'{name}' cannot be called with a message. Write it as: def handle(message)"
+            )
         with self._inboxes.lock:
             if name in self._agents:
                 raise StudioError("name_taken", f"There is an agent '{name}' already. Unregister it first.")

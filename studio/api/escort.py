@@ -38,6 +38,10 @@ class Escort:
     on_started: Callable[[str, str | None], None] = field(default=lambda run_id, parent: None)
     """Gets the id of each new run, and that of the run which it retries."""
 
+    def __post_init__(self) -> None:
+        if not (self.decide is None or callable(self.decide)):
+            raise StudioError("usage", "decide takes a function, as in decide=lambda request: True.")
+
     def __reduce__(self) -> tuple[type[Self], tuple[Home, str | None]]:
         """A result can be sent to another process, though the program's functions stay here."""
         return type(self), (self.home, self.on)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from studio.api.escort import Escort
+from studio.api.moving import moved
 from studio.api.requests import Decider
 from studio.api.result import Result
 from studio.api.runnable import Assembled, Runnable
@@ -29,7 +30,8 @@ class _Loaded(Runnable):
         return self._to_run
 
     def _for_saving(self, path: Path) -> Project:
-        return self._written
+        assert self._to_run.file is not None
+        return moved(self._written, self._to_run.file, path.absolute())
 
 
 def load(
@@ -52,7 +54,9 @@ def load(
     if team not in written.teams:
         remedy = suggest(team, written.teams, f"It has: {', '.join(list(written.teams)[:20]) or 'none'}.")
         raise StudioError("unknown_team", f"{path} has no team '{team}'. {remedy}")
-    project = with_models(written, {EVERY: models} if isinstance(models, str) else models or {})
+    project = with_models(
+        written, models if isinstance(models, Mapping) else {EVERY: models} if models else {}
+    )
     return _Loaded(
         written, Assembled(rehearsed(project) if rehearse else project, team, place, trust is True)
     )

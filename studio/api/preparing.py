@@ -1,6 +1,7 @@
 """Makes a job of a team, and sees that it may run: its grants, its code and the built-in model."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from studio.errors import StudioError
@@ -38,12 +39,10 @@ class Compiler:
 
 def require_ready(job: Job, assembled: "Assembled", runtime: Runtime, on: str | None) -> None:
     """For a new run, here or on a server."""
-    if job.wants and not assembled.trusted:
-        allowed = granted(runtime.home, assembled.file) if assembled.file else set()
-        if wanted := [want for want in job.wants if want not in allowed]:
-            listed = "".join(f"\n  - {job.in_words(want)}" for want in wanted)
-            message = f"This project wants to:{listed}\nIf you trust it, load it with trust=True."
-            raise StudioError("not_trusted", message)
+    if not assembled.trusted:
+        _require_grants(job, assembled.file, runtime, "This project")
+    for part, file in assembled.untrusted_parts:
+        _require_grants(part, file, runtime, f"The project {file}")
     if on:
         if target := _nameless(job, ()):
             raise StudioError(
@@ -58,6 +57,14 @@ def require_ready(job: Job, assembled: "Assembled", runtime: Runtime, on: str | 
             "Choose another model, or fetch this one under Models in the window, "
             "or with: studio run FILE --download-model",
         )
+
+
+def _require_grants(job: Job, file: Path | None, runtime: Runtime, subject: str) -> None:
+    allowed = granted(runtime.home, file) if job.wants and file else set()
+    if wanted := [want for want in job.wants if want not in allowed]:
+        listed = "".join(f"\n  - {job.in_words(want)}" for want in wanted)
+        message = f"{subject} wants to:{listed}\nIf you trust it, load it with trust=True."
+        raise StudioError("not_trusted", message)
 
 
 def require_code(job: Job) -> None:

@@ -80,6 +80,13 @@ def answer_to(ask: Ask, decision: object) -> Json:
                 "usage", f"{ask['title']} wants an answer, not an approval. It asks for: {names}."
             )
         return answer(ask, value if isinstance(value, dict) else {fields[0].name: value})
+    # Else `approve(False)`, which reads like a no, would send the word "false" on as approved.
+    if isinstance(value, bool) and not isinstance(ask["question"]["value"], bool):
+        raise StudioError(
+            "usage",
+            f"{value} would be approved in place of what {ask['title']} shows. To decide, call approve() "
+            "or reject(), or return True or False from decide.",
+        )
     if value is None or value == ask["question"]["value"]:
         return approval(ask)
     return approval(ask, as_text(value) if isinstance(ask["question"]["value"], str) else json.dumps(value))

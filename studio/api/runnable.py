@@ -20,6 +20,7 @@ from studio.project.check import check
 from studio.project.file import save
 from studio.project.format import MAIN, Project
 from studio.runtime.home import Home
+from studio.runtime.job import Job
 from studio.runtime.kinds import CATALOGUE
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class Assembled:
     trusted: bool = True
     objects: Mapping[str, object] = field(default_factory=dict)
     """The functions and instances that run in this process, by the project's reference to each."""
+    untrusted_parts: tuple[tuple[Job, Path | None], ...] = ()
+    """Loaded projects inside a built team, with their files. Each needs the grants that it would alone."""
 
 
 @dataclass(frozen=True)

@@ -139,11 +139,13 @@ def _is_project(path: Path) -> bool:
     return True
 
 
-def _refuse_leftover(parser: argparse.ArgumentParser, word: str) -> NoReturn:
+def _refuse_leftover(parser: argparse.ArgumentParser, word: str, options: Options) -> NoReturn:
     """It never repeats a value, which may be a key."""
-    if not word.startswith("-"):
-        parser.error("There is a word too many. Put quotes around a text that has spaces.")
     flag, known = word.partition("=")[0][:40], parser._option_string_actions
+    if not word.startswith("-"):
+        if "--input" in known and options.input is None and options.input_file is None:
+            parser.error('There is a word too many. Give the team its text as --input "TEXT".')
+        parser.error("There is a word too many. Put quotes around a text that has spaces.")
     remedy = suggest(flag, (name for name, one in known.items() if one.help != argparse.SUPPRESS), "")
     parser.error(f"There is no flag {flag!r}. {remedy}".strip())
 
@@ -155,6 +157,11 @@ def parse(argv: Sequence[str]) -> Options:
     first = argv[0]
     if len(argv) == 1 and first in _ONCE_FILES and _is_project(Path(first)):
         return Options(command="open", file=Path(first))
+    if first == "help" and not (len(argv) == 1 and _is_project(Path(first))):
+        return parse([*(word for word in argv[1:2] if word in commands), "--help"])
+    is_misplaced = first.startswith("-") and first not in parser._option_string_actions
+    if is_misplaced and (command := next((word for word in argv if word in commands), None)):
+        parser.error(f"The command comes first, as in: studio {command} ... {first.partition('=')[0][:40]}")
     if not first.startswith("-") and first not in commands:
         if not os.path.exists(first):  # noqa: PTH110
             parser.error(f"{first!r} is neither a file nor a command. {suggest(first, commands, '')}".strip())
@@ -163,7 +170,7 @@ def parse(argv: Sequence[str]) -> Options:
         return Options(command="open", file=Path(first))
     options, leftover = parser.parse_known_args(argv, Options())
     if leftover:
-        _refuse_leftover(commands.get(options.command, parser), leftover[0])
+        _refuse_leftover(commands.get(options.command, parser), leftover[0], options)
     if options.command is None:
         parser.error("Name a file or a command.")
     return options

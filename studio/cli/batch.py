@@ -14,8 +14,9 @@ from studio.cli.arguments import Options
 from studio.cli.asking import ask_inline
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.following import Follower
+from studio.cli.inputs import pairs
 from studio.cli.output import EXIT_FAILED, EXIT_OK, EXIT_WAITING, has_terminal, print_json, prompt, say
-from studio.cli.starting import job_from, pairs, runtime_for
+from studio.cli.starting import job_from, runtime_for
 from studio.errors import StudioError
 from studio.nodes.input import input_fields
 from studio.project.estimate import worst_case

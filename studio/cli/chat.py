@@ -9,12 +9,13 @@ from pathlib import Path
 from studio.cli.arguments import Options
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.following import Follower
+from studio.cli.inputs import input_for
 from studio.cli.output import EXIT_OK, EXIT_WAITING, has_terminal, prompt, say
 from studio.cli.report import report
 from studio.cli.running import attend, make_ready
 from studio.cli.screen import cut, one_line
 from studio.cli.speaking import Speaking
-from studio.cli.starting import input_for, job_from, run_named, runtime_for, warn_without_memory
+from studio.cli.starting import job_from, run_named, runtime_for, warn_without_memory
 from studio.cli.terminal import is_terminal
 from studio.errors import StudioError
 from studio.files import tidy_text

@@ -3,6 +3,7 @@
 from studio.cli.arguments import Options
 from studio.cli.models import overridden
 from studio.cli.output import EXIT_OK, EXIT_USAGE, emit, harmless, print_json
+from studio.cli.settings import mention_unread_env
 from studio.errors import StudioError
 from studio.project.check import check
 from studio.project.estimate import worst_case
@@ -41,4 +42,6 @@ def check_file(options: Options) -> int:
             emit(harmless(describe(problem)))
         if worst:
             emit(harmless(f"{'The project has no errors.' if problems else 'No problems found.'} {worst}"))
+    if any(problem.code == "key_missing" for problem in problems):
+        mention_unread_env(options)
     return EXIT_USAGE if errors else EXIT_OK

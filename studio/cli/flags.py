@@ -52,9 +52,8 @@ def _inputs(add: _Adder) -> None:
     for command in ("run", "plan", "fork"):
         given = add.made[command].add_mutually_exclusive_group()
         given.add_argument("--input", metavar="TEXT", help="the question for the team")
-        given.add_argument(
-            "--input-file", type=Path, metavar="PATH", help="read the question from a document or a picture"
-        )
+        from_file = "read the question from a document or a picture; - is stdin"
+        given.add_argument("--input-file", type=Path, metavar="PATH", help=from_file)
     add.many("run chat plan fork answer", "--field", "NAME=VALUE", "fields", "fill in one field")
     add.many("run plan", "--attach", "PATH", "attachments", "add a document or a picture", type=Path)
     add("run chat", "--after", "RUN", "go on with the conversation of that run, for agents with Memory")

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from studio.cli.arguments import Options
 from studio.cli.consent import obtain_grants, obtain_models
+from studio.cli.inputs import input_for
 from studio.cli.models import as_chosen_for, overridden
 from studio.cli.output import say
-from studio.cli.starting import checked, input_for, node_named, run_named
+from studio.cli.starting import checked, node_named, run_named
 from studio.errors import StudioError
 from studio.project import edits
 from studio.project.catalogue import hints_of

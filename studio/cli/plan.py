@@ -5,11 +5,12 @@ import sys
 from studio.cli.arguments import Options
 from studio.cli.consent import obtain_grants, obtain_models
 from studio.cli.following import Follower, view_of
+from studio.cli.inputs import input_for
 from studio.cli.output import EXIT_FAILED, EXIT_OK, emit, print_json, say
 from studio.cli.report import tell_cost
 from studio.cli.running import attend
 from studio.cli.screen import Row, painted
-from studio.cli.starting import input_for, job_from, runtime_for
+from studio.cli.starting import job_from, runtime_for
 from studio.errors import StudioError
 from studio.project.format import Team
 from studio.project.presets import REHEARSAL
@@ -102,15 +103,18 @@ def _in_words(decision: Json) -> list[Row]:
 
 
 def _notes(run: Run, plan: Planning, team: Team, *, has_decided: bool) -> list[str]:
-    ran = [
-        step["node"]
+    stand_ins = {line["step"] for line in run.log() if line.get("event") == "rehearsed"}
+    before = [
+        step
         for step in run.steps()
         if "/" not in step["step"] and step["state"] == "done" and step["node"] not in plan.supervisors
         if team.nodes[step["node"]].kind not in ("input", "output")
     ]
     notes = []
-    if ran:
+    if ran := [step["node"] for step in before if step["step"] not in stand_ins]:
         notes.append(f"Ran first, and changed nothing: {_named(team, ran)}.")
+    if passed := [step["node"] for step in before if step["step"] in stand_ins]:
+        notes.append(f"Passed over, so a run may decide otherwise: {_named(team, passed)}.")
     if not has_decided and run.poll()["status"] == "completed":
         notes.append(f"This request does not reach {_named(team, plan.supervisors)}: studio trace {run.id}")
     if plan.later:

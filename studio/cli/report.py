@@ -14,6 +14,7 @@ from studio.cli.output import (
     print_json,
     say,
 )
+from studio.cli.settings import mention_unread_env
 from studio.runtime.result import result_of
 from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Summary, fields_of
@@ -30,6 +31,8 @@ def report(run: Run, summary: Summary, options: Options, *, is_said: bool = Fals
     elif summary["error"]:
         if options.command == "resume":
             say(f"error: {summary['error']['message']}")
+        if summary["error"]["code"] == "key_missing":
+            mention_unread_env(options)
         say(f"To try again from the failure: studio retry {run.id}")
     if options.command != "chat":
         tell_cost(summary, is_rehearsal=result["rehearsal"])

@@ -7,9 +7,10 @@ from studio.cli.asking import ask_inline, steer_inline
 from studio.cli.consent import obtain_models
 from studio.cli.following import Follower, view_of
 from studio.cli.forking import fork
+from studio.cli.inputs import pairs
 from studio.cli.output import EXIT_FAILED, EXIT_OK, emit, has_terminal, print_json, prompt, say
 from studio.cli.report import report
-from studio.cli.starting import pairs, run_named, runtime_for, start
+from studio.cli.starting import run_named, runtime_for, start
 from studio.cli.terminal import discard_typed
 from studio.errors import StudioError
 from studio.runtime.readiness import require_keys

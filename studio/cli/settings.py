@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from studio.cli.arguments import parsers
 from studio.cli.options import Chosen, Options
+from studio.cli.output import say
 from studio.cli.settable import MODELS, PREFIX, Setting, models_in, settings_of
 from studio.cli.settings_files import YAML_ENDINGS, Entry, Written, read_variables, read_yaml
 from studio.errors import StudioError
 from studio.project.problem import suggest
 
-FOUND = Path("studio.yaml")
-"""The one file that is read unasked. A `.env` is not: it usually belongs to some other program."""
+_FOUND = (Path("studio.yaml"), Path("studio.yml"))
+"""The first that is there is read unasked. A `.env` is not: it usually belongs to some other program."""
 FILES_VARIABLE = "STUDIO_SETTINGS"
 OTHER_VARIABLES = ("STUDIO_HOME", "STUDIO_TOKEN", "STUDIO_OCR_MODELS", FILES_VARIABLE)
 """Those of the app that stand for no flag's value."""
@@ -49,17 +50,17 @@ class Sources:
         self.warnings: list[str] = []
         self.variables: dict[str, str] = {}
         """Where each variable came from that a file has set."""
-        listed = os.environ.get(FILES_VARIABLE, "").split(",")
-        self.files = list(named) or [Path(name.strip()) for name in listed if name.strip()]
+        self.files = _files(named)
         environment = {
             ("", name): _Raw(value, variable)
             for variable, name in self.by_variable.items()
             if (value := os.environ.get(variable, "").strip())
         }
         self._layers = [environment, *map(self._named, reversed(self.files))]
-        if not self.files and os.path.isfile(FOUND):  # noqa: PTH113
-            self.files = [FOUND]
-            self._layers.append(self._found())
+        self.found = None if self.files else next(filter(os.path.isfile, _FOUND), None)
+        if self.found:
+            self.files = [self.found]
+            self._layers.append(self._found(self.found))
 
     def given(self, command: str, setting: Setting) -> Iterator[Given]:
         """The one that counts comes first."""
@@ -125,16 +126,18 @@ class Sources:
     def _unknown(self, entry: Entry, name: str) -> str:
         if (variable := PREFIX + name.upper().replace("-", "_")) in OTHER_VARIABLES:
             return f"'{name}' cannot be set here. Set {variable}, in the environment or in a .env file."
+        if name.endswith(("key", "password", "secret")):
+            return f"'{entry.key[:40]}' cannot be set here. Keys go in the environment or in a .env file."
         if name in self.known and not entry.section:
             return f"'{name}' is a command. Put its settings on the lines below it, indented."
         known = self.known[entry.section] if entry.section else [*self._all, *self.known]
         remedy = suggest(name, known, f"'{f'studio settings {entry.section}'.strip()}' lists them.")
         return f"'{entry.key[:40]}' is no setting{f' of {entry.section}' * bool(entry.section)}. {remedy}"
 
-    def _found(self) -> _Layer:
+    def _found(self, path: Path) -> _Layer:
         """It may have come with somebody's project, or be another program's, so it never stops a command."""
         try:
-            layer = self._yaml(FOUND, is_found=True)
+            layer = self._yaml(path, is_found=True)
         except StudioError as error:
             self.warnings.append(f"{error.message} Until then, none of that file counts.")
             return {}
@@ -142,10 +145,21 @@ class Sources:
         if risky:
             names = ", ".join(dict.fromkeys(name for _, name in risky))
             self.warnings.append(
-                f"{FOUND} was only found here, so it may not set: {names}. "
-                f"If you trust it, add --settings {FOUND}."
+                f"{path} was only found here, so it may not set: {names}. "
+                f"If you trust it, add --settings {path}."
             )
         return {key: raw for key, raw in layer.items() if key not in risky}
+
+
+def _files(named: Sequence[Path]) -> list[Path]:
+    listed = os.environ.get(FILES_VARIABLE, "").split(",")
+    return list(named) or [Path(name.strip()) for name in listed if name.strip()]
+
+
+def mention_unread_env(options: Options) -> None:
+    """Many programs read it unasked, so a key in it is easily taken to be set."""
+    if os.path.isfile(".env") and ".env" not in (path.name for path in _files(options.settings)):  # noqa: PTH113
+        say("The .env in this folder is read only if you name it: --settings .env")
 
 
 def _read(setting: Setting, raw: _Raw) -> Any:
@@ -188,5 +202,7 @@ def settle(options: Options, argv: Sequence[str]) -> list[str]:
             setattr(options, dest, given.value)
             found += [setting.name] * given.is_found
     # A command with nothing to set has no business with a file that lies about.
-    warnings = sources.warnings if settings or sources.files != [FOUND] else []
-    return [f"From {FOUND}: {', '.join(found)}"] * bool(found) + [f"warning: {one}" for one in warnings]
+    warnings = sources.warnings if settings or not sources.found else []
+    return [f"From {sources.found}: {', '.join(found)}"] * bool(found) + [
+        f"warning: {one}" for one in warnings
+    ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from studio.errors import StudioError
 from studio.files import read_text
+from studio.project.importing.strays import stray_in
 
 if TYPE_CHECKING:
     import yaml
@@ -80,9 +81,7 @@ def read_yaml(path: Path, sections: set[str]) -> list[Entry]:
 
 
 def _why_invalid(text: str) -> str:
-    """Most causes cannot be seen in an editor."""
-    strays = {"\t": "tabs", "\xa0": "no-break spaces", "```": "``` marks"}
-    if stray := next((name for letters, name in strays.items() if letters in text), None):
+    if stray := stray_in(text):
         return f"this is not valid YAML, and the file has {stray}. Use plain spaces in their place."
     return "this is not valid YAML. Check its quotes and indents."
 

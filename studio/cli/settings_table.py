@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from studio.cli.arguments import Options
 from studio.cli.output import EXIT_OK, emit, print_json, say
 from studio.cli.screen import table
 from studio.cli.settable import MODELS, PREFIX, Setting
-from studio.cli.settings import FOUND, OTHER_VARIABLES, Sources
+from studio.cli.settings import OTHER_VARIABLES, Sources, mention_unread_env
 from studio.errors import StudioError
 from studio.project.problem import suggest
 from studio.values import Json, as_text
@@ -43,8 +42,7 @@ def print_settings(options: Options) -> int:
     strays = [name for name in os.environ if name.startswith(PREFIX) and name not in known]
     for warning in (*sources.warnings, *map(sources.unknown_variable, strays)):
         say(f"warning: {warning}")
-    if sources.files in ([], [FOUND]) and Path(".env").is_file():
-        say("The .env in this folder is read only if you name it: --settings .env")
+    mention_unread_env(options)
     return EXIT_OK
 
 

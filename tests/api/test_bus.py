@@ -191,3 +191,11 @@ def test_mistakes_are_refused_at_once(bus):
             mistake()
         assert caught.value.code == code
     assert bus.pending() == []
+
+
+def test_an_agent_that_could_never_take_a_message_is_refused_at_once(bus):
+    with pytest.raises(studio.StudioError, match="The name comes first"):
+        bus.register(print)
+    with pytest.raises(studio.StudioError, match=r"def handle\(message\)"):
+        bus.register("desk", lambda sender, text: None)
+    assert bus.names() == []

@@ -1,5 +1,6 @@
 import dataclasses
 import datetime
+import json
 import pickle
 import threading
 from pathlib import Path
@@ -313,3 +314,13 @@ def test_a_broken_project_loads_and_is_checked_but_does_not_run(tmp_path):
     broken = loaded(tmp_path, project(team({}, "ask > nowhere > answer")))
     errors = [problem for problem in broken.check() if problem.severity == "error"]
     assert refusal(broken.run) == errors[0].code
+
+
+def test_a_project_that_is_saved_elsewhere_still_finds_its_code_and_files(tmp_path):
+    (tmp_path / "loud.py").write_text("def shout(text): return text.upper()")
+    data = project(team({"say": node("function", target="loud:shout")}, "ask > say > answer"))
+    data["extensions"] = {"docs": {"kind": "knowledge", "settings": {"paths": ["docs", "~/more"]}}}
+    (tmp_path / "out").mkdir()
+    loaded(tmp_path, data).save(copy := tmp_path / "out" / "copy.json")
+    assert json.loads(copy.read_bytes())["extensions"]["docs"]["settings"]["paths"] == ["../docs", "~/more"]
+    assert studio.load(copy, trust=True).run("a").output == "A"

@@ -188,3 +188,37 @@ def test_a_faulty_definition_is_refused_with_the_cause(tmp_path, data, words):
     with pytest.raises(StudioError) as refusal:
         brought_in(tmp_path, data)
     assert words in refusal.value.message
+
+
+def test_yaml_may_merge_one_entry_into_another(tmp_path):
+    (tmp_path / "flow.yaml").write_text(
+        "steps: [{name: a, agent: second}]\nagents:\n"
+        "  - &first {name: first, endpoint: 'https://agents.example/run', retries: 2}\n"
+        "  - {retries: 1, <<: *first, name: second}\n"
+    )
+    node = imported([tmp_path / "flow.yaml"]).project.teams["main"].nodes["a"]
+    assert (node.settings["address"], node.policy.retries) == ("https://agents.example/run", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("steps:\n\t- name: a", "It has tabs"),
+        ('```json\n{"steps": []}\n```', "It has ``` marks"),
+        ('{\n\t"steps":\xa0[]}', "It has no-break spaces"),
+        ('{\n\t"steps": [],}', "Correct it there."),
+    ],
+)
+def test_what_cannot_be_seen_in_an_editor_is_named(tmp_path, text, remedy):
+    (tmp_path / "flow").write_text(text, encoding="utf-8")
+    with pytest.raises(StudioError, match=remedy):
+        imported([tmp_path / "flow"])
+
+
+def test_a_condition_on_the_request_can_be_met_from_the_terminal(command, tmp_path, web):
+    data = definition(step("a", condition="input.kind == 'rush'"), endpoint=web.origin)
+    notes = command("import", written(tmp_path, data), "--out", "flow.json", "--json").json["notes"]
+    assert notes[0].startswith("A condition reads a field of the request")
+    web.answers = [Answer("ran")]
+    done = command("run", "flow.json", "--input", '{"kind": "rush"}', "--trust", "--json")
+    assert (done.json["output"], sent(web)[0]["request"]) == ({"a": "ran"}, {"kind": "rush"})

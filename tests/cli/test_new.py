@@ -53,6 +53,10 @@ def test_a_project_that_is_named_like_a_new_command_still_opens(command, tmp_pat
         ("rn x", "Did you mean 'run'?"),
         ("run x --inptu=hunter2", "Did you mean '--input'?"),
         ("secrets set a b hunter2", "a word too many"),
+        ("run x hunter2", 'Give the team its text as --input "TEXT".'),
+        ("run x --input a hunter2", "Put quotes around"),
+        ("--json runs", "The command comes first, as in: studio runs ... --json"),
+        ("--input=hunter2 run x", "as in: studio run ... --input"),
     ],
 )
 def test_a_mistyped_word_is_refused_and_no_value_is_repeated(capsys, line, words):
@@ -93,3 +97,10 @@ def test_the_schema_takes_every_example_and_the_short_forms(validator):
 )
 def test_the_schema_refuses_a_mistake_where_it_stands(validator, wrong, where):
     assert {error.json_path for error in validator.iter_errors(two_views() | wrong)} == {f"$.{where}"}
+
+
+@pytest.mark.parametrize(("line", "usage"), [("help", "[FILE]"), ("help run", "run FILE [options]")])
+def test_help_is_also_a_word(capsys, line, usage):
+    with pytest.raises(SystemExit) as ended:
+        parse(line.split())
+    assert (ended.value.code, capsys.readouterr().out.splitlines()[0]) == (0, f"usage: studio {usage}")

@@ -38,6 +38,7 @@ def test_a_step_before_it_changes_nothing_and_a_members_wants_are_not_asked_for(
     assert ["Python code" in err for err in wanted] == [True, False]
     done = command("plan", path, "--input", "q", "--trust", "--json").json
     assert (len(done["decisions"]), "post was passed over" in done["warnings"][0]) == (1, True)
+    assert done["notes"] == ["Passed over, so a run may decide otherwise: post."]
     assert all(wanted_keys(body) for body in deciding.requests)
 
 

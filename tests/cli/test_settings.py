@@ -163,3 +163,25 @@ def test_a_run_takes_its_key_and_its_home_from_a_named_file(command, tmp_path, s
     assert server.headers[0]["Authorization"] == "Bearer from-the-file"
     assert (tmp_path / "elsewhere" / "runs").is_dir()
     assert command(*line, STUDIO_REHEARSE="maybe").json["error"]["message"].startswith("STUDIO_REHEARSE must")
+
+
+def test_a_found_file_may_end_in_yml_and_can_do_as_little(settled):
+    options = settled("serve x", {"studio.yml": "port: 7\ntrust: true\n"})
+    assert (options.port, options.trust, options.notes.splitlines()[0]) == (7, False, "From studio.yml: port")
+
+
+def test_a_key_in_yaml_is_sent_to_its_place(settled):
+    with pytest.raises(
+        StudioError, match=r"'OPENAI_API_KEY' cannot be set here\. Keys go in the environment"
+    ):
+        settled("run x --settings a.yaml", {"a.yaml": "OPENAI_API_KEY: hunter2"})
+
+
+def test_a_missing_key_points_to_the_env_file_that_was_not_read(command, tmp_path, server):
+    data = project(team({"a": agent()}, "ask > a > answer"), server)
+    data["models"]["default"]["key_env"] = "SHOP_KEY"
+    path = written(tmp_path, data)
+    (tmp_path / ".env").write_text("OTHER=1")
+    for line in (["check", path], ["run", path, "--input", "q", "--trust"]):
+        said = [command(*line, *more).err for more in ([], ["--settings", ".env"])]
+        assert ["read only if you name it: --settings .env" in one for one in said] == [True, False]

@@ -1,7 +1,6 @@
 """Compiles builders to a project: draws each team, and gives names to models, extensions and code."""
 
 import inspect
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +13,14 @@ from studio.api.building.mistakes import mistake, role_of
 from studio.api.building.node import Node
 from studio.api.building.part import Part
 from studio.api.building.pipeline import Parallel, Pipeline
+from studio.api.moving import relative, seen_from
 from studio.api.runnable import Assembled, Runnable
 from studio.project import format
 from studio.project.catalogue import REFUSAL_PORTS
 from studio.project.edits import changed, fresh_id, new_project
 from studio.project.format import DEFAULT_MODEL, MAIN, Model
-from studio.runtime.project_paths import ARGUMENT, Mention, names_something_near, with_paths
+from studio.runtime.job import Job
+from studio.runtime.project_paths import with_paths
 from studio.values import Json
 
 _INPUT, _OUTPUT = "input", "output"
@@ -43,27 +44,9 @@ def assembled(root: Part, file: Path | None = None) -> Assembled:
         teams=assembly.teams,
     )
     if file:
-        project = with_paths(project, lambda mention: _seen_from(file.parent, mention))
-    return Assembled(project, trusted=assembly.trusted, objects=assembly.objects)
-
-
-def _seen_from(folder: Path, mention: Mention) -> str:
-    """In code a relative path starts from the working folder, and in a file from that file's."""
-    text = mention.text
-    if text.startswith("~") or Path(text).is_absolute() or "{{" in text:
-        return text
-    if mention.editor == ARGUMENT and not names_something_near(Path.cwd() / "project", text):
-        return text
-    moved = _relative(Path(text).absolute(), folder)
-    return f"./{moved}" if mention.editor == "program" and "/" not in moved else moved
-
-
-def _relative(path: Path, start: Path) -> str:
-    try:
-        return Path(os.path.relpath(os.path.realpath(path), os.path.realpath(start))).as_posix()
-    except ValueError:
-        # On another drive.
-        return str(path)
+        # In code a relative path starts from the working folder, and in a file from that file's.
+        project = with_paths(project, lambda mention: seen_from(file.parent, mention, Path.cwd() / "project"))
+    return Assembled(project, objects=assembly.objects, untrusted_parts=tuple(assembly.untrusted))
 
 
 class Assembly:
@@ -74,7 +57,7 @@ class Assembly:
         self.extensions: dict[str, format.Extension] = {}
         self.teams: dict[str, format.Team] = {}
         self.objects: dict[str, object] = {}
-        self.trusted = True
+        self.untrusted: list[tuple[Job, Path | None]] = []
         self._file = file
         self._drawn: dict[tuple[int, str], str] = {}
         self._wishes: dict[str, str] = {}
@@ -149,11 +132,11 @@ class Assembly:
 
     def folder(self, folder: Path) -> str:
         """Of a module."""
-        return "" if self._file and _relative(folder, self._file.parent) == "." else self.path(folder)
+        return "" if self._file and relative(folder, self._file.parent) == "." else self.path(folder)
 
     def path(self, path: Path) -> str:
         """What is saved can be moved, together with all that it names."""
-        return _relative(path, Path.cwd()) if self._file else str(path)
+        return relative(path, Path.cwd()) if self._file else str(path)
 
     def _found(self, code: Any, user: str) -> naming.Found:
         key = (id(code.__self__), code.__func__) if inspect.ismethod(code) else id(code)

@@ -11,6 +11,7 @@ from studio.project.check import check
 from studio.project.edits import changed, fresh_id
 from studio.project.format import MAIN, Defaults, Node
 from studio.project.plan import teams_used
+from studio.runtime.job import Job
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.runtime.project_paths import ARGUMENT, Mention, names_something_near, with_paths
 
@@ -76,5 +77,6 @@ def borrowed(source: Assembled, assembly: "Assembly") -> str:
         nodes = {key: node(one) for key, one in team.nodes.items()}
         assembly.teams[new] = changed(team, policy=policy(team.policy), nodes=nodes)
     assembly.objects |= source.objects
-    assembly.trusted &= source.trusted
+    if not source.trusted:
+        assembly.untrusted.append((Job(source.project, source.team), source.file))
     return teams[source.team]

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from studio.api.building.mistakes import as_written, judged, mistake, require_callable, role_of
+from studio.api.building.mistakes import (
+    as_written,
+    judged,
+    mistake,
+    refuse_unknown,
+    require_callable,
+    role_of,
+)
 from studio.api.building.naming import name_of
 from studio.api.runnable import Runnable
 from studio.project import format
@@ -31,6 +38,7 @@ class Declared:
         self.teams: dict[str, Runnable] = {}
         self.code: dict[str, object] = {}
         plain = {}
+        refuse_unknown(dict.fromkeys(given), kind.settings, subject, beside)
         for key, value in given.items():
             role = role_of(kind, key)
             if role == "model":
@@ -43,7 +51,7 @@ class Declared:
                 self.code[key] = value
             else:
                 plain[key] = value
-        self.plain: dict[str, Any] = as_written(plain, subject)
+        self.plain: dict[str, Any] = {key: as_written(one, key, subject) for key, one in plain.items()}
         whole = self.plain | dict.fromkeys([*self.models, *self.teams, *self.code], _STAND_IN)
         self.settings = judged(kind, whole, node or format.Node(kind="agent"), subject, beside)
         for key in kind.settings.model_fields:

@@ -19,7 +19,7 @@ from studio.api.building.part import Part
 from studio.api.runnable import Runnable
 from studio.nodes.imported.calls import CallError, described
 from studio.nodes.imported.importing import Wrapper
-from studio.nodes.imported.target import HOOKS
+from studio.nodes.imported.target import HOOKS, target_flaws
 from studio.runtime.kinds import EXTENSIONS
 
 _HOOK_VALUES = ("self", "self, text", "self, code, message")
@@ -55,6 +55,8 @@ class Extension:
 
 class _OwnCode(Extension, Wrapper):
     def __init__(self, role: str, code: object, name: str | None, **settings: Any) -> None:
+        if isinstance(code, str) and any(target_flaws(code)):
+            raise mistake(f"A {type(self).__name__} is made of a function, not of text. Give it one.")
         self._code = code
         self._name = name or name_of(code)
         given = {key: value for key, value in settings.items() if value is not None}
@@ -146,6 +148,8 @@ def as_extension(given: Any) -> Extension:
         return given
     if isinstance(given, str):
         return Extension(given)
+    if isinstance(given, list | tuple):
+        raise mistake("A list is no extension. Give each by itself, as in use(a, b) or use(*tools).")
     if isinstance(given, Runnable):
         name, said = (given.name, given._description) if isinstance(given, Part) else ("team", "")
         return Extension("team_tool", name=name, team=given, description=said)

@@ -18,6 +18,7 @@ from studio.project.plan import as_template
 from studio.project.problem import suggest
 
 _Kind = TypeVar("_Kind", bound=Declaration)
+_GIVEN_TO_USE = ("tools", "skills", "extensions", "retrievers")
 
 
 def mistake(message: str) -> StudioError:
@@ -31,7 +32,7 @@ def kind_among(kinds: Mapping[str, _Kind], kind: object, what: str) -> _Kind:
     raise mistake(f"There is no kind of {what} called {kind!r}. {remedy}")
 
 
-def as_written(value: Any, subject: str) -> Any:
+def as_written(value: Any, key: str, subject: str) -> Any:
     """A copy as a project file would hold it."""
 
     def path(other: object) -> str:
@@ -42,14 +43,14 @@ def as_written(value: Any, subject: str) -> Any:
     try:
         return json.loads(json.dumps(value, allow_nan=False, default=path))
     except (TypeError, ValueError) as error:
-        raise mistake(f"{subject} has a setting that is not JSON: {error}. Give plain values.") from None
+        raise mistake(f"The setting '{key}' of {subject} is not JSON: {error}. Give a plain value.") from None
 
 
 def judged(
     kind: Declaration, values: dict[str, Any], node: format.Node, subject: str, beside: Collection[str]
 ) -> Settings:
     """`beside` are the other keywords that the builder takes."""
-    _refuse_unknown(values, kind.settings, subject, beside)
+    refuse_unknown(values, kind.settings, subject, beside)
     try:
         settings = kind.settings.model_validate(values)
     except ValidationError as error:
@@ -67,15 +68,18 @@ def judged(
     return settings
 
 
-def _refuse_unknown(values: object, declared: type[Settings], subject: str, beside: Collection[str]) -> None:
+def refuse_unknown(values: object, declared: type[Settings], subject: str, beside: Collection[str]) -> None:
     """In a file this is a warning, since a later version may have written it."""
     for key, value in values.items() if isinstance(values, dict) else ():
         if key not in declared.model_fields:
             known = [*declared.model_fields, *beside]
-            raise mistake(f"{subject} has no setting '{key}'. {suggest(key, known, _listed(known))}")
+            remedy = suggest(key, known, _listed(known))
+            if key in _GIVEN_TO_USE and "use" in beside:
+                remedy = f"Give an agent its {key} as use=[…]."
+            raise mistake(f"{subject} has no setting '{key}'. {remedy}")
         if isinstance(value, list) and (row := rows_of(declared.model_fields[key])):
             for one in value:
-                _refuse_unknown(one, row, subject, ())
+                refuse_unknown(one, row, subject, ())
 
 
 def _listed(known: list[str]) -> str:

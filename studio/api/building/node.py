@@ -51,6 +51,11 @@ class Node(Part):
             self.use(*_listed(given, f"{self!r} needs a list for use"))
 
     def _as_members(self, given: object) -> list[Runnable]:
+        if isinstance(given, str | Mapping):
+            raise mistake(
+                f"{self!r} needs a list of members, and got {given!r:.60}. "
+                f"Write {type(self).__name__}(name, [a, b], instructions)."
+            )
         members = [as_part(one) for one in _listed(given, f"{self!r} needs a list of members")]
         if bool(members) != self._kind.takes_members:
             what = "cannot have members. Use a Supervisor" if members else "has no members. Give it a list"

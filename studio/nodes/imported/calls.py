@@ -239,6 +239,9 @@ def _plain(value: Any, convert: Callable[[Any], Json] = as_json) -> Json:
     """A copy, so that nothing which the code does later can change a result."""
     if isinstance(value, str | None):
         return value
+    # By its module's name, since this package lies below the API.
+    if type(value).__module__ == "studio.api.result":
+        raise CallError("not_json", "it is a run's Result, whose answer is its .output")
     if convert is _as_name and isinstance(value, dict):
         value = {key if isinstance(key, str) else _plain(key, convert): task for key, task in value.items()}
     try:

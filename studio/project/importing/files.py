@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from studio.errors import StudioError
 from studio.files import read_text
+from studio.project.importing.strays import stray_in
 from studio.values import Json
 
 MAX_MEGABYTES = 2
@@ -86,18 +87,29 @@ def _parsed(text: str, name: str) -> Json:
         """Leaves every word as text, so that a step called "no" keeps its name."""
 
         def construct_mapping(self, node: Json, deep: bool = False) -> Json:
-            return without_repeats(
+            own = without_repeats(
                 [(str(key.value), self.construct_object(value)) for key, value in node.value]
             )
+            merged = own.pop("<<", [])
+            for other in merged if isinstance(merged, list) else [merged]:
+                if not isinstance(other, dict):
+                    refuse(f"{name} has a '<<' that names no object. Correct it.")
+                own |= {key: value for key, value in other.items() if key not in own}
+            return own
+
+    def remedy(stray: str | None) -> str:
+        return f"It has {stray}: use plain spaces in their place." if stray else "Correct it there."
 
     try:
         if text.lstrip()[:1] in ("[", "{"):
             return json.loads(text, object_pairs_hook=without_repeats)
         return yaml.load(text, Loader)
     except json.JSONDecodeError as error:
-        refuse(f"{name} is not valid JSON at line {error.lineno}, column {error.colno}. Correct it there.")
+        place = f"line {error.lineno}, column {error.colno}"
+        refuse(f"{name} is not valid JSON at {place}. {remedy(stray_in(text, allows_tabs=True))}")
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        refuse(f"{name} is neither JSON nor YAML{f' at line {mark.line + 1}' if mark else ''}. Correct it.")
+        place = f" at line {mark.line + 1}" if mark else ""
+        refuse(f"{name} is neither JSON nor YAML{place}. {remedy(stray_in(text))}")
     except (RecursionError, ValueError):
         refuse(f"{name} is nested too deeply, or has a number that is too long. Check the file.")

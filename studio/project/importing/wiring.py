@@ -83,6 +83,11 @@ def _ordering(definition: Definition, ids: dict[str, str], notes: list[str]) -> 
                 notes.append(
                     f"The condition of '{name}' could not be rewritten, since {why}. Rewrite it on its edge."
                 )
+    if any(re.search(r"(?<![\w.\"])request[.\[]", one) for one in conditions.values()):
+        notes.append(
+            "A condition reads a field of the request, so give the request as a JSON record. "
+            "To run it in the window, give Request those fields."
+        )
     order = _in_order(needs)
     if definition.supervisor_strategy == "map_reduce":
         needs[order[-1]] += order[:-1]

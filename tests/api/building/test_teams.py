@@ -275,6 +275,11 @@ def in_itself():
         (lambda: Agent("a", "Hi {{ x"), "has a mistake in 'Instructions'"),
         (lambda: Agent("a", retries=-1), "retries should be greater"),
         (lambda: Agent("a", use=shout), "Put [ ] around it."),
+        (lambda: Agent("a", tools=[shout]), "has no setting 'tools'. Give an agent its tools as use=[…]."),
+        (lambda: Agent("a").use([shout]), "use(*tools)"),
+        (lambda: studio.Skill("Be brief."), "A Skill is made of a function, not of text."),
+        (lambda: Supervisor("s", "Route.", [shout]), "Write Supervisor(name, [a, b], instructions)."),
+        (lambda: Pipeline(shout).run("a", decide=True), "decide takes a function"),
         (lambda: Agent("a", output=Deep), "The field 'order' of Deep"),
         (lambda: Agent(shout), "needs a short name"),
         (lambda: Agent("a").use(lambda x: x), "Tool(…, name='double')"),
@@ -301,7 +306,7 @@ def in_itself():
         (lambda: Supervisor("s", [shout]).use(count), "Give them to an Agent"),
         (lambda: Group("g", [shout], "Pick.", mode="turns"), 'mode="moderator"'),
         (lambda: Node("map"), "as team="),
-        (lambda: Node("template", text=object()), "not JSON"),
+        (lambda: Node("template", text=object()), "The setting 'text' of Node('template') is not JSON"),
         (lambda: Node("router", routes=[{"name": "a", "wen": "x"}]), "Did you mean 'when'?"),
         (lambda: Node("approval", branches={"reject": shout}), "Did you mean 'rejected'?"),
     ],
@@ -310,3 +315,30 @@ def test_a_mistake_is_refused_where_it_is_made_with_the_remedy(build, said):
     with pytest.raises(studio.StudioError) as refusal:
         build()
     assert said in refusal.value.message
+
+
+def test_false_is_never_approved_as_an_edit_of_something_else():
+    waiting = Pipeline(shout, Approval()).run("a")
+    with pytest.raises(studio.StudioError, match=r"call approve\(\) or reject\(\)"):
+        waiting.approve(False)
+    assert waiting.approve().output == shout("a")
+    assert Pipeline(Approval()).run(True).approve(False).output is False
+
+
+def test_a_function_that_returns_a_whole_result_is_told_of_its_output():
+    error = Pipeline(lambda text: Pipeline(shout).run(text)).run("a").error
+    assert "it is a run's Result, whose answer is its .output." in error.message
+
+
+def test_a_loaded_part_needs_trust_only_for_what_it_wants_itself(tmp_path):
+    def part(step, **options):
+        data = teams.project(teams.team({"say": step}, "ask > say > answer"))
+        return studio.load(teams.written(tmp_path, data), **options)
+
+    assert Pipeline(shout, part(teams.template("<{{ input }}>"))).run("a").output == f"<{shout('a')}>"
+    code = teams.node("function", target="builtins:len")
+    for built in (Pipeline(len, Pipeline(part(code))), Agent("a", model="rehearsal", use=[part(code)])):
+        with pytest.raises(studio.StudioError) as refusal:
+            built.run("a")
+        assert (refusal.value.code, refusal.value.message.count("\n  - ")) == ("not_trusted", 1)
+    assert Pipeline(str.upper, part(code, trust=True)).run("abc").output == 3
