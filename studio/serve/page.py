@@ -11,7 +11,8 @@ from studio.runtime.web_style import policy_source, themed
 
 _SCRIPTS = (
     *("dom", "words", "memory", "json", "server", "values", "files", "fields", "editor", "request"),
-    *("requests", "trace", "wires", "picture", "steps", "outcome", "run", "lists", "start", "main"),
+    *("requests", "trace", "wires", "picture", "steps", "markdown", "outcome", "run", "lists", "start"),
+    "main",
 )
 """They share one scope, and each uses only those before it. Inline, they need no route without a token."""
 _ICONS = ("waiting", "run", "breakpoint", "done", "close", "stop", "skipped", "warning", "extension")

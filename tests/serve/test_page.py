@@ -19,6 +19,10 @@ ORDER = {
     "payee": "Ann\u202e",
     "lines": [{"item": "Lamp", "price": 7}, {"item": "Desk", "price": 5}, {"item": "Pen", "price": None}],
 }
+IS_IN_THE_PICTURE = """(card) => {
+  const [place, view] = [card, card.closest("#picture")].map((one) => one.getBoundingClientRect());
+  return place.top >= view.top && place.bottom <= view.bottom;
+}"""
 JOBS = ("echo", "order", "tool", "form", "many", "flaky")
 
 
@@ -232,6 +236,8 @@ def test_a_run_is_retried_and_cancelled(page, served, model):
     expect(page.get_by_role("region", name="The run").locator(".danger.box:visible")).to_contain_text(
         "No luck"
     )
+    expect(card(page, "flaky")).to_contain_text("Failed")
+    page.wait_for_function(IS_IN_THE_PICTURE, arg=card(page, "flaky").element_handle())
     look(page, "failed")
     model.script = lambda _: Say("One two three", hold=threading.Event())
     press(page, "Retry this run")
@@ -246,6 +252,33 @@ def test_a_run_is_retried_and_cancelled(page, served, model):
     expect(page.locator("#run-state")).to_have_text("Cancelled")
     page.goto(f"{served.url}/#run=gone")
     expect(page.get_by_role("alert")).to_contain_text("no such run")
+
+
+def test_an_answer_in_markdown_is_set_and_saved_as_it_was_written(page, model):
+    plain = "2*3*4, a * b * c, *.txt or *.md, a_b_c, [x](https://example.org) ![y](y.png)"
+    parts = {
+        "## Verdict": "<h4>Verdict</h4>",
+        "**Good** and *cheap*:\n`a**b**`": "<p><b>Good</b> and <i>cheap</i>:\n<code>a**b**</code></p>",
+        plain: f"<p>{plain}</p>",
+        "3. a\n   - b\n\n7. c": (
+            '<ol><li value="3"><p>a</p><ul><li><p>b</p></li></ul></li><li value="7"><p>c</p></li></ol>'
+        ),
+        "> <img>": "<blockquote><p>&lt;img&gt;</p></blockquote>",
+        "---": "<hr>",
+        "| A | B |\n|--|-:|\n| 1 \\| 2 | |": (
+            "<div><table><thead><tr><th>A</th><th>B</th></tr></thead>"
+            "<tbody><tr><td>1 | 2</td><td></td></tr></tbody></table></div>"
+        ),
+        "```sh\n# open\n\n- end": "<pre># open\n\n- end</pre>",
+    }
+    model.script = lambda _: "\n\n".join(parts)
+    start(page, "flaky")
+    shown = page.locator("#answer .prose").inner_html()
+    assert re.sub(r' (class|dir|tabindex|role|aria-label)="[^"]*"', "", shown) == "".join(parts.values())
+    look(page, "markdown")
+    with page.expect_download() as saved:
+        press(page, "Save the answer")
+    assert saved.value.path().read_bytes().decode() == "\n\n".join(parts)
 
 
 def test_a_map_of_a_thousand_items_keeps_the_page_small(page):
@@ -268,6 +301,7 @@ def test_a_run_is_followed_by_keyboard_through_a_reload_and_a_restart(browser, s
     with serving(tmp_path, two_views(server)) as first, visit(browser, first) as page:
         expect(page.get_by_label("Your request")).to_be_visible()
         assert page.url == f"{first.url}/"
+        expect(page.locator("#go")).to_be_in_viewport()
         while not page.get_by_label("Your request").evaluate("box => box === document.activeElement"):
             page.keyboard.press("Tab")
         page.keyboard.type("Shorter weeks")

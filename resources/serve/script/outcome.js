@@ -29,7 +29,8 @@ function answerOf(output) {
     "aria-label": "Save the answer",
   });
   const heading = make("h3", { id: newId() }, "Answer");
-  const body = text === "" ? make("p", { class: "quiet" }, "The answer is empty.") : viewOf(output);
+  const view = typeof output === "string" ? markdownView : viewOf;
+  const body = text === "" ? make("p", { class: "quiet" }, "The answer is empty.") : view(output);
   const top = make("div", { class: "heading" }, heading, text && [copy, save]);
   return make("section", { class: "stack", "aria-labelledby": heading.id }, top, make("div", { id: "answer" }, body));
 }

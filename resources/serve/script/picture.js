@@ -1,7 +1,7 @@
 // The team as it stands on the canvas, with the state of each node. To a screen reader it is a list.
 
 const MARGIN = { side: 30, top: 44, bottom: 26 };
-const SMALLEST_READABLE = 0.7;
+const SMALLEST_READABLE = 0.65;
 const TALLEST = 380;
 
 class Picture {
@@ -117,11 +117,12 @@ class Picture {
     setText(byId("fit"), this.#isFitted ? "Larger" : "Fit");
     this.#stage.style.transform = `scale(${scale})`;
     Object.assign(this.#stage.parentElement.style, { width: `${Math.floor(width * scale)}px`, height: `${Math.floor(height * scale)}px` });
+    if (this.#followed?.isConnected) this.#reveal(this.#followed);
   }
 
   // Brings the work into view when it moves on. In between, the reader may scroll freely.
   #follow() {
-    const card = this.#stage.querySelector('[data-state="waiting"]') ?? this.#stage.querySelector('[data-state="running"]');
+    const card = ["waiting", "running", "failed"].map((state) => this.#stage.querySelector(`[data-state="${state}"]`)).find(Boolean);
     if (!card || card === this.#followed) return;
     this.#followed = card;
     this.#reveal(card);
