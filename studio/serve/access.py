@@ -76,8 +76,8 @@ class Access:
         """Gives the name of its holder."""
         scheme, _, given = authorization.partition(" ")
         if scheme.lower() != "bearer":
-            message = "The request has no token. Send the header 'Authorization: Bearer TOKEN'."
-            raise StudioError("unauthorized", message)
+            cause = "The header lacks the word Bearer" if scheme else "The request has no token"
+            raise StudioError("unauthorized", f"{cause}. Send the header 'Authorization: Bearer TOKEN'.")
         # Only digests are compared, so the time taken tells nothing of a token, not even its length.
         if (name := self._holders.get(_digest(given.strip()))) is None:
             message = (

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp
 from studio.errors import StudioError
 from studio.serve import metrics, openapi, workflow
 from studio.serve.a2a import web as a2a
+from studio.serve.body import OTHER_FACES
 from studio.serve.gate import Gate
 from studio.serve.mcp import web as mcp
 from studio.serve.refusals import refusal
@@ -37,8 +38,9 @@ def application(site: Site) -> ASGIApp:
 
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    remedy = "To run the team, POST to /. The other routes are in /openapi.json."
     if error.status_code == 404:
+        remedy = f"To run the team, POST to /. {OTHER_FACES} The other routes are in /openapi.json."
         raise StudioError("not_found", f"There is nothing at this address. {remedy}")
-    message = f"This address does not take {request.method[:20]}. {remedy}"
+    taken = sorted(set((error.headers or {})["Allow"].split(", ")) - {"HEAD"})
+    message = f"This address does not take {request.method[:20]}. Use {' or '.join(taken)}."
     return refusal(StudioError("bad_method", message), error.headers)

@@ -11,6 +11,7 @@ from studio.errors import StudioError
 from studio.values import Json
 
 SECONDS_TO_SEND = 60
+OTHER_FACES = "MCP is at /mcp, by streamable HTTP, and A2A at /a2a."
 _EXAMPLE = 'Send, for example: {"input": "Hello"}'
 
 
@@ -30,8 +31,11 @@ async def record_in(request: Request, *keys: str) -> dict[str, Json]:
 
 def input_in(body: Json) -> tuple[Json, str | None]:
     """And the run that it comes after."""
+    if isinstance(body, dict) and "jsonrpc" in body:
+        raise StudioError("bad_request", f"This address takes no JSON-RPC. {OTHER_FACES}")
     if not isinstance(body, dict) or "input" not in body:
-        raise StudioError("bad_request", f"The body must be an object with the key 'input'. {_EXAMPLE}")
+        remedy = f'{_EXAMPLE} or, for a team with fields, {{"input": {{"NAME": "VALUE"}}}}'
+        raise StudioError("bad_request", f"The body must be an object with the key 'input'. {remedy}")
     _refuse_others(body, ("input", "after"), "Remove it, or put it inside 'input'.")
     return body["input"], text_in(body, "after")
 

@@ -12,6 +12,7 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from studio.errors import StudioError
+from studio.runtime.history import RUN_ID
 from studio.serve.body import bytes_in
 from studio.serve.callers import IN_SCOPE, REQUEST_ID, Caller, new_request_id, traceparent_in
 from studio.serve.limits import Limits
@@ -36,6 +37,9 @@ class Gate:
         self._app, self._site = app, site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Many clients are given `/mcp/`, and would not follow a redirect with their body and token.
+        if scope["path"] != "//":
+            scope["path"] = scope["path"].removesuffix("/") or "/"
         began, headers = time.perf_counter(), Headers(scope=scope)
         caller = scope[IN_SCOPE] = self._stranger(scope, headers)
         exchange = _Exchange(receive, send, caller.request_id, self._site.load.limits)
@@ -55,8 +59,10 @@ class Gate:
             await exchange.refuse(told)
         finally:
             took = ((exchange.refused_at or time.perf_counter()) - began) * 1000
+            named = scope.get("path_params", {}).get("run_id", "")
+            run_id = named if RUN_ID.fullmatch(named) else None
             self._tell_onlookers(
-                Finished(scope[IN_SCOPE], method, route, exchange.status or _CALLER_LEFT, took)
+                Finished(scope[IN_SCOPE], method, route, exchange.status or _CALLER_LEFT, took, run_id)
             )
 
     def _stranger(self, scope: Scope, headers: Headers) -> Caller:

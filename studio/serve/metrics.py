@@ -111,6 +111,7 @@ def mount(site: Site) -> None:
                 "error" if request.status >= 500 else "info",
                 trace_id=f"{trace_id(request.caller.request_id, request.caller.traceparent):032x}",
                 request_id=request.caller.request_id,
+                run_id=request.run_id,
                 method=request.method,
                 route=request.route,
                 status=request.status,

@@ -26,6 +26,8 @@ class Finished(NamedTuple):
     status: int
     """499 if the caller left before any answer."""
     milliseconds: float
+    run_id: str | None
+    """Of the run that its path names."""
 
 
 @dataclass

@@ -132,7 +132,9 @@ def test_a_server_counts_its_runs_and_joins_the_callers_trace(tmp_path, server):
         serving(tmp_path, data, "--trust", "--otel", got.url, "--json-log", log) as served,
     ):
         served.ask({"input": "again"}, traceparent=f"00-{TRACE}-{SPAN}-01", x_request_id="order-17")
-        served.ask({"input": "bad"}, traceparent=f"00-{'1' * 32}-{SPAN}-00")
+        bad = served.ask({"input": "bad"}, traceparent=f"00-{'1' * 32}-{SPAN}-00")[1]["run_id"]
+        for named in (bad, "anything"):
+            served.ask({}, path=f"/workflow/cancel/{named}", x_request_id="stop")
         assert served.ask(method="GET", path="/metrics", authorization=None)[0] == 401
         text = served.send(method="GET", path="/metrics").getresponse().read().decode()
     figures = {
@@ -162,3 +164,5 @@ def test_a_server_counts_its_runs_and_joins_the_callers_trace(tmp_path, server):
     own = [line for line in lines_of(log.read_text()) if line["request_id"] == "order-17"]
     assert {line["trace_id"] for line in own} == {TRACE}
     assert {line["event"] for line in own} == {"run_started", "step_ended", "run_completed", "request"}
+    stops = [line for line in lines_of(log.read_text()) if line["request_id"] == "stop"]
+    assert {line["status"]: line.get("run_id") for line in stops} == {409: bad, 404: None}

@@ -56,13 +56,36 @@ def test_any_json_value_comes_through_unchanged(served):
 
 def test_only_the_page_and_health_are_open(served, refused):
     assert served.ask(None, "GET", "/health", authorization=None) == (200, {"status": "ok"})
-    for path in ("/nothing", "/health/", "/workflow/1", "//", "/health/../x", "/%ff"):
+    for path in ("/nothing", "/health//", "/workflow/1", "//", "/health/../x", "/%ff"):
         assert refused(None, "GET", path, authorization=None) == (401, "unauthorized")
         assert refused(None, "GET", path) == (404, "not_found")
     for method in ("PUT", "DELETE", "OPTIONS"):
         assert refused(None, method, authorization=None) == (401, "unauthorized")
         assert refused(None, method) == (405, "bad_method")
     assert refused(HELLO, path=f"/?token={TOKEN}", authorization=None) == (401, "unauthorized")
+
+
+def test_a_slash_at_the_end_changes_nothing(served, refused):
+    assert served.ask(None, "GET", "/health/", authorization=None) == (200, {"status": "ok"})
+    assert served.ask(HELLO, path="/workflow/start/")[0] == 202
+    for path in ("/mcp/", "/a2a/", "/workflow/start/"):
+        assert refused(HELLO, path=path, authorization=None) == (401, "unauthorized")
+        assert refused(None, "PUT", path) == (405, "bad_method")
+
+
+def test_a_near_miss_is_told_what_to_change(served):
+    def told(*request, **more):
+        return served.ask(*request, **more)[1]["error"]["message"]
+
+    faces = "MCP is at /mcp, by streamable HTTP, and A2A at /a2a."
+    assert told({"jsonrpc": "2.0", "method": "initialize"}) == f"This address takes no JSON-RPC. {faces}"
+    assert told({"item": "Mug"}).endswith('for a team with fields, {"input": {"NAME": "VALUE"}}')
+    assert faces in told(None, "GET", "/sse")
+    assert told(None, "GET", "/workflow/start") == "This address does not take GET. Use POST."
+    assert told(HELLO, "PUT") == "This address does not take PUT. Use GET or POST."
+    assert told(HELLO, authorization=TOKEN) == (
+        "The header lacks the word Bearer. Send the header 'Authorization: Bearer TOKEN'."
+    )
 
 
 def test_only_the_whole_token_counts(served, refused):
