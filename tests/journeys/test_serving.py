@@ -100,6 +100,7 @@ def test_a_team_is_served_as_the_canvas_has_it_until_the_window_closes(
     address, token = link_once_serving(me)
     assert f"Port {busy_port} is in use" in me.sees()
     assert (me.find("Address").text(), copied(me, "Copy token")) == (address, token)
+    assert me.find("Copy link").text() == "Copy link"
     me.click("Open in the browser")
     assert browser == [f"{address}/#token={token}"]
     look(me, "share-serving")

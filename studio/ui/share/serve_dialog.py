@@ -100,10 +100,10 @@ class ServeDialog(Dialog):
             self._outdated,
             self._reach,
             column(label("Address", "strong"), self._address, self._addresses, gap=5),
+            self._remark,
             row(self._open, *copies, None),
             label(_POWERS, "hint", wrap=True),
             row(button("Use it from a program…", self._go_to_snippets, "link"), None),
-            self._remark,
             gap=12,
         )
 
