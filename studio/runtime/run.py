@@ -78,7 +78,7 @@ class Run:
         self._ticket: int | None = None
         self._trouble: str | None = None
         self._sent: list[Path] = []
-        self._just_released = False
+        self._just_released = self._is_unread = False
         self._lock = threading.RLock()
 
     @cached_property
@@ -95,7 +95,7 @@ class Run:
 
     @property
     def input(self) -> Json:
-        return json.loads(self.trace.input())
+        return json.loads(self._read().input())
 
     @property
     def is_owned(self) -> bool:
@@ -128,19 +128,27 @@ class Run:
                 summary["status"] = "running"
             return summary
 
+    def _read(self) -> _core.Trace:
+        """Has all that `poll` last saw, even if the run has been let go since."""
+        with self._lock:
+            if self._is_unread and not self.is_owned:
+                catch_up(self.trace, self.folder)
+            self._is_unread = False
+            return self.trace
+
     def steps(self, since: int = 0) -> list[StepView]:
-        steps: list[StepView] = json.loads(self.trace.steps(since))
+        steps: list[StepView] = json.loads(self._read().steps(since))
         return steps
 
     def log(self, start: int = 0, count: int = 2**32) -> list[Line]:
-        lines: list[Line] = json.loads(self.trace.log(start, count))
+        lines: list[Line] = json.loads(self._read().log(start, count))
         return lines
 
     def find(
         self, words: str = "", level: str = "info", step: str | None = None, start: int = 0
     ) -> list[int]:
         """The numbers of the log's lines with all the words, of that level or above, and of that step."""
-        return self.trace.find(encode({"words": words, "level": level, "step": step}), start)
+        return self._read().find(encode({"words": words, "level": level, "step": step}), start)
 
     def detail(self, step: str) -> StepDetail | None:
         """None for a step that never started."""
@@ -168,16 +176,19 @@ class Run:
         return [one | {"step": line["step"]} for line in self._events("citations") for one in line["data"]]
 
     def _events(self, name: str) -> list[Json]:
-        lines: list[Json] = json.loads(self.trace.events(name))
+        lines: list[Json] = json.loads(self._read().events(name))
         return lines
+
+    def decider(self, ask_id: str) -> str | None:
+        return self._read().decider(ask_id)
 
     def was_overtaken(self, ask_id: str) -> bool:
         """Whether the answer that counted came from somewhere else."""
-        return self.trace.decider(ask_id) not in (None, self._mark)
+        return self.decider(ask_id) not in (None, self._mark)
 
     def was_too_late(self, ask_id: str) -> bool:
         """Whether its default counted, because the time to answer ran out."""
-        return self.trace.decider(ask_id) == BY_TIME_LIMIT
+        return self.decider(ask_id) == BY_TIME_LIMIT
 
     def resume(self) -> bool:
         """False if another process owns the run."""
@@ -244,7 +255,7 @@ class Run:
             self._ticket, self._trouble, self._just_released = None, trouble, True
             # Others may write on, so an unfinished run is read from its journal from here.
             if json.loads(self.trace.summary())["status"] not in ENDED:
-                self.trace = _core.Trace(self.folder)
+                self.trace, self._is_unread = _core.Trace(self.folder), True
         self._stir()
 
     def _heard(self, step: str, piece: str, thought: bool) -> None:

@@ -157,6 +157,6 @@ def why_unheard(run: Run, ask: Ask) -> str | None:
         return f"The time to answer had run out, so {default_in_words(taken)}."
     if run.was_overtaken(ask["id"]):
         return "It was decided somewhere else first, and that answer counts."
-    if run.trace.decider(ask["id"]) is None:
+    if run.decider(ask["id"]) is None:
         return "Its step had been stopped or had failed, so no answer counts."
     return None

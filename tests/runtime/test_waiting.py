@@ -27,6 +27,16 @@ def let_go(runtime, data, value="q"):
     return run
 
 
+def test_a_run_that_was_just_let_go_still_tells_what_it_did(runtime):
+    gates = {name: node("approval") for name in ("one", "two")}
+    [ask] = settled(run := start(runtime, project(team(gates, "ask > one > two > answer")), "q"))["asks"]
+    decided(run, YES)
+    before = (run.steps(), run.log())
+    run.release()
+    until(lambda: not run.is_owned)
+    assert (why_unheard(run, ask), run.steps(), run.log()) == (None, *before)
+
+
 def test_requests_of_all_runs_are_listed_until_they_are_gone(runtime, home, monkeypatch):
     waiting = Waiting(home)
     assert waiting.requests() == []
