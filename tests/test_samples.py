@@ -36,3 +36,9 @@ def test_the_paths_of_steps_and_triggers_keep_their_meaning_in_another_folder(tm
     moved = paths.moved(load(EXAMPLE), tmp_path / "old" / "a.studio", tmp_path / "a.studio")
     assert moved.teams["one_invoice"].nodes["known"].settings["file"] == "old/samples/office/Invoices.xlsx"
     assert moved.triggers["new_invoice"].settings["folder"] == "old/samples/invoices"
+
+
+def test_code_beside_a_project_is_still_found_after_save_as(tmp_path):
+    loaded = parsed(project(team({"count": node("function", target="words:count")})))
+    moved = paths.moved(loaded, tmp_path / "old" / "a.studio", tmp_path / "a.studio")
+    assert moved.teams["main"].nodes["count"].settings == {"target": "words:count", "folder": "old"}

@@ -1,44 +1,23 @@
 """Rewrites a project's relative paths for a file in another folder, so that they mean the same."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from studio.extensions.desk import path_in
-from studio.project.catalogue import Declaration, hints_of
-from studio.project.edits import changed
-from studio.project.format import Extension, Node, Project
-from studio.runtime.kinds import EXTENSIONS, NODES
-from studio.runtime.project_paths import ARGUMENT, Mention, names_something_near, with_paths
-
-_Part = TypeVar("_Part", Extension, Node)
+from studio.project.format import Project
+from studio.runtime.project_paths import (
+    ARGUMENT,
+    Mention,
+    names_something_near,
+    with_code_folders,
+    with_paths,
+)
 
 
 def moved(project: Project, old: Path, new: Path) -> Project:
     if relative(old.parent, new.parent) == ".":
         return project
-    teams = {
-        name: changed(team, nodes=_with_folders(team.nodes, NODES)) for name, team in project.teams.items()
-    }
-    whole = changed(project, teams=teams, extensions=_with_folders(project.extensions, EXTENSIONS))
-    return with_paths(whole, lambda mention: seen_from(new.parent, mention, old))
-
-
-def _with_folders(parts: Mapping[str, _Part], kinds: Mapping[str, Declaration]) -> dict[str, _Part]:
-    """Code that names no folder is looked for beside the file."""
-
-    def lacks_one(part: _Part) -> bool:
-        fields = kinds[part.kind].settings.model_fields if part.kind in kinds else {}
-        has_code = any(
-            hints_of(field).get("imports") and part.settings.get(key) for key, field in fields.items()
-        )
-        return has_code and not part.settings.get("folder")
-
-    return {
-        name: changed(part, settings=part.settings | {"folder": "."}) if lacks_one(part) else part
-        for name, part in parts.items()
-    }
+    return with_paths(with_code_folders(project), lambda mention: seen_from(new.parent, mention, old))
 
 
 def seen_from(folder: Path, mention: Mention, file: Path) -> str:

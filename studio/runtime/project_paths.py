@@ -99,3 +99,26 @@ def names_something_near(project_file: Path | None, argument: str) -> bool:
     """A program runs in the project's folder, so an argument that names something there is a path."""
     is_relative = not argument.startswith(("-", "~")) and not Path(argument).is_absolute()
     return bool(project_file and is_relative and os.path.lexists(path_in(project_file, argument)))
+
+
+def with_code_folders(project: Project) -> Project:
+    """Code that names no folder is looked for beside the file, which must be said before the file moves."""
+    teams = {
+        name: edits.changed(team, nodes=_with_folders(team.nodes, NODES))
+        for name, team in project.teams.items()
+    }
+    return edits.changed(project, teams=teams, extensions=_with_folders(project.extensions, EXTENSIONS))
+
+
+def _with_folders(parts: Mapping[str, _Part], kinds: Mapping[str, Declaration]) -> dict[str, _Part]:
+    def lacks_one(part: _Part) -> bool:
+        fields = kinds[part.kind].settings.model_fields if part.kind in kinds else {}
+        has_code = any(
+            hints_of(field).get("imports") and part.settings.get(key) for key, field in fields.items()
+        )
+        return has_code and not part.settings.get("folder")
+
+    return {
+        name: edits.changed(part, settings=part.settings | {"folder": "."}) if lacks_one(part) else part
+        for name, part in parts.items()
+    }

@@ -9,7 +9,14 @@ from studio.files import reason
 from studio.nodes.input import input_fields
 from studio.project.format import MAIN, Project
 from studio.runtime.grants import is_shipped
-from studio.runtime.project_paths import ARGUMENT, Mention, mentions, names_something_near, with_paths
+from studio.runtime.project_paths import (
+    ARGUMENT,
+    Mention,
+    mentions,
+    names_something_near,
+    with_code_folders,
+    with_paths,
+)
 from studio.runtime.project_paths import PATH_EDITORS as PATH_EDITORS
 from studio.samples import copy_missing, in_use
 from studio.values import as_text
@@ -42,7 +49,7 @@ def moved(project: Project, old: Path | None, new: Path | None) -> Project:
             return text
         return written(path_in(old, text), new, editor)
 
-    return with_paths(project, rewritten)
+    return with_paths(with_code_folders(project) if old else project, rewritten)
 
 
 def _sample(text: str, example: Path | None) -> Path | None:
