@@ -115,6 +115,7 @@ def _flaw_of(model: Model) -> str | None:
         )
     if provider not in PROVIDERS:
         remedy = suggest(provider, PROVIDERS, f"Write PROVIDER:MODEL, with one of: {', '.join(PROVIDERS)}.")
+        remedy += " The provider comes first, as in ollama:llama3.2:3b." * ("PROVIDER" not in remedy)
         return f"There is no provider '{provider[:40]}'. {remedy}"
     if provider not in PRESETS:
         return f"'{provider}' has no server. Leave the address out." if model.base_url else None
