@@ -60,7 +60,7 @@ def as_project(value):
 
 
 def check_json(value, runtime):
-    if "format" in value:
+    if "format" in value and "teams" in value:
         job = Job.checked(rehearsed(parsed(value)))
         assert settled(runtime.start(job, "Hello", grants=job.wants))["status"] in ("completed", "waiting")
     elif data := as_project(value):

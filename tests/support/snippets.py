@@ -56,10 +56,10 @@ class Reader(contextlib.ExitStack):
             self._run(["bash", "-eo", "pipefail", "-c", text], text)
 
     def python(self, text):
-        """Lines `#> text` say what it prints."""
+        """Lines `# > text` say what it prints."""
         (self._folder / "example.py").write_text(self._here(text), encoding="utf-8")
         printed = self._run([sys.executable, "example.py"], text)
-        assert printed.splitlines() == re.findall(r"(?m)^ *#>(?: (.*))?$", text)
+        assert printed.splitlines() == re.findall(r"(?m)^ *# >(?: (.*))?$", text)
 
     def _here(self, text):
         text = re.sub(r"\b8000\b", self._port, text)
