@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from studio.errors import StudioError
 from studio.files import read_text
-from studio.project.importing.strays import stray_in
 
 if TYPE_CHECKING:
     import yaml
@@ -81,6 +80,9 @@ def read_yaml(path: Path, sections: set[str]) -> list[Entry]:
 
 
 def _why_invalid(text: str) -> str:
+    # Its package brings in pydantic, which reading the arguments does without.
+    from studio.project.importing.strays import stray_in
+
     if stray := stray_in(text):
         return f"this is not valid YAML, and the file has {stray}. Use plain spaces in their place."
     return "this is not valid YAML. Check its quotes and indents."

@@ -1,6 +1,8 @@
 """`studio new`, `studio schema`, and words that are no command."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -104,3 +106,8 @@ def test_help_is_also_a_word(capsys, line, usage):
     with pytest.raises(SystemExit) as ended:
         parse(line.split())
     assert (ended.value.code, capsys.readouterr().out.splitlines()[0]) == (0, f"usage: studio {usage}")
+
+
+def test_reading_the_arguments_imports_no_heavy_library():
+    code = "import sys, studio.cli.arguments; print({'pydantic', 'yaml'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
