@@ -259,4 +259,5 @@ class Follower:
     def result(self, summary: Summary) -> Result:
         plain: dict[str, Json] = result_of(self.run, summary)
         plain["warnings"] = [*plain["warnings"], *self.warnings]
-        return typed(plain, self.run.trace.input(), self.run.trace.steps(0), self._journal, self._escort)
+        trace = self.run.filled_trace()
+        return typed(plain, trace.input(), trace.steps(0), self._journal, self._escort)

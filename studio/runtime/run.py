@@ -95,7 +95,7 @@ class Run:
 
     @property
     def input(self) -> Json:
-        return json.loads(self._read().input())
+        return json.loads(self.filled_trace().input())
 
     @property
     def is_owned(self) -> bool:
@@ -128,7 +128,7 @@ class Run:
                 summary["status"] = "running"
             return summary
 
-    def _read(self) -> _core.Trace:
+    def filled_trace(self) -> _core.Trace:
         """Has all that `poll` last saw, even if the run has been let go since."""
         with self._lock:
             if self._is_unread and not self.is_owned:
@@ -137,18 +137,18 @@ class Run:
             return self.trace
 
     def steps(self, since: int = 0) -> list[StepView]:
-        steps: list[StepView] = json.loads(self._read().steps(since))
+        steps: list[StepView] = json.loads(self.filled_trace().steps(since))
         return steps
 
     def log(self, start: int = 0, count: int = 2**32) -> list[Line]:
-        lines: list[Line] = json.loads(self._read().log(start, count))
+        lines: list[Line] = json.loads(self.filled_trace().log(start, count))
         return lines
 
     def find(
         self, words: str = "", level: str = "info", step: str | None = None, start: int = 0
     ) -> list[int]:
         """The numbers of the log's lines with all the words, of that level or above, and of that step."""
-        return self._read().find(encode({"words": words, "level": level, "step": step}), start)
+        return self.filled_trace().find(encode({"words": words, "level": level, "step": step}), start)
 
     def detail(self, step: str) -> StepDetail | None:
         """None for a step that never started."""
@@ -176,11 +176,11 @@ class Run:
         return [one | {"step": line["step"]} for line in self._events("citations") for one in line["data"]]
 
     def _events(self, name: str) -> list[Json]:
-        lines: list[Json] = json.loads(self._read().events(name))
+        lines: list[Json] = json.loads(self.filled_trace().events(name))
         return lines
 
     def decider(self, ask_id: str) -> str | None:
-        return self._read().decider(ask_id)
+        return self.filled_trace().decider(ask_id)
 
     def was_overtaken(self, ask_id: str) -> bool:
         """Whether the answer that counted came from somewhere else."""
