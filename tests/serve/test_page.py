@@ -135,6 +135,7 @@ def test_the_form_sends_every_kind_of_field_and_all_text_stays_text(browser, ser
             (b"%PDF\0", "not a text file"),
             ("Zoë".encode("cp1252"), "UTF-8"),
             (b"\r\n", "is empty"),
+            (bytes(5 << 20), "4 MB"),
         ):
             choose("Notes", notes=data)
             is_refused_at("Notes", why)
