@@ -97,12 +97,16 @@ class App:
         (path := self.folder / f"{name}.studio").write_text(json.dumps(project), "utf-8")
         return path
 
+    def around(self, name: str, step: object, **more: object) -> Path:
+        """A project with this one step."""
+        nodes = {"a": {"kind": "input"}, "b": step, "c": {"kind": "output"}}
+        team = {"nodes": nodes, "edges": [{"from": one, "to": other} for one, other in pairwise(nodes)]}
+        return self.save(name, {"format": 1, **more, "teams": {"main": team}})
+
     def tool(self, kind: str, **settings: object) -> Path:
         """A project that calls the extension's only tool."""
-        nodes = {"a": {"kind": "input"}, "b": {"kind": "tool", "extensions": ["it"]}, "c": {"kind": "output"}}
-        team = {"nodes": nodes, "edges": [{"from": one, "to": other} for one, other in pairwise(nodes)]}
         extension = {"kind": kind, "settings": {"approval": "never", **settings}}
-        return self.save(kind, {"format": 1, "extensions": {"it": extension}, "teams": {"main": team}})
+        return self.around(kind, {"kind": "tool", "extensions": ["it"]}, extensions={"it": extension})
 
 
 def try_children(app: App) -> Path:
@@ -133,10 +137,7 @@ def try_imported_code(app: App) -> None:
             self.end_headers()
 
     (app.folder / "words.py").write_text(_WORDS, "utf-8")
-    step = {"kind": "function", "settings": {"target": "words:question"}}
-    nodes = {"a": {"kind": "input"}, "b": step, "c": {"kind": "output"}}
-    team = {"nodes": nodes, "edges": [{"from": one, "to": other} for one, other in pairwise(nodes)]}
-    imported = app.save("imported", {"format": 1, "teams": {"main": team}})
+    imported = app.around("imported", {"kind": "function", "settings": {"target": "words:question"}})
     with HTTPServer(("127.0.0.1", 0), Collector) as collector:
         threading.Thread(target=collector.handle_request, daemon=True).start()
         address = f"http://127.0.0.1:{collector.server_port}"
