@@ -228,7 +228,10 @@ class System:
     def proc_pid_rusage(self, pid, flavour, usage):
         if pid == 2**30 or flavour != 0 or ctypes.sizeof(usage) < 96:
             return -1
-        struct.pack_into("16x7QQ", usage, 0, *[2**60] * 7, psutil.Process(pid).memory_info().rss)
+        try:
+            struct.pack_into("16x7QQ", usage, 0, *[2**60] * 7, psutil.Process(pid).memory_info().rss)
+        except psutil.NoSuchProcess:
+            return -1
         return 0
 
 class Worker(subprocess.Popen):
