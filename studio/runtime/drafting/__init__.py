@@ -1,0 +1,1 @@
+"""Draft with words: a model fills a small plan, and code builds a team from it."""
