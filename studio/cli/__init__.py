@@ -85,6 +85,10 @@ def _dispatch(options: arguments.Options, catcher: Catcher) -> int:
             from studio.cli.new import start_project
 
             return start_project(options)
+        case "draft":
+            from studio.cli.drafting import draft_project
+
+            return draft_project(options)
         case "secrets":
             from studio.cli.secrets import manage_secrets
 

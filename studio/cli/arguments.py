@@ -16,6 +16,7 @@ from studio.project.problem import suggest
 _GROUPS = {
     "projects": {
         "new": "list the templates, or start a project from one",
+        "draft": "draft a project from a description in your own words",
         "import": "turn a steps-and-agents workflow definition into a project",
         "check": "list a project's problems and its worst case, and run nothing",
         "agents": "list a project's agents, with their models and extensions",
@@ -56,6 +57,7 @@ _GROUPS = {
 }
 _ONCE_FILES = {
     *("new", "import", "agents", "schema", "chat", "plan", "cancel", "mcp", "worker", "secrets", "settings"),
+    "draft",
 }
 """`studio NAME` opened a project of such a name before it was a command, and still does."""
 _ABOUT = """\

@@ -95,8 +95,11 @@ def _models(add: _Adder) -> None:
     add.many(f"{_TAKES_A_TEAM} check agents retry", "--model", "[NAME=]PROVIDER:MODEL", MODELS, choice)
     add(_TAKES_A_TEAM, "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
     consent = "consent to fetching the built-in model, or the small one if that cannot be had"
-    add(_RUNS, "--download-model", None, consent)
-    add(_RUNS, "--model-from", "PATH", _BUILT_IN, type=Path)
+    drafter = "the model that drafts, and that the team then uses (default: the built-in one)"
+    add.many("draft", "--model", "PROVIDER:MODEL", MODELS, drafter)
+    add("draft", "--rehearse", None, "ask no model, and draft from the keywords alone")
+    add(f"{_RUNS} draft", "--download-model", None, consent)
+    add(f"{_RUNS} draft", "--model-from", "PATH", _BUILT_IN, type=Path)
 
 
 def _serving(add: _Adder) -> None:
@@ -138,7 +141,8 @@ def _upkeep(add: _Adder) -> None:
     add("triggers", "--trust", None, f"grant its runs {_GRANTS}")
     definition = "the definition: one file, or the steps and the agents"
     add("import", "sources", "FILE", definition, type=Path, nargs="+")
-    add("import", "--out", "PATH", "where to write the project", type=Path, required=True)
+    add("draft", "words", "WORDS", "what the team should do, in quotes")
+    add("import draft", "--out", "PATH", "where to write the project", type=Path, required=True)
     add("notes", "--delete", "NUMBER", "delete this note", type=int)
     add("seen", "--name", "NODE", "only this step")
     add("seen", "--reset", None, "forget it all, so that everything is new again")

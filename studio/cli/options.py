@@ -80,4 +80,5 @@ class Options(argparse.Namespace):
     action: str = "list"
     template: str | None = None
     topic: str | None = None
+    words: str = ""
     sources: Sequence[Path] = ()
