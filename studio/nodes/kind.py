@@ -39,7 +39,7 @@ class Skipped(Exception):
 
 
 class PassedOver(Exception):
-    """A step of a rehearsal was about to change the world. It gives a stand-in result instead."""
+    """A step of a rehearsal or a test was about to change the world. It gives a stand-in result instead."""
 
 
 class EffectFailed(Exception):
@@ -81,6 +81,8 @@ class Step:
     project: Project
     execution: str
     """Tells this execution of the team from the others in the run, such as those for a map's other items."""
+    is_test: bool = False
+    """The run is a test or a drill, and shares no memory with real runs."""
 
     @property
     def title(self) -> str:
@@ -126,7 +128,8 @@ class Step:
         if self.rehearsal and changes != "nothing":
             raise PassedOver
         wanted = {"kind": self.team.nodes[self.node].kind, "action": action, "request": request}
-        [value] = await self.do(perform("action", wanted, label=label, changes_world=changes == "once"))
+        effect = perform("action", wanted, label=label, changes_world=changes == "once")
+        [value] = await self.do(effect | {"changes": changes != "nothing"})
         return value
 
     def render(self, template: str) -> Json:

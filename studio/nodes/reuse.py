@@ -28,7 +28,7 @@ class ReuseSettings(Settings):
 async def run(step: Step, settings: ReuseSettings) -> Result:
     from studio.nodes.pieces.sameness import is_worth_keeping, work_of
 
-    if (work := work_of(step.project, settings.team, step.input)) is None:
+    if step.is_test or (work := work_of(step.project, settings.team, step.input)) is None:
         [answer] = await step.do(call(settings.team, step.input))
         return Result(answer, details={"reused": False})
     found = await step.act("recall", work | {"fresh": settings.fresh}, label="looks for an earlier answer")
@@ -49,7 +49,7 @@ async def drop_answers(step: Step, answers: Sequence[Json]) -> None:
     is_used = any(
         node.kind == KIND.name for team in step.project.teams.values() for node in team.nodes.values()
     )
-    if answers and is_used and not step.rehearsal:
+    if answers and is_used and not (step.rehearsal or step.is_test):
         wanted = {"kind": KIND.name, "action": "drop", "request": {"answers": list(map(digest, answers))}}
         await step.do(perform("action", wanted, label="has Reuse forget what it cannot use"))
 

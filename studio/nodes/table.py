@@ -9,7 +9,7 @@ from studio.extensions.desk import Workplace
 from studio.nodes.effects import made, note
 from studio.nodes.items import DateOrder, DecimalMark, date_order_setting, decimal_mark_setting
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Known, Settings, setting
+from studio.project.catalogue import Known, Settings, later_setting, setting
 from studio.project.format import Node
 from studio.project.wants import Want
 from studio.values import Json
@@ -95,6 +95,7 @@ class TableSettings(Settings):
     )
     decimal_mark: DecimalMark = decimal_mark_setting("The file writes numbers", "As its cells show")
     date_order: DateOrder = date_order_setting("The file writes dates", "As its cells show")
+    later: bool = later_setting(only_if=_WRITING)
 
     @property
     def first_record(self) -> str:
@@ -113,8 +114,12 @@ class TableSettings(Settings):
         if self.file.strip():
             yield Want("read" if self.action == "look_up" else "change", self.file.strip())
 
+    def gap(self) -> str:
+        is_open = self.later and self.action != "look_up" and not self.file.strip()
+        return "Choose the Excel or CSV file that gets the rows." * is_open
+
     def flaws(self, node: Node) -> Iterator[str]:
-        if not self.file.strip():
+        if not (self.file.strip() or self.gap()):
             yield "has no file. Choose an Excel or CSV file."
         if self.action == "look_up":
             if not all(row.name.strip() for row in self.where):
@@ -185,7 +190,9 @@ async def run(step: Step, settings: TableSettings) -> Result:
         details |= done | {"count": len(rows)}
         told = "{added:,} added, {updated:,} updated and {unchanged:,} unchanged".format(**done)
         backup = f" The file as it was before: {done['backup']}" * bool(done["backup"])
-        await step.do(note("table_written", f"Rows of {name}: {told}.{backup}"), made(path, "wrote to"))
+        # A test has written nothing.
+        if path:
+            await step.do(note("table_written", f"Rows of {name}: {told}.{backup}"), made(path, "wrote to"))
     return Result(step.input, details=details)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from studio.project import row_names
+from studio.project.cases import following
 from studio.project.catalogue import Catalogue
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.format import (
@@ -117,6 +118,7 @@ def rename_node(project: Project, team: str, old: str, new: str, catalogue: Cata
     """Changes a node's id in its team's edges, attachments, conditions and templates too."""
     layout = {new if at == old else at: position for at, position in project.layout.get(team, {}).items()}
     teams = project.teams | {team: with_ids(project.teams[team], {old: new}, catalogue)}
+    project = following(project, lambda place: (team, new) if place == (team, old) else place)
     return changed(project, teams=teams, layout=project.layout | {team: layout})
 
 

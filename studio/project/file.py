@@ -16,7 +16,8 @@ ENDING = ".studio"
 MAX_MEGABYTES = 16
 MAX_DEPTH = 64
 _WIDTH = 110
-_TABLE_DEPTHS = {"teams": 3, "layout": 2, "sticky_notes": 2, "models": 1, "extensions": 1, "triggers": 1}
+_TABLE_DEPTHS = {"teams": 3, "layout": 2, "sticky_notes": 2, "tests": 2}
+_TABLE_DEPTHS |= dict.fromkeys(("models", "extensions", "triggers"), 1)
 
 
 def load(path: Path) -> Project:
@@ -92,7 +93,7 @@ def explain(error: ValidationError) -> str:
 
 
 def dumps(project: Project) -> str:
-    """The same project always gives the same text, with each edge and each position on its own line."""
+    """The same project always gives the same text, with a line for each edge, position and effect."""
     return _write(project.model_dump(mode="json", exclude_defaults=True), (), 0) + "\n"
 
 
@@ -101,7 +102,8 @@ def _write(value: Json, path: tuple[str, ...], lead: int) -> str:
     if not isinstance(value, dict | list) or not value:
         return flat
     table_depth = _TABLE_DEPTHS.get(path[0], 0) if path else 0
-    if len(path) > table_depth and lead + len(flat) <= _WIDTH:
+    is_recorded = len(path) == 5 and path[0] == "tests" and path[2] == "recording"
+    if is_recorded or (len(path) > table_depth and lead + len(flat) <= _WIDTH):
         return flat
     indent = "  " * (len(path) + 1)
     items: Any = value.items() if isinstance(value, dict) else (("", item) for item in value)

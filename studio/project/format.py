@@ -220,6 +220,51 @@ class StickyNote(Part):
     colour: str = ""
 
 
+class Check(Part):
+    """What a test case expects. `docs/testing.md` lists the kinds."""
+
+    kind: str
+    node: str = ""
+    """NODE or TEAM/NODE. A check of a value looks at this node's result, and without one at the answer."""
+    field: str = ""
+    value: Any = None
+    tolerance: FiniteFloat = 0
+    like: str = ""
+    """A good answer, which a judge is shown."""
+    model: str = DEFAULT_MODEL
+    """The judge."""
+
+
+class Answer(Part):
+    """What a test case answers where a node asks a person."""
+
+    node: str
+    approved: bool = True
+    value: Any = None
+    reason: str = ""
+    timed_out: bool = False
+    step: str = ""
+    """Tells a map's items and a loop's rounds apart."""
+    edit_of: str = ""
+    """The hash of what was shown, if `value` is an edit that is meant for that alone."""
+
+
+class Fault(Part):
+    node: str
+    how: str = "fail"
+
+
+class Case(Part):
+    team: str = MAIN
+    input: Any = ""
+    """A file or folder field holds a path beneath the project, or what was once read from one."""
+    checks: tuple[Check, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    recording: dict[str, Any] | None = None
+    """Judged only when it is replayed, so that a damaged one cannot keep the project from opening."""
+
+
 class Project(Part):
     format: int
     name: str = Field("", title="Project name", json_schema_extra={"placeholder": "Untitled"})
@@ -239,3 +284,5 @@ class Project(Part):
     """For each team, the top left corner of each node."""
     sticky_notes: dict[str, dict[str, StickyNote]] = {}
     """For each team, by an id of their own. Like the layout, they mean nothing to a run."""
+    tests: dict[str, Case] = {}
+    """By name."""

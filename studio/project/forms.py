@@ -12,7 +12,7 @@ from studio.project.fields import Field
 from studio.project.problem import suggest
 from studio.values import Json, as_text
 
-_YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _DATE_FORMS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
@@ -38,13 +38,13 @@ def read(field: Field, value: Json) -> Json:
     try:
         match field.type:
             case "number":
-                return _number(text)
+                return number_in(text)
             case "date":
                 return _date(text)
             case "choice":
                 return _one_of({choice: choice for choice in field.choices if choice}, text)
             case "yes_no":
-                return _one_of(_YES_NO, text, "yes, no")
+                return _one_of(YES_NO, text, "yes, no")
             case "list":
                 lines = (line.strip() for line in text.splitlines())
                 return value if isinstance(value, list) else list(filter(None, lines))
@@ -62,7 +62,7 @@ def _one_of(options: Mapping[str, Json], text: str, listed: str = "") -> Json:
     return options[text] if text in options else loosely[text.casefold()]
 
 
-def _number(text: str) -> float:
+def number_in(text: str) -> float:
     digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text.replace("−", "-"))
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", digits):
         one, other = digits.replace(",", ""), digits.replace(",", ".")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from studio.project import edits
+from studio.project.cases import following
 from studio.project.catalogue import Catalogue, Declaration, Editor
 from studio.project.format import Defaults, Extension, Node, Project, Team
 from studio.project.uses import with_texts
@@ -33,6 +34,7 @@ def retitled(
 def rename_team(project: Project, old: str, new: str, catalogue: Catalogue) -> Project:
     names = {old: new}
     project = _repointed(project, "team", names, catalogue)
+    project = following(project, lambda place: (names.get(place[0], place[0]), place[1]))
     return edits.changed(
         project,
         teams=_rekeyed(project.teams, names),

@@ -19,7 +19,7 @@ from studio.runtime.turn import question_in_words
 from studio.runtime.working_time import Span, interruptions, joined, length, own_work, without
 from studio.values import Json
 
-Purpose = Literal["real", "rehearsal", "trial", "batch"]
+Purpose = Literal["real", "rehearsal", "trial", "batch", "test"]
 Outcome = Literal["completed", "failed", "cancelled", "unfinished"]
 SEARCHED_CHARACTERS = 200_000
 """Of the question, and of the answer."""
@@ -103,6 +103,8 @@ class _Sum:
 
 def purpose_of(summary: Summary) -> Purpose:
     about = summary["about"]
+    if "test" in about:
+        return "test"
     # Somebody may call a project "Trial of…" too, but a trial has a team of its own.
     if about["name"].startswith(RUN_NAME) and summary["team"] != MAIN:
         return "trial"

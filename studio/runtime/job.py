@@ -26,6 +26,8 @@ from studio.values import encode, well_formed
 if TYPE_CHECKING:
     import asyncio
 
+    from studio.runtime.bench.harness import Harness
+
 _SHOWN_LINES = 12
 _SHOWN_WIDTH = 100
 
@@ -71,12 +73,14 @@ class Job:
         self.context: contextvars.Context | None = None
         self.raised: dict[str, BaseException] | None = None
         """For each node, the exception that its code last raised in this process."""
+        self.harness: Harness | None = None
+        """In a copy for one run of a test case."""
 
     @classmethod
     def checked(cls, project: Project, team: str = MAIN) -> "Job":
         """For a new run. A stored one is not judged again, so that no stricter check can strand it."""
         problems = check(project, CATALOGUE, only=team)
-        if errors := [problem for problem in problems if problem.severity == "error"]:
+        if errors := [problem for problem in problems if problem.stops(rehearsal=project.rehearsal)]:
             raise InvalidProjectError(errors)
         job = cls(project, team)
         job.warnings = problems
@@ -132,6 +136,6 @@ class Job:
 
 
 def snapshot_of(project: Project) -> tuple[str, bytes]:
-    """The hash that names a project, and its text without the layout, which no run depends on."""
-    data = well_formed(dumps(project.model_copy(update={"layout": {}, "sticky_notes": {}}))).encode()
+    """The hash that names a project, and its text without the layout and the cases, which no run reads."""
+    data = well_formed(dumps(changed(project, layout={}, sticky_notes={}, tests={}))).encode()
     return hashlib.sha256(data).hexdigest(), data

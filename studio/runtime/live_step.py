@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from studio.errors import StepError
 from studio.nodes.effects import note
@@ -16,6 +16,9 @@ from studio.runtime.home import Home
 from studio.runtime.kinds import NODES, attached
 from studio.runtime.terms import Terms
 from studio.values import Json, encode
+
+if TYPE_CHECKING:
+    from studio.runtime.bench.harness import Harness
 
 _DOWN = ("_unreachable", "_timeout", "_cut_off", "_server_error")
 """How the codes end that count against a circuit breaker."""
@@ -32,6 +35,7 @@ class LiveStep:
     title: str
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
     outcomes: asyncio.Future[list[Json]] | None = None
+    harness: "Harness | None" = None
 
     @classmethod
     def of(cls, command: Json, project: Project) -> Self:
@@ -69,14 +73,21 @@ class LiveStep:
                 raise PassedOver
             fallback = team.fallback_of(node)
             effects = [terms.applied_to(wanted, fallback, file) for wanted in effects]
+            if self.harness:
+                effects = [self.harness.rewritten(self, wanted) for wanted in effects]
             manner = {"at_once": at_once, "all_or_nothing": all_or_nothing}
             submit(feed, {"type": "request", "step": number, "effects": effects, **manner})
             self.outcomes = asyncio.get_running_loop().create_future()
-            return await self.outcomes
+            outcomes = await self.outcomes
+            if self.harness:
+                self.harness.heard(outcomes, effects)
+            return outcomes
 
         try:
             if first:
                 await first()
+            if self.harness:
+                await self.harness.begin(self, exchange)
             kind = NODES[node.kind]
             extensions = {name: attached(project.extensions[name]) for name in node.extensions}
             step = Step(
@@ -92,13 +103,15 @@ class LiveStep:
                 exchange,
                 project,
                 command["execution"],
+                self.harness is not None,
             )
             result = await kind.run(step, kind.settings.model_validate(node.settings))
             submit(feed, {"type": "finish", "step": number, **result._asdict()})
         except PassedOver:
-            warning = f"{self.title} was passed over, because a rehearsal changes nothing."
+            what, label = ("rehearsal", LABEL) if project.rehearsal else ("test", "[Test]")
+            warning = f"{self.title} was passed over, because a {what} changes nothing."
             await exchange([note("rehearsed", warning, warning=True)])
-            stand_in = f"{LABEL} A stand-in result of {self.title}."
+            stand_in = f"{label} A stand-in result of {self.title}."
             submit(feed, {"type": "finish", "step": number, "port": "out", "value": stand_in})
         except Skipped:
             submit(feed, {"type": "skip", "step": number})

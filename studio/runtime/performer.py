@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from studio import _core
@@ -25,6 +25,9 @@ from studio.runtime.home import Home
 from studio.runtime.live_step import LiveStep, performed, submit
 from studio.runtime.terms import Terms
 from studio.values import Json, well_formed
+
+if TYPE_CHECKING:
+    from studio.runtime.bench.harness import Harness
 
 _SECONDS_TO_STOP = 4
 """For a cancelled step to tell its server so, when the app ends right after."""
@@ -45,6 +48,7 @@ class Spell:
     steps: dict[int, LiveStep] = field(default_factory=dict)
     withdrawing: asyncio.Task[None] | None = None
     """Ends what other runs have taken over from this one. No step goes on before it is done."""
+    harness: "Harness | None" = None
 
     @property
     def project(self) -> Project:
@@ -52,7 +56,7 @@ class Spell:
 
     @cached_property
     def has_only_new(self) -> bool:
-        return only_new.is_used_in(self.project)
+        return not self.harness and only_new.is_used_in(self.project)
 
 
 class Performer:
@@ -127,6 +131,7 @@ class Performer:
         match command["type"], spell.steps.get(number):
             case "run" | "conclude", _:
                 started = LiveStep.of(command, spell.project)
+                started.harness = spell.harness
                 spell.steps[number] = started
                 if command["type"] == "run":
                     started.spawn(self._run_step(spell, started, command))
@@ -174,10 +179,14 @@ class Performer:
         def progress(text: str) -> None:
             spell.trace.progress(well_formed(self._handlers.without_keys(text)))
 
+        def really(asked: Json) -> Awaitable[tuple[Json, Json]]:
+            place = (live.team, live.node)
+            return self._handlers.perform(asked, spell.setting, live.key, place, on_fragment, progress)
+
         try:
             await self._withdrawn(spell)
-            value, receipt = await self._handlers.perform(
-                command, spell.setting, live.key, (live.team, live.node), on_fragment, progress
+            value, receipt = await (
+                live.harness.perform(live, command, really, on_fragment) if live.harness else really(command)
             )
             self._submit(spell, performed(command, value, receipt))
         except Exception as error:

@@ -239,7 +239,12 @@ class Run:
             file = Path(about["file"]) if about["file"] else None
             pinned = {team for team, _ in about.get("pinned", ())}
             setting = Setting(self.job, file, self.folder, about.get("follows"), pinned)
-            return Spell(ticket, setting, self.job.terms, trace, self._stir, self._released, self._heard)
+            spell = Spell(ticket, setting, self.job.terms, trace, self._stir, self._released, self._heard)
+            if "test" in about:
+                from studio.runtime.bench.harness import Harness
+
+                spell.harness = self.job.harness or Harness(about["test"], self.job.project)
+            return spell
 
         try:
             if is_ours := self._runtime.performer.enrol(begin) is not None:

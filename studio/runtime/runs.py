@@ -117,9 +117,9 @@ class Runtime:
         must not start a run twice, even after a crash, notes a `new_run_id` down first and gives it here.
         """
         lineage = {**({"follows": after.id} if after else {}), **(origin or {})}
-        return self._start(
-            job, value, file, grants, breakpoints, pinned or {}, lineage, None, run_id, self.on
-        )
+        # A worker has no harness, and would carry everything out.
+        on = None if "test" in lineage else self.on
+        return self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, None, run_id, on)
 
     def fork(
         self,
@@ -144,6 +144,9 @@ class Runtime:
         if not parent.folder.is_dir():
             raise StudioError("unknown_run", f"Run {parent.id} has been deleted. Start a new run.")
         about = parent.poll()["about"]
+        if "test" in about:
+            message = f"Run {parent.id} was a test or a drill, so its results are not real. Start a new run."
+            raise StudioError("not_real", message)
         if parent.on is not None and not _has_begun(parent) and parent.poll()["status"] != "running":
             remedy = f"Retry {about['parent']} instead." if "parent" in about else "Start a new run."
             raise StudioError("never_began", f"Run {parent.id} never reached a worker. {remedy}")

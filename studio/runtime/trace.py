@@ -19,6 +19,19 @@ BY_TIME_LIMIT = "time limit"
 ENDED = ("completed", "failed", "cancelled")
 
 
+class Harnessed(TypedDict):
+    """The terms of a test or a drill."""
+
+    changes: bool
+    """Whether it may change the world."""
+    faults: list[Json]
+    case: NotRequired[str]
+    """Its name. A drill has none."""
+    answers: NotRequired[list[Json]]
+    """Without any list, people are asked."""
+    replay: NotRequired[bool]
+
+
 class About(TypedDict):
     """Stored in the journal's first record."""
 
@@ -46,6 +59,7 @@ class About(TypedDict):
     """Of the caller's request that started it."""
     traceparent: NotRequired[str]
     """That request's place in a W3C trace."""
+    test: NotRequired[Harnessed]
 
 
 class Failure(TypedDict):

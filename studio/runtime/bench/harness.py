@@ -1,0 +1,160 @@
+"""Stands between the steps of a test or a drill and the world."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
+
+from studio.errors import StepError
+from studio.nodes import effects, only_new
+from studio.nodes.kind import PassedOver, Receipt
+from studio.project.cases import name_of, place_of
+from studio.project.format import Answer, Fault, Project
+from studio.providers.chat import OnFragment, text_of
+from studio.runtime.bench import holding
+from studio.runtime.bench.answering import Answering
+from studio.runtime.bench.exchanges import ANSWER, DRILL, WAIT, Exchange
+from studio.runtime.bench.replay import Replay
+from studio.runtime.bench.requests import HELD, comparable
+from studio.runtime.bench.tape import Tape
+from studio.runtime.trace import Harnessed
+from studio.values import Json
+
+if TYPE_CHECKING:
+    from studio.runtime.live_step import LiveStep
+
+LONGEST_WAIT = 10
+"""In seconds."""
+NOT_CARRIED_OUT = "did not carry this out, because this is a test"
+_Got = tuple[Json, Receipt]
+
+
+class Harness:
+    """Lives on the performer's thread.
+
+    What keeps a run from changing the world is in its journal, so it holds after a resume too. Its
+    recordings are not, so a resumed replay stops at its next request.
+    """
+
+    def __init__(
+        self,
+        about: Harnessed,
+        project: Project,
+        recorded: Sequence[Exchange] = (),
+        shared: Sequence[Exchange] = (),
+    ) -> None:
+        """`shared` is what another side of a comparison got, so that only a change can tell them apart."""
+        self._project = project
+        self._allows_changes = about["changes"]
+        self._faults = {place_of(one.node): one.how for one in map(Fault.model_validate, about["faults"])}
+        self._answering = None
+        if "answers" in about:
+            answers = list(map(Answer.model_validate, about["answers"]))
+            # Where approving has consequences, only the case may do so.
+            self._answering = Answering(answers, approves=not about["changes"])
+        self.replay = Replay(recorded, project) if about.get("replay") else None
+        self._recorded = Tape(() if self.replay else recorded, project)
+        self._shared = Tape(shared, project)
+
+    async def begin(self, live: "LiveStep", do: Callable[[Sequence[Json]], Awaitable[object]]) -> None:
+        """Before the step's own code."""
+        match self._faults.get((live.team, live.node)):
+            case "fail":
+                raise StepError("drill", "failed, as the drill had it.")
+            case "time_out":
+                await do([effects.perform(DRILL, {}, label="hangs, as the drill has it")])
+
+    def rewritten(self, live: "LiveStep", wanted: Json) -> Json:
+        effect = wanted["effect"]
+        if effect["type"] == "ask" and self._answering:
+            return effects.perform(ANSWER, effect["question"], label="gets its answer from the test case")
+        if effect["type"] == "wait" and self.replay:
+            return effects.perform(WAIT, {}, label=wanted["label"])
+        if effect["type"] == "wait":
+            return wanted | {"effect": effect | {"millis": min(effect["millis"], LONGEST_WAIT * 1000)}}
+        if effect["type"] not in ("perform", "defer"):
+            return wanted
+        if is_held := not self._allows_changes and holding.changes_something(self._project, wanted):
+            harmless = {"changes_world": False} if effect["type"] == "perform" else {}
+            wanted = wanted | {"effect": effect | harmless | {"request": effect["request"] | {HELD: True}}}
+        # Limits and breakers are shared with real runs, and are for requests that reach a server.
+        ways = wanted.get("ways", [])
+        ungated = len(ways) if is_held or self.replay else int(self._is_down(live))
+        return wanted | {"ways": [way | {"gate": None} for way in ways[:ungated]] + ways[ungated:]}
+
+    def heard(self, outcomes: Sequence[Json], asked: Sequence[Json]) -> None:
+        for outcome, wanted in zip(outcomes, asked, strict=True):
+            if wanted["effect"]["type"] == "perform" and outcome.get("value") == holding.PASSED_OVER:
+                raise PassedOver
+
+    async def perform(
+        self, live: "LiveStep", command: Json, really: Callable[[Json], Awaitable[_Got]], stream: OnFragment
+    ) -> _Got:
+        handler, request = command["handler"], command["request"]
+        if handler == DRILL:
+            await asyncio.Event().wait()
+        if handler == ANSWER and self._answering:
+            answer = self._answering.to(request, live.key, (live.team, live.node))
+            given = "an answer" if "value" in answer else "a yes" if answer["approved"] else "a no"
+            return answer, {"note": f"got {given} from the test case"}
+        work = holding.work_of(self._project, handler, request)
+        if handler == only_new.HANDLER and work[1] != "take":
+            return None, {}
+        is_down = (
+            self._is_down(live) and HELD not in request and command["way"] in (None, request.get("model"))
+        )
+        asked = (handler, comparable(self._project, handler, request))
+        if self.replay:
+            found = await self.replay.exchange(live.key, command["position"], (live.team, live.node), *asked)
+            if is_down and not found.error:
+                raise _outage(retryable=False)
+            return _given(found, stream)
+        if is_down:
+            raise _outage(retryable=True)
+        here = (live.key, name_of((live.team, live.node)))
+        if HELD in request:
+            number = self._recorded.take(*here, *asked)
+            number = self._recorded.take_nearest(*here, *asked) if number is None else number
+            once = [one.value for one in _plain(self._recorded, number)]
+            receipt = {"note": NOT_CARRIED_OUT} if holding.is_worth_telling(work) else {}
+            return holding.instead(work, handler, request, once), receipt
+        if holding.is_of_the_moment(work):
+            for found in _plain(self._recorded, self._recorded.take(*here, *asked)):
+                return _given(found, stream)
+        if handler == only_new.HANDLER:
+            return holding.all_new(request), {}
+        exact = comparable(self._project, handler, request, exactly=True) if self._shared.exchanges else {}
+        for found in _plain(self._shared, self._shared.take(*here, handler, exact)):
+            # Or this side would seem faster, and its races might end otherwise.
+            await asyncio.sleep(found.took / 1000)
+            return _given(found, stream)
+        if not self._allows_changes:
+            command = command | {"request": holding.among_its_own_files(handler, request)}
+        return await really(command)
+
+    def _is_down(self, live: "LiveStep") -> bool:
+        return self._faults.get((live.team, live.node)) == "outage"
+
+
+def _plain(tape: Tape, number: int | None) -> list[Exchange]:
+    """That exchange, if it is one that succeeded."""
+    found = [] if number is None else [tape.exchanges[number]]
+    return [one for one in found if not (one.error or one.unfinished)]
+
+
+def _given(found: Exchange, stream: OnFragment) -> _Got:
+    if found.error:
+        raise StepError(found.error.code, found.error.message)
+    if found.handler == "model":
+        try:
+            stream("text", text_of(found.value["message"]))
+        except (LookupError, TypeError):
+            raise StepError(
+                "bad_recording", "has a damaged reply in its recording. Record it again."
+            ) from None
+    return found.value, found.receipt.model_dump(exclude_defaults=True)
+
+
+def _outage(*, retryable: bool) -> StepError:
+    error = StepError("drill", "could not reach its server, as the drill had it.", retryable=retryable)
+    error.before_work = True
+    return error

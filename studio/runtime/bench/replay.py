@@ -1,0 +1,113 @@
+"""Answers a run's requests from a recording, and notes the first that has changed."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from studio.errors import StepError
+from studio.project.cases import Place, name_of, place_of, title_at
+from studio.project.format import Project
+from studio.runtime.bench.exchanges import WAIT, Exchange
+from studio.runtime.bench.requests import difference
+from studio.runtime.bench.tape import Tape
+from studio.values import Json
+
+_QUIET = 0.5
+"""Seconds without a request, after which one that was due earlier is no longer waited for."""
+_NEVER_STOPPED = 3
+
+
+class Change(NamedTuple):
+    """Where a run parts from a recording, or from another run."""
+
+    place: Place
+    step: str
+    text: str
+    """A whole sentence that names the node."""
+    before: str = ""
+    after: str = ""
+    is_omission: bool = False
+    """Something is no longer done."""
+
+
+class Replay:
+    """Lives on the performer's thread. Results come in their recorded order, so races end as they did."""
+
+    def __init__(self, exchanges: Sequence[Exchange], project: Project) -> None:
+        self._tape = Tape(exchanges, project)
+        self._project = project
+        self._change: Change | None = None
+        self._attempted: dict[tuple[str, int], int] = {}
+        self._done = {number for number, one in enumerate(exchanges) if one.unfinished}
+        self._next = 0
+        self._moved: asyncio.Event | None = None
+
+    def first_change(self) -> Change | None:
+        """Once the run has ended, when a request that it never made counts too."""
+        left = (one for at, one in enumerate(self._tape.exchanges) if at not in self._tape.used)
+        missed = next((one for one in left if not one.unfinished and one.handler != WAIT), None)
+        if self._change or missed is None:
+            return self._change
+        title = title_at(self._project, place := place_of(missed.node))
+        text = f"{title} no longer {does(missed.handler, missed.request)}, as it did in the recording."
+        return Change(place, missed.step, text, is_omission=True)
+
+    async def exchange(self, step: str, position: int, place: Place, handler: str, request: Json) -> Exchange:
+        """Raises a `StepError` if the request is not in the recording."""
+        asked = (step, name_of(place), handler, request)
+        # A fallback model is asked the same again.
+        if (number := self._attempted.get((step, position))) is None:
+            number = self._tape.take(*asked)
+        if number is None and handler == WAIT:
+            return Exchange(step=step, node=asked[1], handler=handler, request={})
+        title = title_at(self._project, place)
+        if number is None:
+            change = Change(place, step, f"{title} {does(handler, request)}, which was not recorded.")
+            if (number := self._tape.take_nearest(*asked)) is not None:
+                where, before, after = difference(handler, self._tape.exchanges[number].request, request)
+                text = f"{title} {does(handler, request)} differently, with a change in {where}."
+                change = Change(place, step, text, before, after)
+                await self._turn_of(number)
+            raise self._parted(change)
+        self._attempted[step, position] = number
+        if (found := self._tape.exchanges[number]).unfinished:
+            while await self._moves_within(_NEVER_STOPPED):
+                pass
+            raise self._parted(Change(place, step, f"{title} goes on, where the recording has it stopped."))
+        await self._turn_of(number)
+        return found
+
+    def _parted(self, change: Change) -> StepError:
+        self._change = self._change or change
+        return StepError("not_recorded", "asks what the recording does not have. Record the case again.")
+
+    async def _turn_of(self, number: int) -> None:
+        exchanges = self._tape.exchanges
+        while True:
+            while self._next in self._done:
+                self._next += 1
+            if self._next >= number or exchanges[self._next].at >= exchanges[number].at:
+                break
+            if not await self._moves_within(_QUIET):
+                self._done.update(range(self._next, number))
+        self._done.add(number)
+        if self._moved:
+            self._moved.set()
+            self._moved = None
+
+    async def _moves_within(self, seconds: float) -> bool:
+        moved = self._moved = self._moved or asyncio.Event()
+        try:
+            async with asyncio.timeout(seconds):
+                await moved.wait()
+        except TimeoutError:
+            return moved.is_set()
+        return True
+
+
+def does(handler: str, request: Json) -> str:
+    if handler == "model":
+        return "asks its model"
+    if handler == "tool":
+        return f"uses {request.get('tool')}"
+    return f"consults '{request.get('extension')}'" if handler == "extension" else "does its work"

@@ -1,0 +1,108 @@
+"""What counts as the same request, and how two differ, in words."""
+
+import hashlib
+import json
+import re
+from typing import NamedTuple
+
+from studio.nodes import only_new
+from studio.project.catalogue import hints_of
+from studio.project.format import Project
+from studio.runtime.kinds import attached
+from studio.values import Json, as_text, shared_start
+
+HELD = "held_back"
+"""Marks, in the journal too, a request that is not to be carried out."""
+_AROUND = 60
+_ROLES = {
+    "system": "its instructions",
+    "user": "the message that it was given",
+    "assistant": "an earlier reply of its model",
+    "tool": "what a tool told it",
+}
+_PARTS = {
+    "tools": "its tools",
+    "schema": "the fields of its answer",
+    "messages": "the messages for its model",
+    "model": "its choice of model",
+    "max_tokens": "its longest reply",
+    "settings": "the settings that it goes by",
+}
+
+
+class Difference(NamedTuple):
+    where: str
+    """Such as "its instructions"."""
+    before: str
+    after: str
+
+
+def comparable(project: Project, handler: str, request: Json, *, exactly: bool = False) -> Json:
+    """Without what differs between two computers, unless `exactly`, which also tells models apart."""
+    request = {key: value for key, value in request.items() if key != HELD}
+    if handler == "model":
+        chat = {key: value for key, value in request["chat"].items() if key != "rehearsed"}
+        model = project.models[request["model"]].model_dump(mode="json") if exactly else request["model"]
+        return {"model": model, **chat}
+    if handler in ("tool", "extension"):
+        return request | {"settings": _settings_of(project, request["extension"], exactly)}
+    if handler == only_new.HANDLER:
+        return {"keys": [one["key"] for one in request["items"]]}
+    return request
+
+
+def _settings_of(project: Project, name: str, exactly: bool) -> Json:
+    settings = attached(project.extensions[name])[1]
+    chosen = settings.model_dump(mode="json", exclude_defaults=True, exclude={"approval"})
+    for key, field in type(settings).model_fields.items() if not exactly else ():
+        # Saving a project elsewhere rewrites its paths.
+        if key in chosen and hints_of(field).get("editor") in ("file", "folder", "paths", "program"):
+            paths = chosen[key] if isinstance(chosen[key], list) else [chosen[key]]
+            chosen[key] = [re.split(r"[/\\]", path.rstrip("/\\"))[-1] for path in paths]
+    return digest(chosen)
+
+
+def digest(value: Json) -> str:
+    """The same whatever the order of a record's fields."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def difference(handler: str, old: Json, new: Json) -> Difference:
+    path, before, after = _first_unequal(old, new)
+    where = _PARTS.get(str(path[0]), f"its {path[0]}".replace("_", " ")) if path else "its request"
+    if path == ["settings"] and "extension" in new:
+        return Difference(f"the settings of '{new['extension']}'", "", "")
+    if handler == "model" and len(path) > 1 and path[0] == "messages":
+        at = int(path[1])
+        both: list[Json] = [one["messages"][at] if at < len(one["messages"]) else {} for one in (old, new)]
+        roles = {one.get("role") for one in both if isinstance(one, dict)}
+        where = _ROLES["system"] if "system" in roles else _ROLES.get(str(min(roles, key=str)), where)
+    elif len(path) > 1 and path[0] in ("arguments", "request"):
+        where = f"the '{path[1]}' of its request"
+    return Difference(where, *excerpts(before, after))
+
+
+def excerpts(before: Json, after: Json) -> tuple[str, str]:
+    """Each as one line, from shortly before the place where they part."""
+    texts = ["" if value is None else as_text(value) for value in (before, after)]
+    start = max(0, shared_start(*texts) - _AROUND // 2)
+    end = start + 3 * _AROUND
+    one, other = (
+        "…" * bool(start) + text[start:end].replace("\n", "↵") + "…" * (len(text) > end) for text in texts
+    )
+    return one, other
+
+
+def _first_unequal(old: Json, new: Json) -> tuple[list[str | int], Json, Json]:
+    path: list[str | int] = []
+    while True:
+        pairs: list[tuple[str | int, Json, Json]] = []
+        if isinstance(old, dict) and isinstance(new, dict):
+            pairs = [(key, old.get(key), new.get(key)) for key in old | new]
+        elif isinstance(old, list) and isinstance(new, list):
+            padded = [one + [None] * (max(len(old), len(new)) - len(one)) for one in (old, new)]
+            pairs = [(at, one, other) for at, (one, other) in enumerate(zip(*padded, strict=True))]
+        if (unequal := next((pair for pair in pairs if pair[1] != pair[2]), None)) is None:
+            return path, old, new
+        key, old, new = unequal
+        path.append(key)
