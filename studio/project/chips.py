@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from studio.project import edits
 from studio.project.catalogue import Catalogue
 from studio.project.format import Extension, Node, Project
+from studio.project.triggers import MAIL
 
 
 class Chip(NamedTuple):
@@ -67,7 +68,7 @@ def change_settings(project: Project, name: str, settings: dict[str, Any]) -> Pr
 
 
 def rename(project: Project, old: str, new: str) -> Project:
-    """In every node that has it, and where a Tool node names a tool as `extension.tool`."""
+    """In every node that has it, where a Tool node names a tool as `extension.tool`, and in triggers."""
     for team, node_id in users_of(project, old):
         node = project.teams[team].nodes[node_id]
         settings, tool = node.settings, node.settings.get("tool")
@@ -76,4 +77,10 @@ def rename(project: Project, old: str, new: str) -> Project:
         names = tuple(new if name == old else name for name in node.extensions)
         project = edits.change_node(project, team, node_id, extensions=names, settings=settings)
     renamed = {new if name == old else name: one for name, one in project.extensions.items()}
-    return edits.changed(project, extensions=renamed)
+    triggers = {
+        name: edits.changed(one, settings=one.settings | {"account": new})
+        if one.kind == MAIL and one.settings.get("account") == old
+        else one
+        for name, one in project.triggers.items()
+    }
+    return edits.changed(project, extensions=renamed, triggers=triggers)

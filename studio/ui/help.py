@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from studio.ui.window import Window
 
 _MOUSE = (
+    ("Have a team drafted for you", "Click Draft with words, on Home or the empty canvas"),
     ("Add a node", "Drag it from the left, or double-click the canvas"),
     ("Join two nodes", "Drag from the plus on a card onto the other"),
     ("Add the next node", "Drag from the plus onto empty space"),

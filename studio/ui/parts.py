@@ -7,6 +7,7 @@ from studio.ui.approvals import install as approvals
 from studio.ui.batch import install as batch
 from studio.ui.canvas import install as canvas
 from studio.ui.chat import install as chat
+from studio.ui.drafting import install as drafting
 from studio.ui.editing import install as editing
 from studio.ui.history import install as history
 from studio.ui.inspector import install as inspector
@@ -34,6 +35,7 @@ def install(window: "Window") -> None:
         desktop,
         models,
         editing,
+        drafting,
         canvas,
         chat,
         trace,

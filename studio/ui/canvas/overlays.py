@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QRect, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction
 from PySide6.QtWidgets import QFrame
 
+from studio.project.format import MAIN
 from studio.ui.canvas.invitation import Invitation
 from studio.ui.canvas.telling import selection_in_words
 from studio.ui.widgets import action_button, frame, label, row
@@ -61,9 +62,10 @@ class Overlays(QObject):
         is_empty = not canvas.board.cards
         if is_empty and self._invitation is None and canvas.isVisible():
             # A child of the viewport leaves the clicks that miss its buttons to the canvas.
-            self._invitation = Invitation(canvas.viewport(), canvas.adder.start)
+            self._invitation = Invitation(canvas.viewport(), canvas.adder.start, canvas.draft_wanted.emit)
         if self._invitation:
             self._invitation.setVisible(is_empty and not canvas.board.notes)
+            self._invitation.drafting.setVisible(canvas.document.team_name == MAIN)
             self._invitation.adjustSize()
             self._invitation.move(
                 canvas.rect().adjusted(0, 0, 0, -30).center() - self._invitation.rect().center()

@@ -45,6 +45,8 @@ _Cursor = Qt.CursorShape
 class Canvas(Viewpoint):
     settings_wanted = Signal()
     """The user wants to type in the settings of what is selected."""
+    draft_wanted = Signal()
+    """The user would rather describe the team than draw it."""
     got_documents = Signal(str, list)
     """A node, and the paths that were dropped on it."""
 

@@ -94,7 +94,7 @@ class Chat(QFrame):
         document.opened.connect(self._remark.hide)
         self.question.recalled.connect(self._recall)
         self._file = document.file
-        document.opened.connect(self._offer_sample)
+        document.opened.connect(self.offer_sample)
         document.checked.connect(self._follow_project)
         document.changed.connect(self._follow_samples)
         control.turn_begun.connect(self._clear_question)
@@ -165,7 +165,7 @@ class Chat(QFrame):
         self._attachments.clear()
         self._show_form(False)
 
-    def _offer_sample(self) -> None:
+    def offer_sample(self) -> None:
         document, sample = self._document, self._document.project.sample_input
         fields = input_fields(document.project.teams.get(MAIN, Team()))
         self._set_question(sample if isinstance(sample, str) else "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -46,11 +47,14 @@ class Errand(QObject):
         return self._future is not None
 
     def begin(self, trial: Trial, work: Work) -> None:
+        self.start(partial(work, trial))
+
+    def start(self, work: Callable[[Callable[[str], None]], "Future[Any]"]) -> None:
         self.stop()
         # A new list, since work that was stopped may still report from its thread.
         reports = self._reports = [""]
         self.error, self.progress, self.was_begun = "", "", True
-        self._future = work(trial, lambda text: reports.__setitem__(0, text))
+        self._future = work(lambda text: reports.__setitem__(0, text))
         self._timer.start()
         self.changed.emit()
 

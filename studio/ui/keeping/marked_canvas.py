@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsView
 
 from studio.project.comparing import Comparison, Mark, Subject
+from studio.project.format import Project
 from studio.ui import theme
 from studio.ui.canvas.scene import Scene
 from studio.ui.document import Document, Selection
@@ -64,8 +65,11 @@ class MarkedCanvas(QGraphicsView):
         return self._marks.get(self.team, {})
 
     def show_comparison(self, comparison: Comparison) -> None:
-        self._marks, self._chosen = comparison.marks, ()
-        self._document.open(comparison.overlay, None, set())
+        self.show_project(comparison.overlay, comparison.marks)
+
+    def show_project(self, project: Project, marks: dict[str, dict[Subject, Mark]]) -> None:
+        self._marks, self._chosen = marks, ()
+        self._document.open(project, None, set())
         self.fit()
 
     def show_team(self, team: str) -> None:

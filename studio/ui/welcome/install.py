@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from studio.ui.drafting.install import draft_with_words
+
 if TYPE_CHECKING:
     from studio.ui.window import Window
 
@@ -22,7 +24,7 @@ def install(window: "Window") -> None:
     def make() -> QWidget:
         from studio.ui.welcome.page import Welcome
 
-        return Welcome(files, open_one)
+        return Welcome(files, open_one, partial(draft_with_words, window))
 
     window.add_page("Home", "Ctrl+1", "template", make)
     window.add_page("Canvas", "Ctrl+2", "team")

@@ -21,7 +21,7 @@ _SHELVES = (
 
 
 class Welcome(QFrame):
-    def __init__(self, files: Files, open_one: Callable[..., object]) -> None:
+    def __init__(self, files: Files, open_one: Callable[..., object], draft: Callable[[], object]) -> None:
         super().__init__()
         self._files, self._open = files, open_one
         self._recent = column(gap=6)
@@ -30,6 +30,7 @@ class Welcome(QFrame):
                 label("Your projects", "title"),
                 column(
                     button("New team", files.new, "primary", "plus"),
+                    button("Draft with words…", draft, "", "draft"),
                     button("Open a project…", files.choose, "", "files"),
                     margins=(0, 4, 0, 14),
                 ),
