@@ -101,7 +101,7 @@ def entries(source: Source, choices: Choices, fields: Sequence[Field]) -> Iterat
     types = {one.name: one.type for one in fields}
     is_folder = source.layout.kind == "folder"
     readers = {
-        name: _reader(source, source.layout.columns.index(column), types.get(name, "text"))
+        name: cell_reader(source, source.layout.columns.index(column), types.get(name, "text"))
         for name, column in choices.columns.items()
     }
     files = [name for name in readers if is_folder or types.get(name) in _PATHS]
@@ -116,7 +116,7 @@ def entries(source: Source, choices: Choices, fields: Sequence[Field]) -> Iterat
         yield Entry(record.line, f"{digest.hex()}-{seen[digest]}", typed, not any(typed.values()))
 
 
-def _reader(source: Source, at: int, kind: str) -> Callable[[Record], str]:
+def cell_reader(source: Source, at: int, kind: str) -> Callable[[Record], str]:
     """One cell can leave open whether 01/02 or 1.234 is meant this way or that. Its column often says."""
     texts = (one.cells[at] for one in source.records if not one.values or isinstance(one.values[at], str))
     mark = mark_among(filter(None, map(number_in, texts))) if kind == "number" else "auto"

@@ -19,7 +19,7 @@ from studio.runtime.telling.counterparts import counterparts
 from studio.values import Json, as_text
 
 SAME_IN_SUBSTANCE = "It says the same in substance as the good answer, whatever its wording."
-_SHORT = 40
+SHORT = 40
 _LONGEST_KEPT = 4_000
 _MOST_OF_A_KIND = 6
 
@@ -50,6 +50,9 @@ def case_from(run: Run, home: Home, project: Project, file: Path | None) -> Made
     )
     notes = ["It was a rehearsal, so check that the case expects what a real model should do."]
     notes *= about["rehearsal"]
+    if _holds_key(case.model_dump()):
+        message = "The run holds what looks like a key, which a case would put into the project."
+        raise StudioError("key_in_case", f"{message} Run it again without the key.")
     try:
         case = recorded(case, run, home)
     except StudioError as error:
@@ -78,7 +81,16 @@ def recorded(case: Case, run: Run, home: Home, rulings: Mapping[str, Ruling] | N
             "Some steps gave a pinned or a kept result instead of working, so there is nothing to replay."
         )
         raise StudioError("not_recordable", f"{message} Run the case and record it.")
-    return changed(case, recording=Recording.of(run, case, home, rulings).stored())
+    if _holds_key(stored := Recording.of(run, case, home, rulings).stored()):
+        message = "The run holds what looks like a key, so it is not recorded. The case can still be run."
+        raise StudioError("not_recordable", message)
+    return changed(case, recording=stored)
+
+
+def _holds_key(value: Json) -> bool:
+    from studio.nodes.guards.secrets import has_key_shape
+
+    return has_key_shape(as_text(value).replace("\\n", "\n"))
 
 
 def _answers(seen: Observed) -> Iterator[Answer]:
@@ -124,7 +136,7 @@ def _of_the_answer(output: Json) -> list[Check]:
     """A model never words a long text the same way twice, so only a judge can check that."""
 
     def is_short(value: Json) -> bool:
-        return not isinstance(value, dict | list) and len(as_text(value)) <= _SHORT
+        return not isinstance(value, dict | list) and len(as_text(value)) <= SHORT
 
     if is_short(output):
         return [Check(kind="equals", value=output)]
