@@ -88,3 +88,16 @@ def following(project: Project, moved: Callable[[Place], Place]) -> Project:
         return case.model_copy(update=parts | {"team": moved((case.team, ""))[0]})
 
     return project.model_copy(update={"tests": {name: in_case(one) for name, one in project.tests.items()}})
+
+
+def with_judge_renamed(project: Project, old: str, new: str) -> Project:
+    def follow(check: Check) -> Check:
+        return (
+            check.model_copy(update={"model": new}) if (check.kind, check.model) == ("judged", old) else check
+        )
+
+    tests = {
+        name: case.model_copy(update={"checks": tuple(map(follow, case.checks))})
+        for name, case in project.tests.items()
+    }
+    return project.model_copy(update={"tests": tests})

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from studio.project import edits, parcels, sticky_notes
 from studio.project.arranging import shifted, with_room
 from studio.project.boundary import Boundary, Inexact
+from studio.project.cases import following
 from studio.project.catalogue import Catalogue
 from studio.project.check import check
 from studio.project.flow import end_of
@@ -261,6 +262,9 @@ class _Collapse:
         layout = project.layout | {name: staying, self._inner_name: inner}
         project = sticky_notes.remove_notes(edits.changed(project, teams=teams, layout=layout), name, notes)
         project = sticky_notes.with_notes(project, self._inner_name, carried)
+        project = following(
+            project, lambda at: (self._inner_name, at[1]) if at[0] == name and at[1] in inside else at
+        )
         added = [*[self._packer] * bool(self._keys), self._node]
         # The gap closes, unless other cards stand in its columns.
         growth = (len(added) - 1) * COLUMN - (right - left)

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from studio.project import edits
 from studio.project.catalogue import Catalogue, Declaration, hints_of
 from studio.project.edits import Attachment
-from studio.project.format import Edge, Extension, Node, Position, Project, Team
+from studio.project.format import Case, Edge, Extension, Node, Position, Project, Team
 from studio.project.layout import ROW, WIDTH, laid_out
 from studio.project.plan import placed_edges, port_of
 from studio.values import Json, as_text
@@ -61,7 +61,9 @@ def compare(before: Project, after: Project, catalogue: Catalogue) -> Comparison
     for name in models:
         for change in _part(f"Model “{name}”", before.models.get(name), after.models.get(name)):
             found.note(change)
-    tables = ("models", "extensions", "teams", "layout", "sticky_notes")
+    for name in before.tests | after.tests:
+        found.changes += _case_changes(name, before.tests.get(name), after.tests.get(name))
+    tables = ("models", "extensions", "teams", "layout", "sticky_notes", "tests")
     found.changes += _part("Project", before, after, but=tables)
     if differs and not found.changes:
         found.note(Change("changed", "Only the way in which the file is written"))
@@ -122,6 +124,12 @@ def _part(
             was, now = (side.get(key, ("", ""))[1] for side in (earlier, later))
             if was != now:
                 yield Change("changed", f"{called}: {title}", before=was, after=now)
+
+
+def _case_changes(name: str, old: Case | None, new: Case | None) -> Iterator[Change]:
+    yield from _part(called := f"Test case “{name}”", old, new, but=("recording",))
+    if old and new and old.recording != new.recording:
+        yield Change("changed", f"{called}: Recording")
 
 
 def _extension_title(name: str, extension: Extension | None, catalogue: Catalogue) -> str:

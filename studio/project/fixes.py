@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from studio.project import edits, fix_mentions, fix_wiring
+from studio.project.cases import following
 from studio.project.catalogue import Catalogue
 from studio.project.fixing import Case, Fix
 from studio.project.format import DEFAULT_MODEL, Project
@@ -27,11 +28,12 @@ def _main_team(case: Case) -> Fix:
     if len(project.teams) != 1:
         return Fix("Add that team", lambda: _with_new_team(project, wanted))
     [name] = project.teams
+    renamed = following(project, lambda place: (wanted, place[1]) if place[0] == name else place)
     tables = {
         key: {wanted if team == name else team: value for team, value in getattr(project, key).items()}
         for key in ("teams", "layout", "sticky_notes")
     }
-    return Fix(f"Make '{name}' the main team", lambda: edits.changed(project, **tables))
+    return Fix(f"Make '{name}' the main team", lambda: edits.changed(renamed, **tables))
 
 
 def _team(case: Case) -> Fix:

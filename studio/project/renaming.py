@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from studio.project import edits
-from studio.project.cases import following
+from studio.project.cases import following, with_judge_renamed
 from studio.project.catalogue import Catalogue, Declaration, Editor
 from studio.project.format import Defaults, Extension, Node, Project, Team
 from studio.project.uses import with_texts
@@ -45,6 +45,7 @@ def rename_team(project: Project, old: str, new: str, catalogue: Catalogue) -> P
 
 def rename_model(project: Project, old: str, new: str, catalogue: Catalogue) -> Project:
     project = _repointed(project, "model", {old: new}, catalogue)
+    project = with_judge_renamed(project, old, new)
     return edits.changed(project, models=_rekeyed(project.models, {old: new}))
 
 

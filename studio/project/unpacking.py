@@ -9,6 +9,7 @@ from typing import NamedTuple
 from studio.project import edits, parcels, sticky_notes
 from studio.project.arranging import shifted, with_room
 from studio.project.boundary import Inexact, titles
+from studio.project.cases import following
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Catalogue
 from studio.project.clipboard import free_ids, notes_added
 from studio.project.collapsing import refuse_new_errors
@@ -80,6 +81,10 @@ def unpack(project: Project, name: str, node_id: str, catalogue: Catalogue) -> U
         project = edits.remove_team(project, called)
     refuse_new_errors(before, project, catalogue)
     came = {old: new for old, new in ids.items() if new in team.nodes and old not in (entry, exit_)}
+    if called not in project.teams:
+        project = following(
+            project, lambda at: (name, came[at[1]]) if at[0] == called and at[1] in came else at
+        )
     return Unpacked(project, came, frozenset(inner.nodes.keys() & team.nodes.keys()), notes)
 
 

@@ -49,7 +49,7 @@ def where(project: Project, key: LooseKey) -> str:
     match key.place:
         case ("teams", str(team), "nodes", str(node), *inner):
             owner = project.teams[team].title_of(node)
-        case ("models" | "extensions" as table, name, *inner):
+        case ("models" | "extensions" | "tests" as table, name, *inner):
             owner = f"{str(table).removesuffix('s').capitalize()} “{name}”"
         case _:
             owner, inner = "Project", list(key.place)

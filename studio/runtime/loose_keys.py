@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -59,7 +59,7 @@ def keys_in_prose(text: str) -> list[str]:
 def _in_part(value: object, place: Place) -> _Texts:
     if isinstance(value, str):
         yield place, value, "", "prose"
-    elif isinstance(value, dict | tuple):
+    elif isinstance(value, dict | list | tuple):
         for at, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _in_part(item, (*place, at))
     elif isinstance(value, Part):
@@ -72,7 +72,7 @@ def _in_part(value: object, place: Place) -> _Texts:
                 yield from _in_settings(item, here, kind.settings if kind else Settings)
             elif name == "sample_input" and isinstance(item, dict):
                 yield from _in_value(item, here, "", "setting")
-            elif item and name not in ("layout", "kind"):
+            elif item and name not in ("layout", "kind", "recording", "edit_of"):
                 yield from _in_part(item, here)
         yield from _in_value(value.model_extra or {}, place, "", "unknown")
 
@@ -114,7 +114,7 @@ def _in_value(value: Json, place: Place, name: str = "", manner: Manner = "setti
         yield place, as_text(value), name, manner
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65_536)
 def _spans(text: str, name: str, manner: Manner, to_share: bool) -> list[tuple[int, int, str]]:
     """Kept, because a draft is searched again after every edit."""
     from studio.extensions.mcp.typed_keys import is_blank, is_key_for_a_name, keys_in
@@ -197,7 +197,19 @@ def without_keys(project: Project) -> Project:
     data = as_data(project)
     for key in reversed(keys):
         put(data, key, _mark(key.text))
-    return Project.model_validate(data)
+    return out_of_recordings(Project.model_validate(data), {key.text: _mark(key.text) for key in keys})
+
+
+def out_of_recordings(project: Project, instead: Mapping[str, str]) -> Project:
+    """A recording repeats prompts and inputs. It is too long to be searched for keys of its own."""
+    if not (instead and any(case.recording for case in project.tests.values())):
+        return project
+    # A short password may be any word.
+    keys = sorted((key for key in instead if len(key) >= 2 * _SHORTEST), key=len, reverse=True)
+    pattern = re.compile("|".join(map(re.escape, keys)) or "(?!)")
+    only_cases = Project(format=project.format, tests=project.tests)
+    cleaned = with_texts(only_cases, lambda text: pattern.sub(lambda found: instead[found[0]], text))
+    return project.model_copy(update={"tests": cleaned.tests})
 
 
 def with_keys_from(project: Project, holder: Project) -> tuple[Project, int]:

@@ -8,6 +8,7 @@ import pytest
 from tests.journeys.equipped import equipped
 from tests.support.keeping import bundle_lines, from_the_menu, tick
 from tests.support.screens import look
+from tests.support.teams import project, team, written
 
 PASSWORD = "tr0ub4dor-and-3"
 
@@ -79,3 +80,18 @@ def test_a_bundle_answers_from_its_documents_on_another_computer(launch, server,
     me.press("Ctrl+O")
     me.enter_path(bundle)
     me.wait_for(lambda: "staff.zip is damaged, incomplete or no zip file." in me.sees())
+
+
+@pytest.mark.parametrize("is_ticked", [False, True])
+def test_cases_go_into_a_bundle_only_if_they_are_ticked(launch, tmp_path, is_ticked):
+    data = project(team({}, "ask > answer")) | {"tests": {"Private": {"input": "My salary"}}}
+    me = launch(written(tmp_path, data))
+    from_the_menu(me, "Share", "Share as a bundle…")
+    me.wait_for(lambda: "1 file" in me.sees())
+    if is_ticked:
+        tick(me, "1 test case")
+    me.click("Save the bundle…")
+    me.enter_path(bundle := tmp_path / "team.zip")
+    me.wait_for(lambda: "The bundle is saved" in me.sees())
+    with zipfile.ZipFile(bundle) as packed:
+        assert (b"My salary" in packed.read("project.json")) == is_ticked

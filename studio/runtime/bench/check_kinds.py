@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from studio.project.cases import has_node, place_of, title_at
-from studio.project.format import Check, Project
+from studio.project.format import Case, Check, Project
 from studio.project.forms import number_in
 from studio.project.problem import suggest
 from studio.values import Json, as_text, one_line
@@ -94,6 +94,15 @@ def flaw_of(check: Check, project: Project) -> str | None:
     if check.kind == "judged" and check.model not in project.models:
         return f"A check is judged by the model '{check.model}', which is not there. Choose another."
     return _pattern_flaw(text) if check.kind == "pattern" else None
+
+
+def misspelling_in(case: Case) -> str | None:
+    """A key that is passed over would leave a check that cannot fail."""
+    for part in (case, *case.checks, *case.answers, *case.faults):
+        for key in (key for key in part.model_extra or () if not key.startswith(("$", "_"))):
+            remedy = suggest(key, type(part).model_fields, "Remove it.")
+            return f"It has {quoted(key)}, which means nothing. {remedy}"
+    return None
 
 
 def _pattern_flaw(pattern: str) -> str | None:

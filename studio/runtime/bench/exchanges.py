@@ -6,7 +6,7 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 
 from studio.nodes import only_new
 from studio.project.cases import name_of
-from studio.runtime.bench.requests import HELD, comparable
+from studio.runtime.bench.requests import HELD, comparable, unsigned
 from studio.runtime.run import Run
 from studio.runtime.trace import EffectDetail, Failure, StepDetail, StepView
 from studio.values import Json
@@ -80,12 +80,14 @@ def _exchange(
     error: Failure | None = outcome.get("error")
     if not outcome and detail["error"] and detail["error"]["code"] == "step_timeout":
         error = detail["error"]
+    if (value := outcome.get("value")) and handler == "model" and not exactly:
+        value = value | {"message": unsigned(value["message"])}
     return Exchange(
         step=step["step"],
         node=name_of((step["team"], step["node"])),
         handler=handler,
         request=comparable(run.job.project, handler, asked.get("request", {}), exactly=exactly),
-        value=outcome.get("value"),
+        value=value,
         error=error and Error(code=error["code"], message=error["message"].removeprefix(f"{step['title']} ")),
         unfinished=not (outcome or error),
         receipt=_receipt(effect["receipt"]),

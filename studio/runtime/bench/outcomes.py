@@ -40,13 +40,14 @@ def _state(seen: Observed, verdicts: tuple[Verdict, ...], change: Change | None)
     status, error = seen.summary["status"], seen.summary["error"]
     if status not in ("completed", "failed"):
         return "unjudged", error["message"] if error else "The run was stopped before its end."
-    is_unexpected = not any(one.check.kind == "fails" and one.passed for one in verdicts)
+    code, is_replay = error["code"] if error else "", seen.summary["about"]["test"].get("replay")
+    is_outside = code.endswith(_NOT_THE_TEAMS) and (code == "bad_recording" or not is_replay)
+    expected = [one.check for one in verdicts if one.check.kind == "fails" and one.passed]
+    is_unexpected = not any(check.value or not is_outside for check in expected)
     # Whatever a run that has failed for another reason leaves undone is no change of its own.
     if change and not (error and is_unexpected and change.is_omission):
         return "changed", change.text
     if error and is_unexpected:
-        is_replay = seen.summary["about"]["test"].get("replay") and error["code"] != "bad_recording"
-        is_outside = error["code"].endswith(_NOT_THE_TEAMS) and not is_replay
         return "unjudged" if is_outside else "failed", error["message"]
     if missed := next((one for one in verdicts if one.passed is False), None):
         judged = f" (model-judged, by {missed.judge})" * bool(missed.judge)

@@ -42,13 +42,20 @@ def comparable(project: Project, handler: str, request: Json, *, exactly: bool =
     request = {key: value for key, value in request.items() if key != HELD}
     if handler == "model":
         chat = {key: value for key, value in request["chat"].items() if key != "rehearsed"}
-        model = project.models[request["model"]].model_dump(mode="json") if exactly else request["model"]
-        return {"model": model, **chat}
+        if exactly:
+            return {"model": project.models[request["model"]].model_dump(mode="json"), **chat}
+        return {"model": request["model"], **chat, "messages": list(map(unsigned, chat["messages"]))}
     if handler in ("tool", "extension"):
         return request | {"settings": _settings_of(project, request["extension"], exactly)}
     if handler == only_new.HANDLER:
         return {"keys": [one["key"] for one in request["items"]]}
     return request
+
+
+def unsigned(message: Json) -> Json:
+    """Without a provider's own fields, which are long and mean nothing to a replay."""
+    parts = [{key: one for key, one in part.items() if key != "opaque"} for part in message["parts"]]
+    return {"role": message["role"], "parts": parts}
 
 
 def _settings_of(project: Project, name: str, exactly: bool) -> Json:

@@ -12,7 +12,9 @@ from studio.project.edits import rehearsed
 from studio.project.format import Case, Check
 from studio.project.wants import Want
 from studio.runtime.bench import drill, judging
+from studio.runtime.bench.check_kinds import misspelling_in
 from studio.runtime.bench.checking import Judge, verdict_on
+from studio.runtime.bench.clearing import Roll
 from studio.runtime.bench.exchanges import Exchange, exchanges_of
 from studio.runtime.bench.harness import Harness
 from studio.runtime.bench.inputs import input_for, question_of
@@ -76,6 +78,7 @@ class Sitting:
         self._judges = {name: judging.judge_job(project, name) for name in models & project.models.keys()}
         self.judges = judging.Judges(self._judges, self._ruling_run)
         self._left = [(name, repeat) for repeat in range(self.repeats) for name in cases][::-1]
+        self._roll = Roll(runtime.home, sides[-1].file)
         self._stopped = threading.Event()
         self._threads: list[threading.Thread] = []
 
@@ -96,6 +99,9 @@ class Sitting:
         self._threads = [
             threading.Thread(target=self._work, name="studio-bench", daemon=True) for _ in range(count)
         ]
+        self._threads.append(
+            threading.Thread(target=self._roll.clear_older, name="studio-bench", daemon=True)
+        )
         for thread in self._threads:
             thread.start()
 
@@ -143,6 +149,8 @@ class Sitting:
 
     def _attempt(self, name: str, side: int, repeat: int, first: Observed | None) -> tuple[Outcome, Observed]:
         case, (_, project, file) = self.cases[name], self.sides[side]
+        if flaw := misspelling_in(case):
+            raise StudioError("bad_case", flaw)
         recording = self._recording_of(case)
         job = self._job_for(case, side, recording)
         read = recording.files if self.recorded else None
@@ -225,6 +233,7 @@ class Sitting:
 
     def _await(self, run: Run) -> Summary:
         self.run_ids.append(run.id)
+        self._roll.note(run.id)
         is_cancelled = False
         while (summary := run.poll())["status"] not in (*ENDED, "interrupted"):
             if not is_cancelled and (self._stopped.is_set() or summary["status"] in STANDING_STILL):

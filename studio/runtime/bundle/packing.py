@@ -18,7 +18,7 @@ from studio.runtime.bundle import limits
 from studio.runtime.bundle.contents import Contents, path_of, split_option
 from studio.runtime.bundle.screening import Item
 from studio.runtime.key_moves import into_keyring
-from studio.runtime.loose_keys import LooseKey, with_texts
+from studio.runtime.loose_keys import REMOVED, LooseKey, out_of_recordings, with_texts
 from studio.runtime.project_paths import Mention, mentions, with_paths
 from studio.values import well_formed
 
@@ -49,6 +49,7 @@ def _model_files(project: Project) -> list[str]:
 
 def shared_project(contents: Contents, items: Collection[Item], keys: Sequence[LooseKey]) -> Project:
     project = into_keyring(contents.project, keys, remove_stuck=True).project
+    project = out_of_recordings(project, {key.text: REMOVED for key in keys})
     present = {item.name for item in items}
     sources = contents.sources
     with_files = {

@@ -1,6 +1,7 @@
 """The dialog that shows what goes into a bundle, lets things be left out, and writes it."""
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -52,6 +53,7 @@ class SharingDialog(Dialog):
         self._contents: Contents | None = None
         self._items: list[tuple[QTreeWidgetItem, Item]] = []
         self._keys: list[tuple[QTreeWidgetItem, LooseKey]] = []
+        self._cases: QTreeWidgetItem | None = None
         self._own_size = 0
         self._stop = threading.Event()
         self._tree = QTreeWidget()
@@ -108,11 +110,16 @@ class SharingDialog(Dialog):
         ticks = {item.name: _TICKED for item in contents.suggested()}
         ticks |= {item.name: line.checkState(0) for line, item in self._items}
         no_secrets = {key.text for line, key in self._keys if line.checkState(0) == _TICKED}
+        with_cases = self._with_cases
         self._contents, self._own_size, self._items, self._keys = contents, own_size, [], []
         tree = self._tree
         tree.blockSignals(True)
         tree.clear()
         _line(tree, "team", f"The project “{contents.project.name}”", "Always goes in", _size(own_size))
+        self._cases = None
+        if count := len(contents.project.tests):
+            self._cases = _line(tree, "team", counted(count, "test case"), "They hold texts from your runs")
+            self._cases.setCheckState(0, _TICKED if with_cases else _UNTICKED)
         for source in contents.sources.values():
             self._add_source(source, ticks)
         if refused := [item for one in contents.sources.values() for item in one.items if item.refusal]:
@@ -148,6 +155,10 @@ class SharingDialog(Dialog):
             line.setToolTip(0, tip(str(item.path)))
             line.setCheckState(0, ticks.get(item.name, _UNTICKED))
             self._items.append((line, item))
+
+    @property
+    def _with_cases(self) -> bool:
+        return self._cases is not None and self._cases.checkState(0) == _TICKED
 
     def _chosen(self) -> list[Item]:
         return [item for line, item in self._items if line.checkState(0) == _TICKED]
@@ -204,6 +215,9 @@ class SharingDialog(Dialog):
     def _pack(self, target: Path) -> None:
         contents, items, keys, stop = self._contents, self._chosen(), self._secret(), self._stop
         assert contents
+        if not self._with_cases:
+            contents = replace(contents, project=edits.changed(contents.project, tests={}))
+            keys = [key for key in keys if key.place[0] != "tests"]
         if target.resolve() == self._document.path:
             self._failed(StudioError("bad_bundle", "That is the project's own file. Choose another name."))
             return

@@ -72,11 +72,13 @@ class Serving(QObject):
 
     @property
     def is_behind(self) -> bool:
-        """Whether the project has changed since, in more than where its cards and notes stand."""
+        """Whether the project has changed since, in more than its looks and its test cases."""
         if self.offer is None or not self.is_of_open_project:
             return False
         served, now = self.offer.project, self._document.project
-        is_same = changed(now, layout=served.layout, sticky_notes=served.sticky_notes) == served
+        is_same = (
+            changed(now, layout=served.layout, sticky_notes=served.sticky_notes, tests=served.tests) == served
+        )
         return not is_same or self.offer.file != self._document.file
 
     def start(self, job: Job, *, is_public: bool, rehearses: bool, port: int) -> None:

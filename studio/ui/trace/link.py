@@ -17,7 +17,7 @@ from studio.ui.trace.waterfall import Waterfall
 from studio.ui.widgets import shortened
 
 _SETTINGS = 0
-_LOOKS = ("layout", "sticky_notes")
+_LOOKS = ("layout", "sticky_notes", "tests")
 _URGENCY = {"skipped": -1, "failed": 1, "paused": 2, "waiting": 2}
 
 
