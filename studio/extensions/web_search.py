@@ -11,7 +11,7 @@ from studio.extensions.desk import Desk
 from studio.extensions.kind import Answer, Arguments, ExtensionKind, ExtensionSettings, Tool, ToolError
 from studio.extensions.reach.settings import rehearsed
 from studio.nodes.web.calling import Access, Request
-from studio.project.catalogue import Settings, setting
+from studio.project.catalogue import Settings, later_setting, setting
 from studio.project.check_models import host_of, origin_of
 from studio.project.format import Node
 from studio.project.wants import Want
@@ -58,8 +58,15 @@ class SearchSettings(ExtensionSettings, _Service):
         advanced=True,
         only_if=_FOR_BRAVE,
     )
+    later: bool = later_setting()
+
+    def gap(self) -> str:
+        is_open = self.later and self.service == "searxng" and not self.address.strip()
+        return "Enter the address of a SearXNG server, or choose Brave Search." * is_open
 
     def flaws(self, node: Node) -> Iterator[str]:
+        if self.gap():
+            return
         if self.service == "brave":
             if not (self.key or self.key_env):
                 yield "has no key for Brave Search. Enter one, which you get at brave.com/search/api."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from studio.extensions.desk import Workplace
 from studio.extensions.reach.guard import site_in
 from studio.nodes.kind import NodeKind, Result, Step
-from studio.project.catalogue import Known, Settings, setting
+from studio.project.catalogue import Known, Settings, later_setting, setting
 from studio.project.check_models import origin_of
 from studio.project.format import Node
 from studio.project.wants import Want
@@ -51,9 +51,17 @@ class FeedsSettings(Settings):
         row="server",
         advanced=True,
     )
+    later: bool = later_setting()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.sources and not any(map(str.strip, self.paths))
+
+    def gap(self) -> str:
+        return "Add the addresses of your feeds or pages." * (self.later and self.is_empty)
 
     def flaws(self, node: Node) -> Iterator[str]:
-        if not self.sources and not any(map(str.strip, self.paths)):
+        if self.is_empty and not self.later:
             yield "has nothing to read. Add the address of a feed or a page."
         if len(self.sources) > MAX_SOURCES:
             yield f"has more than {MAX_SOURCES} addresses. Share them among several Feeds steps."
@@ -81,7 +89,7 @@ class FeedsSettings(Settings):
 
 
 async def run(step: Step, settings: FeedsSettings) -> Result:
-    request = settings.model_dump(mode="json") | {
+    request = settings.model_dump(mode="json", exclude={"later"}) | {
         "sources": list(dict.fromkeys(source.whole for source in settings.sources)),
         "paths": [path.strip() for path in settings.paths if path.strip()],
     }

@@ -11,7 +11,7 @@ from studio.extensions.mail.settings import AccountSettings
 from studio.nodes.approval import answer_schema
 from studio.nodes.effects import ask, made, note
 from studio.nodes.kind import EffectFailed, NodeKind, PassedOver, Result, Step
-from studio.project.catalogue import Known, Settings, setting
+from studio.project.catalogue import Known, Settings, later_setting, setting
 from studio.project.format import Node
 from studio.providers.rehearsal import LABEL
 from studio.values import Json, as_text, one_line
@@ -93,6 +93,11 @@ class MailSettings(Settings):
         only_if={"action": ["send"]},
     )
     cc: str = setting("", "Copy to (Cc)", editor="template", short=True, advanced=True, only_if=_WRITING)
+    later: bool = later_setting(only_if={"action": ["send"]})
+
+    def gap(self) -> str:
+        is_open = self.later and self.action == "send" and not (self.message.strip() or self.to.strip())
+        return "Enter the address that it sends to." * is_open
 
     def caption(self) -> str:
         sends = "Sends, if you agree" if self.ask else "Sends unasked"
@@ -107,7 +112,7 @@ class MailSettings(Settings):
             yield "has no label to give. Enter one."
         if self.action in ("draft", "send") and self.message.strip() and self.to.strip():
             yield "has both a message to reply to and a recipient. A reply goes to the sender, so empty 'To'."
-        if self.action == "send" and not (self.message.strip() or self.to.strip()):
+        if self.action == "send" and not (self.message.strip() or self.to.strip() or self.later):
             yield "has nobody to send to. Enter an address, or a message to reply to."
 
     def result_fields(self) -> tuple[str, ...] | None:

@@ -8,7 +8,7 @@ from studio.extensions.desk import Workplace
 from studio.nodes.approval import answer_schema
 from studio.nodes.effects import ask, note
 from studio.nodes.kind import NodeKind, PassedOver, Result, Step
-from studio.project.catalogue import Known, Settings, setting
+from studio.project.catalogue import Known, Settings, later_setting, setting
 from studio.project.format import Node
 from studio.project.wants import Want
 from studio.values import Json, as_text
@@ -43,9 +43,14 @@ class PostSettings(Settings):
     max_messages: int = setting(
         10, "Most messages", "If the text needs more, nothing is posted.", ge=1, le=100, advanced=True
     )
+    later: bool = later_setting()
+
+    def gap(self) -> str:
+        is_open = self.later and not (self.key or self.key_env)
+        return "Make an incoming webhook in your chat, and enter its address." * is_open
 
     def flaws(self, node: Node) -> Iterator[str]:
-        if not (self.key or self.key_env):
+        if not (self.key or self.key_env or self.later):
             yield "has no webhook address. Make an incoming webhook in your chat, and enter its address."
         elif self.holds_key():
             yield "has its webhook's address written in the project. Store it as its key instead."

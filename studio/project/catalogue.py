@@ -71,6 +71,10 @@ class Settings(BaseModel):
         """What keeps the node from running. Each follows its title, and ends with the remedy."""
         return ()
 
+    def gap(self) -> str:
+        """What to do about a connection that was left for later and is still empty. Its lack is no flaw."""
+        return ""
+
     def field_types(self) -> Sequence["Known"]:
         """What each of the `result_fields` holds."""
         return [Known(name) for name in self.result_fields() or ()]
@@ -147,6 +151,12 @@ def setting(default: Any, title: str, description: str = "", **hints: Any) -> An
     """
     bounds = {name: hints.pop(name) for name in ("ge", "gt", "le", "max_length") if name in hints}
     return Field(default, title=title, description=description, json_schema_extra=hints, **bounds)
+
+
+def later_setting(**hints: Any) -> Any:
+    """For a kind that has a `gap`."""
+    meaning = "While it is not connected, the team can be checked and rehearsed, but not run."
+    return setting(False, "May be connected later", meaning, advanced=True, **hints)
 
 
 def hints_of(field: FieldInfo) -> Mapping[str, Any]:

@@ -19,7 +19,7 @@ from studio.project.expressions import Path
 from studio.project.file import explain
 from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team, Trigger
 from studio.project.plan import as_template, extension_settings, settings_of, teams_used
-from studio.project.problem import Problem, suggest
+from studio.project.problem import NOT_CONNECTED, Problem, suggest
 from studio.project.triggers import TRIGGERS, trigger_settings
 from studio.values import Json
 
@@ -45,7 +45,18 @@ def check(project: Project, catalogue: Catalogue, only: str | None = None) -> li
     for name in project.triggers if only is None else ():
         # A run by hand does not need them, so they stop only the switching on.
         problems += (replace(problem, severity="warning") for problem in trigger_problems(project, name))
-    return sorted(map(reworded, problems), key=lambda problem: problem.severity != "error")
+    return sorted(map(reworded, _each_gap_once(problems)), key=lambda problem: problem.severity != "error")
+
+
+def _each_gap_once(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """An extension is connected once, however many nodes use it."""
+    told: set[str] = set()
+    for problem in problems:
+        if problem.code == NOT_CONNECTED and problem.extension:
+            if problem.extension in told:
+                continue
+            told.add(problem.extension)
+        yield problem
 
 
 def trigger_problems(project: Project, name: str) -> Iterator[Problem]:
@@ -116,6 +127,7 @@ def _node_problems(project: Project, team: Team, node_id: str, catalogue: Catalo
     yield from _unused_settings(node, settings, title)
     for flaw in settings.flaws(node):
         yield Problem("error", "bad_settings", f"{title} {flaw}")
+    yield from _gap_problems(settings, title)
     yield from sight_problems(project, settings, title)
     yield from tool_problems(project, node, settings, title, catalogue)
     yield from attachment_problems(team, node_id, catalogue)
@@ -157,9 +169,16 @@ def _extension_problems(
         else:
             yield from _unknown_keys([key], Extension.model_fields, subject, ())
     yield from (Problem("error", "bad_settings", f"{subject} {flaw}") for flaw in settings.flaws(node))
+    yield from _gap_problems(settings, subject)
     yield from _called_problems(project, settings, subject)
     for _, model in settings.holding("model"):
         yield from model_problems(project, model, subject) if model else ()
+
+
+def _gap_problems(settings: Settings, subject: str) -> Iterator[Problem]:
+    if remedy := settings.gap():
+        message = f"{subject} is still to be connected, so the team can only be rehearsed. {remedy}"
+        yield Problem("warning", NOT_CONNECTED, message)
 
 
 def _called_problems(project: Project, settings: Settings, subject: str) -> Iterator[Problem]:

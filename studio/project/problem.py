@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+NOT_CONNECTED = "not_connected"
+"""The one warning that stops a run, unless that is a rehearsal."""
 _ALIKE = 0.7
 _CLEAR_LEAD = 0.12
 
@@ -12,7 +14,7 @@ _CLEAR_LEAD = 0.12
 @dataclass(frozen=True)
 class Problem:
     severity: Literal["error", "warning"]
-    """An error stops a run from starting; a warning does not."""
+    """An error stops a run from starting; a warning does not, except for `NOT_CONNECTED`."""
     code: str
     message: str
     """For somebody who has the file before them."""
@@ -33,6 +35,9 @@ class Problem:
     def words(self) -> str:
         """For somebody who has the window before them: titles and labels, not ids and keys."""
         return self.plain or self.message
+
+    def stops(self, *, rehearsal: bool) -> bool:
+        return self.severity == "error" or (self.code == NOT_CONNECTED and not rehearsal)
 
     @property
     def is_loose_end(self) -> bool:

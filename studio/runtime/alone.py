@@ -130,7 +130,9 @@ def alone(project: Project, name: str, node_id: str, given: Surroundings) -> Alo
     stand_ins = {(trial, one) for one, node in nodes.items() if node.kind == STAND_IN}
     problems = check(whole, CATALOGUE, only=trial)
     if errors := [
-        one for one in problems if one.severity == "error" and (one.team, one.node) not in stand_ins
+        one
+        for one in problems
+        if one.stops(rehearsal=whole.rehearsal) and (one.team, one.node) not in stand_ins
     ]:
         raise InvalidProjectError(errors)
     return Alone(Job(whole, trial), gave[given.entry]["value"], pins, tried)

@@ -174,7 +174,7 @@ class Window(QMainWindow):
                 place = Selection(chip=Chip(problem.node, problem.extension))
             self.document.select(Selection.edge(problem.edges[-1]) if problem.edges else place, problem.team)
             self.canvas.reveal_selection()
-        self.canvas.announce(problem.words if problem.severity == "error" else "")
+        self.canvas.announce(problem.words if problem.stops(rehearsal=False) else "")
 
     def set_theme(self, choice: str) -> None:
         self.theme_choice = choice

@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 from typing import Literal
 
 from studio.extensions.kind import ExtensionSettings
-from studio.project.catalogue import setting
+from studio.project.catalogue import later_setting, setting
 from studio.project.format import Node
 from studio.project.wants import Want
 
@@ -56,14 +56,18 @@ class KnowledgeSettings(ExtensionSettings):
         advanced=True,
         only_if={"match": ("hybrid",)},
     )
+    later: bool = later_setting()
 
     @property
     def sources(self) -> list[str]:
         """A blank row must not stand for the project's whole folder."""
         return list(dict.fromkeys(path.strip() for path in self.paths if path.strip()))
 
+    def gap(self) -> str:
+        return "Add the files or folders that hold your documents." * (self.later and not self.sources)
+
     def flaws(self, node: Node) -> Iterator[str]:
-        if not self.sources:
+        if not (self.sources or self.later):
             yield "has no documents. Add a file or a folder."
 
     def wants(self) -> list[Want]:

@@ -15,7 +15,7 @@ from studio.extensions.mail.presets import (
     Security,
     Server,
 )
-from studio.project.catalogue import setting
+from studio.project.catalogue import later_setting, setting
 from studio.project.check_models import host_of, is_this_computer, origin_of
 from studio.project.format import Node
 from studio.project.wants import Want
@@ -121,6 +121,7 @@ class AccountSettings(ExtensionSettings):
         advanced=True,
         only_if=_BY_PASSWORD,
     )
+    later: bool = later_setting()
 
     @property
     def is_folder(self) -> bool:
@@ -181,7 +182,13 @@ class AccountSettings(ExtensionSettings):
             return PureWindowsPath(self.folder.strip()).name
         return self.address.strip().partition("@")[2]
 
+    def gap(self) -> str:
+        is_open = self.later and not (self.is_folder or self.address.strip())
+        return "Choose your mail provider, enter your address and sign in." * is_open
+
     def flaws(self, node: Node) -> Iterator[str]:
+        if self.gap():
+            return
         if not address_in(self.address) and (self.address.strip() or not self.is_folder):
             yield "has no valid mail address. Enter yours, such as you@example.com."
         for number, line in enumerate(self.allowed if self.may_send else (), 1):
@@ -214,6 +221,8 @@ class AccountSettings(ExtensionSettings):
             yield "needs the addresses of the sign-in page and of the tokens. Enter both, with https://."
 
     def wants(self) -> Iterator[Want]:
+        if self.gap():
+            return
         if self.is_folder:
             if folder := self.folder.strip():
                 yield Want("write", folder)

@@ -31,7 +31,8 @@ _TROUBLES = (StepError, StudioError, ToolError)
 
 async def gather(place: Workplace, request: Json) -> Json:
     sources, stand_ins = request["sources"], []
-    if sources and place.project.rehearsal:
+    # With neither sources nor paths, it is still to be connected.
+    if (sources or not request["paths"]) and place.project.rehearsal:
         place.warnings.append(f"{place.name} fetched nothing, because this is a rehearsal.")
         sources, stand_ins = [], [Story("rehearsal", f"{LABEL} A stand-in story", "", "", "", place.name)]
     turns = asyncio.Semaphore(_AT_ONCE)
