@@ -14,7 +14,7 @@ from studio.providers import rehearsal
 from studio.values import as_text
 
 DEFAULT = "default"
-_RESERVED = (DEFAULT, ERROR_PORT, EXHAUSTED_PORT, "out", "members", "undo")
+RESERVED = (DEFAULT, ERROR_PORT, EXHAUSTED_PORT, "out", "members", "undo")
 
 
 class Route(Settings):
@@ -42,12 +42,12 @@ class RouterSettings(Settings):
     model: str = setting(DEFAULT_MODEL, "Model", editor="model", only_if={"by": ["model"]})
 
     def own_ports(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(one.name for one in self.routes if one.name not in ("", *_RESERVED)))
+        return tuple(dict.fromkeys(one.name for one in self.routes if one.name not in ("", *RESERVED)))
 
     def flaws(self, node: Node) -> Iterator[str]:
         yield from name_flaws([route.name for route in self.routes], "route")
         for route in self.routes:
-            if route.name in _RESERVED:
+            if route.name in RESERVED:
                 yield f"has a route called '{route.name}', which is the name of a port. Rename it."
             elif self.by == "rules" and route.name and not route.when.strip():
                 yield f"has no rule for the route '{route.name}'. Give it one, or let a model choose."

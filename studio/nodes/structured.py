@@ -42,7 +42,7 @@ async def decide(
     for _ in range(most_calls):
         reply: Reply = (await step.do(chat(model, request, label)))[0]
         text = text_of(reply["message"])
-        values = [_with_nulls(value, schema) for value in _objects_in(text)]
+        values = [_with_nulls(value, schema) for value in objects_in(text)]
         misfits = [_misfit(value, schema) for value in values]
         fitting = [value for value, misfit in zip(values, misfits, strict=True) if not misfit]
         if fitting and all(value == fitting[0] for value in fitting):
@@ -64,7 +64,7 @@ async def decide(
     )
 
 
-def _objects_in(text: str) -> Iterator[Json]:
+def objects_in(text: str) -> Iterator[Json]:
     """A model that is not held to a schema tends to put words or a code fence around its answer."""
     decoder, end = json.JSONDecoder(strict=False), 0
     for _ in range(_MOST_OBJECTS):

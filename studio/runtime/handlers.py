@@ -17,7 +17,7 @@ from studio.nodes.imported import target
 from studio.nodes.kind import Receipt
 from studio.project.format import Model
 from studio.providers.builtin.library import Library
-from studio.providers.chat import OnFragment
+from studio.providers.chat import ChatRequest, OnFragment, Reply
 from studio.runtime.extension_work import ExtensionWork, Setting
 from studio.runtime.home import Home
 from studio.runtime.job import Job
@@ -144,6 +144,12 @@ class Handlers:
 
     async def drop(self, key: Hashable) -> None:
         await self._lasting.drop(key)
+
+    async def chat(self, model: Model, request: ChatRequest, title: str) -> Reply:
+        """One attempt that belongs to no run."""
+        reply, _ = await self._models.chat(model, request, None, title, lambda channel, piece: None)
+        hidden: Reply = self.without_keys(reply)
+        return hidden
 
     async def embed(self, model: Model, texts: Sequence[str]) -> list[list[float]]:
         return await self._models.embed(model, texts)

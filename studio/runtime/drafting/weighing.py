@@ -1,0 +1,70 @@
+"""Decides between a model's plan and the keywords' plan, and says what neither could place."""
+
+import re
+
+from studio.runtime.drafting.cues import Reading
+from studio.runtime.drafting.plan import Plan, Task, as_prose
+from studio.runtime.drafting.settling import AFTER_WORK
+
+_SAFEGUARDS = ("guard", "approve")
+_DOUBTFUL = ("summarise", "answer", *AFTER_WORK)
+"""A small model says the first two of whatever it does not understand, and the rest have consequences."""
+
+
+def weighed(
+    answer: Plan | None, reading: Reading, description: str, *, is_small: bool
+) -> tuple[Plan, list[str]]:
+    """A model's plan stands if all its steps quote the description, unless the model is a small one."""
+    cued = reading.plan
+    if answer is None:
+        return _with_the_rest(cued, reading.unread, description)
+    quoted = [task for task in answer.tasks if _stands_in(task.words, description)]
+    if not is_small and len(quoted) == len(answer.tasks):
+        # Leaving one of these out would do more harm than one too many.
+        kept = [task for task in cued.tasks if task.do in _SAFEGUARDS and not answer.task(task.do)]
+        beyond = tuple(words for words in answer.beyond if _stands_in(words, description))
+        return answer._replace(tasks=(*answer.tasks, *kept), beyond=beyond), []
+    tasks = [_with_names(task, answer, description) for task in cued.tasks]
+    unread = list(reading.unread)
+    for task in quoted:
+        clause = next((one for one in reading.unread if _stands_in(task.words, one)), None)
+        if clause and not cued.task(task.do) and task.do not in _DOUBTFUL:
+            tasks.append(_with_names(Task(task.do, as_prose(clause)), answer, description))
+            unread = [one for one in unread if one != clause]
+    tasks.sort(key=lambda task: _bare(description).find(_bare(task.words)))
+    is_apt = bool(set(_bare(answer.name).split()) & set(_bare(description).split()))
+    return _with_the_rest(cued._replace(tasks=tuple(tasks), name=answer.name * is_apt), unread, description)
+
+
+def _bare(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _stands_in(words: str, text: str) -> bool:
+    return bool(_bare(words)) and _bare(words) in _bare(text)
+
+
+def _with_names(task: Task, answer: Plan, description: str) -> Task:
+    """A small model tends to copy the names of the prompt's examples."""
+    if task.names or task.do in AFTER_WORK or not (own := answer.task(task.do)):
+        return task
+    names = tuple(name for name in own.names if _stands_in(name, description))
+    return task._replace(names=names if len(names) > (task.do == "sort") else ())
+
+
+def _with_the_rest(plan: Plan, unread: list[str], description: str) -> tuple[Plan, list[str]]:
+    """Words that name no step mostly say how to work, so the agents are told them."""
+    told = [at for at, task in enumerate(plan.tasks) if task.do not in ("guard", *AFTER_WORK)]
+    if not told and (unread or not plan.tasks):
+        note = (
+            "No particular step was recognised in your words, so one agent has them as its instructions. "
+            "Name steps in English, such as “sort”, “summarise” or “send”, or use a stronger model."
+        )
+        write = Task("write", as_prose(". ".join(unread) or description))
+        return plan._replace(tasks=(*plan.tasks, write)), [note] * (not plan.tasks)
+    tasks = [
+        task._replace(words=". ".join([task.words, *unread])) if at in told else task
+        for at, task in enumerate(plan.tasks)
+    ]
+    notes = [f"“{as_prose(one)}” has no step of its own, and went into the instructions." for one in unread]
+    return plan._replace(tasks=tuple(tasks)), notes
