@@ -1,6 +1,8 @@
 """Builds the project that a plan stands for. Whatever the plan, it passes `check`."""
 
+import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from studio.project.format import DEFAULT_MODEL, FORMAT, MAIN, Model, Project
 from studio.project.layout import laid_out
@@ -21,11 +23,12 @@ _AS_TEXT = {
 }
 _MOST_ITEMS = {"mail": 50, "feeds": 500, "files": 500, "list": 500}
 _LONGEST_NAME = 40
+_BREAK = r"(?=\s(?:and|or|to|for|from|with|in|into|on|as|by|about|using|that|when)\s)"
 
 
 def built(given: Plan, description: str, model: Model) -> Draft:
     plan, notes = settled(given)
-    plan = plan._replace(name=as_name(plan.name or description, _LONGEST_NAME) or "Draft")
+    plan = plan._replace(name=as_name(plan.name, _LONGEST_NAME) or _name_for(plan, description))
     whole = Whole(plan)
     main = _source(whole)
     deliveries = [task for task in plan.tasks if task.do in DELIVERIES]
@@ -51,6 +54,14 @@ def built(given: Plan, description: str, model: Model) -> Draft:
     )
     notes += (f"No step was drafted for “{words}”." for words in dict.fromkeys(plan.beyond))
     return Draft(laid_out(project, CATALOGUE), whole.steps, whole.gaps, notes)
+
+
+def _name_for(plan: Plan, description: str) -> str:
+    """The start of the words for its first work, as far as a break in the sentence."""
+    words = next((task.words for task in plan.tasks if task.words and task.do != "guard"), description)
+    phrases = re.split(_BREAK, re.split(r"[.,;:]\s", words)[0])
+    fitting = [start for start in accumulate(phrases) if len(start) <= _LONGEST_NAME]
+    return as_name(fitting[-1] if fitting else words, _LONGEST_NAME) or "Draft"
 
 
 def _source(whole: Whole) -> Sketch:

@@ -43,7 +43,7 @@ def _actions_in(words: str, reads: Source) -> list[Action]:
         if do in found:
             found = {other: at for other, at in found.items() if other not in weaker}
     # Nearly every request has a word for writing or finding, so those count only where nothing else does.
-    if any(do not in ("write", "guard", *AFTER_WORK) for do in found):
+    if any(do not in ("write", "guard", "review", *AFTER_WORK) for do in found):
         found.pop("write", None)
     elif (match := re.search(keywords.FINDING, words)) and len(names_for("extract", words, ())) > 1:
         found = {"extract": match.start()} | {do: at for do, at in found.items() if do != "write"}

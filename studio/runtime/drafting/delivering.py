@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from studio.project.format import MAIN
 from studio.runtime.drafting.plan import Task
-from studio.runtime.drafting.settling import ASKING, listed
+from studio.runtime.drafting.settling import AFTER_WORK, ASKING, listed
 from studio.runtime.drafting.sketch import Sketch, result_of, tag
 from studio.runtime.drafting.work import OTHER, fields_of
 
@@ -24,15 +25,16 @@ def draw_approval(sketch: Sketch) -> None:
 def draw_deliveries(sketch: Sketch, tasks: Sequence[Task]) -> None:
     """Each gets the same result and asks for itself, so that turning one down leaves the others alone."""
     is_mail = sketch.whole.plan.reads == "mail"
-    names_category = bool(sketch.router) and (is_mail or sketch.is_changed)
-    if not (tasks or names_category):
+    names_category = bool(sketch.router) and (is_mail or sketch.is_changed or bool(tasks))
+    # The main team's record is its answer, but an item's goes into a text.
+    if not (tasks or names_category or (sketch.record and sketch.name != MAIN)):
         return
-    # Only the label is news about a mail that nothing has worked on.
+    # Only the category is news about what nothing has worked on.
     shows_result = sketch.is_changed or not names_category
     if len(sketch.tails) > 1 and tasks:
         sketch.add("Result", "template")
-    result = tag(result_of(sketch.tails[0]) if tasks else "input")
-    parts = [*[_category(sketch)] * names_category, *[result] * shows_result]
+    result = _readable(sketch, result_of(sketch.tails[0]) if tasks else "input")
+    parts = [*[f"Sorted as {_category(sketch)}."] * names_category, *[result] * shows_result]
     ends = [] if any(not task.names for task in tasks) else list(sketch.tails)
     for task in tasks:
         only = f", only if it is sorted as {listed(task.names, 'or')}" * bool(task.names)
@@ -47,11 +49,25 @@ def draw_deliveries(sketch: Sketch, tasks: Sequence[Task]) -> None:
     sketch.add("Outcome", "template", text="\n\n".join(parts))
 
 
+def _readable(sketch: Sketch, value: str) -> str:
+    """A template that gives a record as a line for each field, where the default would be JSON."""
+    if not (extract := _ending_extraction(sketch)):
+        return tag(value)
+    fields = fields_of(extract).items()
+    return "\n".join(f"{name}: " + tag(f"{value}.{field}") for field, name in fields)
+
+
+def _ending_extraction(sketch: Sketch) -> Task | None:
+    """If so, what is delivered is a record."""
+    work = [task for task in sketch.whole.plan.tasks if task.do not in ("review", *AFTER_WORK)]
+    return work[-1] if sketch.record and work[-1].do == "extract" else None
+
+
 def _category(sketch: Sketch) -> str:
     cases = (
         f"if details.{sketch.router}.route == '{route}' %}}{name}" for name, route in sketch.routes.items()
     )
-    return "Sorted as {% " + "{% el".join(cases) + "{% else %}" + OTHER + "{% endif %}."
+    return "{% " + "{% el".join(cases) + "{% else %}" + OTHER + "{% endif %}"
 
 
 def _delivery(sketch: Sketch, task: Task) -> tuple[str, str, str]:
@@ -61,27 +77,33 @@ def _delivery(sketch: Sketch, task: Task) -> tuple[str, str, str]:
         "{{ ', as you edited it' if details.NODE.edited else '' }}."
         "{% else %}Not sent. {{ results.NODE.reason }}{% endif %}"
     )
+    text = _readable(sketch, "input")
     match task.do:
         case "table":
             return _table(sketch), "Add a row to your table", "Rows added: {{ details.NODE.added or 0 }}."
         case "save_draft":
-            node = _mail(sketch, "Save draft", action="draft", message="{{ request }}")
+            node = _mail(sketch, "Save draft", action="draft", message="{{ request }}", text=text)
             outcome = "{{ 'Saved as a draft.' if results.NODE.to else 'No draft was saved.' }}"
             return node, "Save the reply among your drafts", outcome
         case "reply":
             return (
-                _mail(sketch, "Ask me, then reply", action="send", message="{{ request }}"),
+                _mail(sketch, "Ask me, then reply", action="send", message="{{ request }}", text=text),
                 "Send the reply",
                 mailed,
             )
         case "send":
             node = _mail(
-                sketch, "Ask me, then send", action="send", subject=sketch.whole.plan.name, later=True
+                sketch,
+                "Ask me, then send",
+                action="send",
+                subject=sketch.whole.plan.name,
+                text=text,
+                later=True,
             )
             sketch.leave_open(node, "Enter the address that “Ask me, then send” sends to.")
             return node, "Send it by mail", mailed
         case _:
-            node = sketch.add("Ask me, then post", "post", after=[], later=True)
+            node = sketch.add("Ask me, then post", "post", after=[], text=text, later=True)
             sketch.leave_open(node, "Give “Ask me, then post” the address of your chat's incoming webhook.")
             outcome = (
                 "{% if details.NODE.messages %}Posted."
@@ -96,19 +118,18 @@ def _mail(sketch: Sketch, title: str, **settings: Any) -> str:
 
 def _table(sketch: Sketch) -> str:
     plan = sketch.whole.plan
-    work = [task.do for task in plan.tasks if task.do not in ("review", "approve", "combine")]
     columns: dict[str, str] = {}
     if plan.reads != "text":
         caption = CAPTIONS.get(plan.reads)
         columns[caption.title() if caption else "Item"] = tag(f"request.{caption}" if caption else "request")
     if sketch.router:
-        columns["Category"] = _category(sketch).removeprefix("Sorted as ").removesuffix(".")
+        columns["Category"] = _category(sketch)
     # The fields as they arrive have the corrections of whoever approved them.
-    is_record = work[: work.index("table")][-1:] == ["extract"]
+    is_record = bool(_ending_extraction(sketch))
     if extract := plan.task("extract"):
         record = "input" if is_record else result_of(sketch.record)
         columns = {name: one for name, one in columns.items() if name == "Category"}
-        columns |= {name: tag(f"{record}['{field}']") for field, name in fields_of(extract).items()}
+        columns |= {name: tag(f"{record}.{field}") for field, name in fields_of(extract).items()}
     if not is_record and (sketch.is_changed or plan.reads != "list"):
         columns.setdefault("Text", tag("input"))
     node = sketch.add(

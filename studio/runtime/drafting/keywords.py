@@ -36,12 +36,15 @@ FORBIDDEN = (
 SOURCES: dict[Source, str] = {
     "mail": _any(
         r"inbox|mailbox|gmail",
-        rf"(?:unread|incoming|each|every|support|customer) {_MAILS}",
+        rf"(?:unread|incoming|each|every) {_MAILS}|(?:support|customer) e-?mails",
         rf"(?:sort|read|check|triage|label|classif|categori|answer|repl|respond|scan|summari|through)\w*{_NEAR}"
-        rf"(?<!an )(?<!this )(?<!and )(?<!by ){_MAILS}",
+        rf"(?<!an )(?<!this )(?<!and )(?<!by )(?<!customer ){_MAILS}",
         rf"{_MAILS} (?:arrives?|comes? in)|(?:arrives?|comes? in|receive|get) (?:by|via|an?) {_MAILS}",
     ),
-    "feeds": _any(r"rss|atom|(?:news|my|our|the|some|\w+ing) ?feeds?|blogs|news (?:sites|sources)|headlines"),
+    "feeds": _any(
+        r"rss|atom|(?:news|my|our|the|some|\w+ing) ?feeds?|blogs|news (?:sites|sources)|headlines",
+        rf"(?:watch|monitor)\w*{_NEAR}(?:web ?)?(?:sites|pages)",
+    ),
     "files": _any(
         r"(?<!from a )(?<!from the )(?<!from my )(?<!from our )(?:folder|directory)",
         r"(?:each|every|all(?: the| my| our)?) (?:files?|pdfs?|scans?)",
@@ -49,7 +52,7 @@ SOURCES: dict[Source, str] = {
     ),
     "list": _any(
         r"(?:in|of|on|from|take|takes|given|through|for) (?:a|the|my|this|our) list",
-        r"(?:each|every) (?:line|item)",
+        r"(?:each|every) (?:line|item)|(?:csv|list) of .* for each",
     ),
 }
 STARTS: dict[Start, str] = {
@@ -75,9 +78,12 @@ ACTIONS: dict[Action, str] = {
     "sort": _any(
         r"sort\w*|classif\w+|categori[sz]\w+|triag\w+|prioriti[sz]\w+|routes?|routing",
         rf"(?:label|tag|flag|mark|file|rate)s?{_NEAR}(?:as|by|under)",
-        r"(?:decide|tell|determine|detect)s? (?:me )?(?:whether|if)",
+        r"(?:decide|tell|determine|detect|check)s? (?:me )?(?:whether|if)",
     ),
-    "answer": _any(rf"(?:from|using|with|on|in|about|against|consult\w*|search\w*){_NEAR}(?:{_DOCUMENTS})"),
+    "answer": _any(
+        rf"(?:from|using|with|on|in|about|against|ask|consult\w*|search\w*){_NEAR}(?:{_DOCUMENTS})",
+        rf"answer\w*{_NEAR}(?:from|based on) (?:the|my|our)",
+    ),
     "extract": _any(r"extract\w*|(?:pull|pick)s? out|parses?"),
     "summarise": _any(
         r"summar\w+|sums? up|digest|condense\w*|shorten\w*|gist|recap|tl;?dr|(?:key|main) points"

@@ -34,7 +34,9 @@ def names_for(do: Action, clause: str, categories: Sequence[str]) -> tuple[str, 
     lists = [_list_at(clause[lead.end() :]) for lead in re.finditer(f"(?i){_LEADS[do]}", clause)]
     # Of equally long lists, the last has the fewest words before its first name.
     longest = max(reversed(lists), key=len, default=())
-    return longest if len(longest) > 1 or do in ("translate", "extract") else ()
+    # "By urgency" names no category, but "whether it is spam" does.
+    may_be_one = do in ("translate", "extract") or re.search(r"(?i)\b(?:whether|if)\b", clause)
+    return longest if len(longest) > 1 or may_be_one else ()
 
 
 def _list_at(text: str) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ def weighed(
     if not is_small and len(quoted) == len(answer.tasks):
         # Leaving one of these out would do more harm than one too many.
         kept = [task for task in cued.tasks if task.do in _SAFEGUARDS and not answer.task(task.do)]
-        beyond = tuple(words for words in answer.beyond if _stands_in(words, description))
+        beyond = tuple(words for words in answer.beyond if _stands_in(words, description)) or cued.beyond
         return answer._replace(tasks=(*answer.tasks, *kept), beyond=beyond), []
     tasks = [_with_names(task, answer, description) for task in cued.tasks]
     unread = list(reading.unread)
