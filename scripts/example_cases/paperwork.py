@@ -113,7 +113,9 @@ _GERMAN = {
     "Check the plug.": "Prüfen Sie den Stecker.",
     "There are white flakes in the water.": "Im Wasser sind weiße Flocken.",
     "Clean the kettle with vinegar.": "Reinigen Sie den Wasserkocher mit Essig.",
-    "For spare parts, see <g1>our help pages</g1>.": "Ersatzteile finden Sie auf <g1>unseren Hilfeseiten</g1>.",
+    "For spare parts, see <g1>our help pages</g1>.": (
+        "Ersatzteile finden Sie auf <g1>unseren Hilfeseiten</g1>."
+    ),
 }
 
 

@@ -77,7 +77,8 @@ ASSISTANT = Example(
         ),
         on(
             "Give the main facts",
-            say="- Solar works only by day, and fits on a roof.\n- Wind also works at night, but needs open sites.",
+            say="- Solar works only by day, and fits on a roof.\n"
+            "- Wind also works at night, but needs open sites.",
         ),
         on("then state the result", "5*5", say=use("calculator", expression="5*5")),
         on("then state the result", "5*5", "25", say="5*5 is 25."),
@@ -91,7 +92,8 @@ ASSISTANT = Example(
         on(
             _WRITES,
             "sum is missing",
-            say="Solar fits on a roof but works only by day. Wind needs space but works at night too. 5*5 is 25.",
+            say="Solar fits on a roof but works only by day. Wind needs space but works at night too. "
+            "5*5 is 25.",
         ),
         on(_REVIEWS, "too. 5*5 is 25", say={"verdict": "approve", "feedback": ""}),
         on(
@@ -141,7 +143,8 @@ RESEARCH_TEAM = Example(
         on(_PICKS, "eight Sunday", say={"next": "(nobody)", "reasoning": "There is practical advice."}),
         on(
             "Sum up this talk",
-            say="Agreed: there is demand at weekends, and Sundays cost more. Disputed: whether the sales are new. "
+            say="Agreed: there is demand at weekends, and Sundays cost more. "
+            "Disputed: whether the sales are new. "
             "Next: try eight Sunday mornings, and compare each week's profit.",
         ),
         ruling(_ADVICE, "Disputed:", "It has all three, and proposes a trial of eight Sundays."),

@@ -16,6 +16,7 @@ from studio.project.edits import rehearsed
 from studio.project.format import MAIN, Project
 from studio.project.overrides import EVERY, with_models
 from studio.project.problem import suggest
+from studio.runtime.bench.carrying import carry_inputs
 from studio.runtime.home import Home
 
 
@@ -31,6 +32,7 @@ class _Loaded(Runnable):
 
     def _for_saving(self, path: Path) -> Project:
         assert self._to_run.file is not None
+        carry_inputs(self._written, self._to_run.file, path)
         return moved(self._written, self._to_run.file, path.absolute())
 
 

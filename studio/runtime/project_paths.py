@@ -31,35 +31,46 @@ class Mention(NamedTuple):
     text: str
 
 
-def with_paths(project: Project, change: Callable[[Mention], str | None]) -> Project:
-    """None takes a path out of its list."""
+def with_paths_in(
+    values: Any,
+    declared: type[Settings],
+    owner: Owner,
+    change: Callable[[Mention], str | None],
+    for_program: bool = False,
+) -> Any:
+    """One part's settings. None takes a path out of its list."""
 
-    def one(owner: Owner, editor: str, text: Any) -> Any:
+    def one(editor: str, text: Any) -> Any:
         is_path = isinstance(text, str) and text.strip() and "\0" not in text
         is_command = is_path and editor == "program" and not {"/", "\\"} & set(text)
         return change(Mention(owner, editor, text)) if is_path and not is_command else text
 
-    def in_settings(owner: Owner, values: Any, declared: type[Settings], for_program: bool = False) -> Any:
-        if not isinstance(values, dict):
-            return values
-        values = dict(values)
-        editors = {key: hints_of(field).get("editor", "") for key, field in declared.model_fields.items()}
-        has_program = "program" in editors.values()
-        for key in (key for key in declared.model_fields if key in values):
-            value, editor = values[key], editors[key]
-            is_list = isinstance(value, list | tuple)
-            if (has_program and key == "args") or (for_program and key == "value"):
-                editor = ARGUMENT
-            if editor in (*PATH_EDITORS, ARGUMENT) and is_list:
-                changed = (one(owner, editor, item) for item in value)
-                values[key] = [item for item in changed if item is not None]
-            elif editor in (*PATH_EDITORS, ARGUMENT):
-                values[key] = one(owner, editor, value) or value
-            elif is_list and (row := rows_of(declared.model_fields[key])):
-                values[key] = [in_settings(owner, item, row, has_program and key == "env") for item in value]
-            elif has_program and key == "env" and isinstance(value, dict):
-                values[key] = {variable: one(owner, ARGUMENT, item) for variable, item in value.items()}
+    if not isinstance(values, dict):
         return values
+    values = dict(values)
+    editors = {key: hints_of(field).get("editor", "") for key, field in declared.model_fields.items()}
+    has_program = "program" in editors.values()
+    for key in (key for key in declared.model_fields if key in values):
+        value, editor = values[key], editors[key]
+        is_list = isinstance(value, list | tuple)
+        if (has_program and key == "args") or (for_program and key == "value"):
+            editor = ARGUMENT
+        if editor in (*PATH_EDITORS, ARGUMENT) and is_list:
+            changed = (one(editor, item) for item in value)
+            values[key] = [item for item in changed if item is not None]
+        elif editor in (*PATH_EDITORS, ARGUMENT):
+            values[key] = one(editor, value) or value
+        elif is_list and (row := rows_of(declared.model_fields[key])):
+            values[key] = [
+                with_paths_in(item, row, owner, change, has_program and key == "env") for item in value
+            ]
+        elif has_program and key == "env" and isinstance(value, dict):
+            values[key] = {variable: one(ARGUMENT, item) for variable, item in value.items()}
+    return values
+
+
+def with_paths(project: Project, change: Callable[[Mention], str | None]) -> Project:
+    """None takes a path out of its list."""
 
     def in_each(
         parts: Mapping[str, _Part], kinds: Mapping[str, Declaration], *place: str
@@ -67,7 +78,9 @@ def with_paths(project: Project, change: Callable[[Mention], str | None]) -> Pro
         found = dict(parts)
         for name, part in parts.items():
             if kind := kinds.get(part.kind):
-                settings = in_settings(Owner((*place, name), part.kind), part.settings, kind.settings)
+                settings = with_paths_in(
+                    part.settings, kind.settings, Owner((*place, name), part.kind), change
+                )
                 found[name] = part if settings == part.settings else edits.changed(part, settings=settings)
         return found
 

@@ -6,9 +6,10 @@ import re
 from typing import NamedTuple
 
 from studio.nodes import only_new
-from studio.project.catalogue import hints_of
+from studio.project.catalogue import Settings
 from studio.project.format import Project
-from studio.runtime.kinds import attached
+from studio.runtime.kinds import NODES, attached
+from studio.runtime.project_paths import ARGUMENT, Mention, Owner, with_paths_in
 from studio.values import Json, as_text, shared_start
 
 HELD = "held_back"
@@ -47,6 +48,8 @@ def comparable(project: Project, handler: str, request: Json, *, exactly: bool =
         return {"model": request["model"], **chat, "messages": list(map(unsigned, chat["messages"]))}
     if handler in ("tool", "extension"):
         return request | {"settings": _settings_of(project, request["extension"], exactly)}
+    if handler == "action" and not exactly:
+        return request | {"request": _wherever(request["request"], NODES[request["kind"]].settings)}
     if handler == only_new.HANDLER:
         return {"keys": [one["key"] for one in request["items"]]}
     return request
@@ -61,12 +64,18 @@ def unsigned(message: Json) -> Json:
 def _settings_of(project: Project, name: str, exactly: bool) -> Json:
     settings = attached(project.extensions[name])[1]
     chosen = settings.model_dump(mode="json", exclude_defaults=True, exclude={"approval"})
-    for key, field in type(settings).model_fields.items() if not exactly else ():
-        # Saving a project elsewhere rewrites its paths.
-        if key in chosen and hints_of(field).get("editor") in ("file", "folder", "paths", "program"):
-            paths = chosen[key] if isinstance(chosen[key], list) else [chosen[key]]
-            chosen[key] = [re.split(r"[/\\]", path.rstrip("/\\"))[-1] for path in paths]
-    return digest(chosen)
+    return digest(chosen if exactly else _wherever(chosen, type(settings)))
+
+
+def _wherever(values: Json, declared: type[Settings]) -> Json:
+    """With only the last name of each path, since saving a project elsewhere rewrites the rest."""
+
+    def last_name(mention: Mention) -> str:
+        if mention.editor == ARGUMENT and (mention.text.startswith(("-", "@")) or "://" in mention.text):
+            return mention.text
+        return re.split(r"[/\\]", mention.text.rstrip("/\\"))[-1]
+
+    return with_paths_in(values, declared, Owner((), ""), last_name)
 
 
 def digest(value: Json) -> str:

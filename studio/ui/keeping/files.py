@@ -13,6 +13,7 @@ from studio.project import edits
 from studio.project.file import ENDING, load, save
 from studio.project.format import Project
 from studio.runtime import grants
+from studio.runtime.bench.carrying import carry_inputs
 from studio.runtime.bundle.limits import is_bundle
 from studio.runtime.versions import Versions
 from studio.ui import paths
@@ -168,6 +169,7 @@ class Files:
         written_at = stamp[0] / 1e9 if (stamp := stamp_of(path)) else None
         try:
             samples = paths.copy_samples(document.project, document.file, path, self._home.samples)
+            inputs = carry_inputs(document.project, document.file, path)
             save(paths.moved(document.project, document.file, path), path)
         except StudioError as error:
             tell(self._window, "The project was not saved", f"{error.message} Your changes are still here.")
@@ -184,6 +186,9 @@ class Files:
         if samples:
             names = ", ".join(sample.as_posix() for sample in samples)
             self.notices.tell(Notices.PASSING, f"It now uses the sample files beside it, in {names}.")
+        elif inputs:
+            names = ", ".join(one.as_posix() for one in inputs)
+            self.notices.tell(Notices.PASSING, f"What its test cases read was copied beside it: {names}.")
         if old and before and old != path:
             self._in_versions(partial(Versions(self._home, path).inherit, old, before))
         self._keep_versions(replaced, document.project, written_at)
