@@ -3,10 +3,11 @@
 import json
 
 from studio import bundled
+from tests.support.drafting import SUPPORT_PLAN, Drafter
 from tests.support.drawing import Counting, click_choice, in_turn
 from tests.support.inspecting import add_check
 from tests.support.model_server import Say
-from tests.support.screens import look
+from tests.support.screens import SIZES, look
 from tests.support.teams import project, system, written
 from tests.support.tracing import Tracer
 
@@ -68,6 +69,18 @@ def test_a_team_is_built_run_rejected_mended_and_approved(launch, server, tmp_pa
     me.click("Approve")
     me.wait_for(lambda: me.answer() == REPLY and me.status() == "Completed")
     assert [system(body)[:12] for body in server.requests] == ["Write a repl", "Write a kind"]
+
+
+def test_a_team_is_drafted_from_a_sentence(blank, server):
+    me = Drafter(blank)
+    me.window.resize(*SIZES["small"])
+    in_turn(server, SUPPORT_PLAN)
+    me.click("Draft with words…")
+    me.click("Sort support emails")
+    me.click("Draft")
+    assert list(me.previewed())[:2] == ["What it does", "Still to connect"]
+    me.open_tab("One message")
+    look(me, "guide-drafting")
 
 
 def test_the_assistant_shares_a_question_among_its_specialists(launch, server, tmp_path):

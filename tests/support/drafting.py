@@ -5,6 +5,18 @@ from PySide6.QtWidgets import QApplication, QListWidget
 from studio.ui.drafting.dialog import DraftDialog
 from tests.support.person import Person
 
+SUPPORT_PLAN = {
+    "reads": "mail",
+    "runs": "by_hand",
+    "steps": [
+        {"words": "Sort support emails by urgency", "do": "sort", "names": ["Urgent", "Normal"]},
+        {"words": "answer from our handbook", "do": "answer", "names": []},
+        {"words": "ask me before sending", "do": "reply", "names": []},
+    ],
+    "name": "Support mail",
+}
+"""What the model makes of the first example."""
+
 
 class Drafter(Person):
     """The dialog is not modal. While it is up, the person attends to it, unless `looks_away`."""

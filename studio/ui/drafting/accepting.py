@@ -7,6 +7,7 @@ from studio.project import edits
 from studio.project.adopting import adopted, earlier_name
 from studio.project.format import DEFAULT_MODEL, MAIN, Project
 from studio.project.in_words import team_title
+from studio.project.presets import REHEARSAL
 from studio.runtime.drafting.draft import Draft, Gap
 from studio.runtime.kinds import CATALOGUE
 from studio.runtime.triggers.register import ids_known, trigger_id
@@ -22,10 +23,13 @@ if TYPE_CHECKING:
 
 
 def as_it_would_be(project: Project, draft: Draft, *, as_new: bool) -> Draft:
-    """A project keeps its default model, whichever one has drafted."""
-    if as_new or DEFAULT_MODEL not in project.models:
-        return draft
-    models = draft.project.models | {DEFAULT_MODEL: project.models[DEFAULT_MODEL]}
+    """A project keeps its default model. A new one gets the model that drafted, if that is a real one."""
+    model = draft.project.models[DEFAULT_MODEL]
+    if not as_new and DEFAULT_MODEL in project.models:
+        model = project.models[DEFAULT_MODEL]
+    elif model.provider == REHEARSAL:
+        model = edits.new_project().models[DEFAULT_MODEL]
+    models = draft.project.models | {DEFAULT_MODEL: model}
     return draft._replace(project=edits.changed(draft.project, models=models))
 
 
@@ -40,7 +44,7 @@ def consequences(project: Project, draft: Draft, *, as_new: bool) -> str:
         if project.triggers:
             said.append("A trigger that is on runs yours until you update it.")
     model = as_it_would_be(project, draft, as_new=as_new).project.models[DEFAULT_MODEL]
-    said.append(f"The draft will use the model “{shortened(short_name(model, DEFAULT_MODEL), 50)}”.")
+    said.append(f"The draft will run on “{shortened(short_name(model, DEFAULT_MODEL), 50)}”.")
     said.append("Accepting starts nothing and grants nothing.")
     return " ".join(said)
 
@@ -52,12 +56,13 @@ def accept(window: "Window", draft: Draft, *, as_new: bool) -> None:
     document.select(Selection(), MAIN)
     before = edits.changed(document.project, models={}) if as_new else document.project
     known, file = ids_known(window.runtime.home), document.path or Path()
+    marked = (*document.pins.all(), *document.breakpoints, *document.faults.all())
     done = adopted(
         before,
-        draft.project,
+        as_it_would_be(before, draft, as_new=as_new).project,
         CATALOGUE,
-        # Pins and breakpoints go by id. Those of the earlier team must still be there after an undo.
-        taken_ids={node for team, node in (*document.pins.all(), *document.breakpoints) if team == MAIN},
+        # Marks go by id. Those of the earlier team must still be there after an undo.
+        taken_ids={node for team, node in marked if team == MAIN},
         is_known_trigger=lambda name: trigger_id(file, name) in known,
     )
     if done.earlier:
@@ -79,8 +84,7 @@ def accept(window: "Window", draft: Draft, *, as_new: bool) -> None:
         for gap in draft.gaps
     ]
     window.show_page("Canvas")
-    show_gaps(window, gaps)
-    window.canvas.fit()
+    show_gaps(window, gaps, [name for name in done.project.triggers if name not in before.triggers])
     if done.earlier:
         kept = team_title(done.earlier)
         window.canvas.announce(f"Your team is kept as “{kept}”, in the list beside “Main team” at the top.")

@@ -13,20 +13,23 @@ from PySide6.QtCore import QObject
 from studio.project.chips import Chip, users_of
 from studio.project.problem import Problem
 from studio.runtime.drafting.draft import Gap
+from studio.runtime.triggers.register import is_on, trigger_id
 from studio.ui.document import Selection
 from studio.ui.drafting.preview import line_of
 from studio.ui.inspector.problems import Problems
+from studio.ui.triggers.resident import Resident
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
 
 
-def show_gaps(window: "Window", gaps: Sequence[Gap]) -> None:
-    """Right after the edit that accepted them."""
+def show_gaps(window: "Window", gaps: Sequence[Gap], triggers: Sequence[str]) -> None:
+    """Right after the edit that accepted them, with the triggers that it added."""
+    for earlier in window.findChildren(_Reminders):
+        earlier.end()
     window.document.check_now()
     found = window.document.problems
-    if rest := [gap for gap in gaps if not any(_tells(problem, gap) for problem in found)]:
-        _Reminders(window, rest)
+    _Reminders(window, [gap for gap in gaps if not any(_tells(one, gap) for one in found)], triggers)
     listed = [at for at, problem in enumerate(found) if any(_tells(problem, gap) for gap in gaps)]
     if listed and (problems := window.tabs.findChild(Problems)):
         window.tabs.setCurrentWidget(problems)
@@ -45,24 +48,45 @@ def _tells(problem: Problem, gap: Gap) -> bool:
 
 
 class _Reminders(QObject):
-    """They stay until they are dismissed, the accepting is undone, or another project is opened."""
+    """They come and go with the accepting, as that is undone and redone."""
 
-    def __init__(self, window: "Window", gaps: Sequence[Gap]) -> None:
+    def __init__(self, window: "Window", gaps: Sequence[Gap], triggers: Sequence[str]) -> None:
         super().__init__(window)
-        self._window, self._index = window, window.document.history.index()
-        self._topics = [f"gap {gap.text}" for gap in gaps]
-        for topic, gap in zip(self._topics, gaps, strict=True):
-            offers = [("Show", partial(self._go_to, gap))] * bool(
-                gap.node or window.document.project.triggers
-            )
-            window.files.notices.tell(topic, line_of(gap.text), *offers, role="warning")
-        window.document.history.indexChanged.connect(self._follow)
+        history = window.document.history
+        self._window, self._gaps, self._triggers = window, list(gaps), triggers
+        self._index, self._edit = history.index(), history.undoText()
+        self._are_shown = False
+        history.indexChanged.connect(self._follow)
+        if resident := window.findChild(Resident):
+            resident.changed.connect(self._follow_triggers)
+        self._follow()
 
-    def _follow(self, index: int) -> None:
-        if index < self._index:
-            self._window.files.notices.dismiss(*self._topics)
-            self._window.document.history.indexChanged.disconnect(self._follow)
-            self.deleteLater()
+    def end(self) -> None:
+        self._window.files.notices.dismiss(*(gap.text for gap in self._gaps))
+        self._gaps = []
+        self.deleteLater()
+
+    def _follow(self) -> None:
+        history, notices = self._window.document.history, self._window.files.notices
+        if history.text(self._index - 1) != self._edit:
+            self.end()
+        elif self._are_shown != (history.index() >= self._index):
+            self._are_shown = not self._are_shown
+            for gap in self._gaps:
+                if self._are_shown:
+                    show = ("Show", partial(self._go_to, gap))
+                    notices.tell(gap.text, line_of(gap.text), show, role="warning")
+                else:
+                    notices.dismiss(gap.text)
+            # One whole team has taken the place of another, which may lie elsewhere.
+            self._window.canvas.fit()
+
+    def _follow_triggers(self) -> None:
+        """A gap without a node is a trigger that is off."""
+        home, path = self._window.runtime.home, self._window.document.path
+        if path and self._triggers and all(is_on(home, trigger_id(path, name)) for name in self._triggers):
+            self._window.files.notices.dismiss(*(gap.text for gap in self._gaps if not gap.node))
+            self._gaps = [gap for gap in self._gaps if gap.node]
 
     def _go_to(self, gap: Gap) -> None:
         window, project = self._window, self._window.document.project

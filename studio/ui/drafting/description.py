@@ -43,7 +43,10 @@ class Description(QFrame):
         super().__init__()
         self._document = document
         self._offered: list[tuple[str, Model]] = []
-        self.words = _Words(tabChangesFocus=True, placeholderText="What comes in, what is done with it, …")
+        self.words = _Words(
+            tabChangesFocus=True,
+            placeholderText="What comes in, what is done with it, and where the result goes",
+        )
         self.words.setAccessibleName("What the team should do")
         self.words.setAccessibleDescription("Return drafts it, and Shift+Return begins a new line.")
         self.words.textChanged.connect(lambda: wrap_to_suit(self.words, self.words.toPlainText()))
@@ -91,7 +94,7 @@ class Description(QFrame):
         self.words.setFocus()
 
     def _offer_models(self) -> None:
-        """The project's, its default first, and always the built-in one. The stand-in cannot draft."""
+        """The project's, its default first, then the built-in one and the stand-in."""
         models = sorted(self._document.project.models.items(), key=lambda one: one[0] != DEFAULT_MODEL)
         offered = [
             (short_name(model, name) if name == DEFAULT_MODEL else listed_name(model, name), model)
@@ -100,6 +103,7 @@ class Description(QFrame):
         ]
         if all(model.provider != BUILT_IN for _, model in offered):
             offered.append((short_name(built_in := Model(provider=BUILT_IN), ""), built_in))
+        offered.append(("Rehearsal: keywords only", Model(provider=REHEARSAL)))
         if offered == self._offered:
             return
         # A model that has just been added is the one that is meant.

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _TITLE = "Draft with words"
 _NARROW = 660
-_WIDE = QSize(1320, 660)
+_WIDE = QSize(1400, 860)
 
 
 class DraftDialog(Dialog):
@@ -40,9 +40,8 @@ class DraftDialog(Dialog):
         self._draft: Draft | None = None
         self._errand = Errand(self)
         self._description = Description(window.document, window.runtime)
-        self._how = label(
-            "Say what the team should do. You see the draft before anything changes.", "hint", wrap=True
-        )
+        how = "Say what the team should do. You see the draft before anything changes."
+        self._heading = frame(column(label(_TITLE, "title"), label(how, "hint", wrap=True), gap=4))
         self._bar, self._stage = QProgressBar(textVisible=False), Elided("", "hint")
         self._bar.setAccessibleName("Progress")
         self._stop = button("Stop", self._errand.stop, "", "stop")
@@ -63,7 +62,7 @@ class DraftDialog(Dialog):
             ending.setAlignment(one, Qt.AlignmentFlag.AlignBottom)
         self._ending = frame(ending)
         self.arrange(
-            column(label(_TITLE, "title"), self._how, gap=4),
+            self._heading,
             self._description,
             self._notice,
             self._preview,
@@ -85,6 +84,8 @@ class DraftDialog(Dialog):
             self._notice.hide()
             self._show_draft(None)
             self.show()
+            # Only now do the layouts know what is hidden.
+            self._take_room()
             self._description.words.setFocus()
         self.raise_()
         self.activateWindow()
@@ -120,7 +121,7 @@ class DraftDialog(Dialog):
 
     def _follow_errand(self) -> None:
         errand, was_busy = self._errand, not self._working.isHidden()
-        self._stage.setText(f"{(errand.progress or 'Asking the model').rstrip('.…')}…")
+        self._stage.setText(f"{errand.progress or 'Starting'}… You can go on working meanwhile.")
         show_progress(self._bar, errand.progress)
         if errand.is_busy == was_busy:
             return
@@ -147,19 +148,21 @@ class DraftDialog(Dialog):
         had_one, self._draft = self._draft is not None, draft
         for one in (self._preview, self._outlook, self._accept):
             one.setVisible(draft is not None)
-        for one in (self._how, self._begin):
+        for one in (self._heading, self._begin):
             one.setVisible(draft is None)
         self._description.set_low(draft is not None)
         self._leave.setText("Discard" if draft else "Cancel")
         self._allow()
         self._foretell()
-        if draft is None or not had_one:
+        if draft and not had_one:
             self._take_room()
 
     def _take_room(self) -> None:
+        if self._draft is None:
+            self.resize(_NARROW, self.height())
         self.fit()
         screen = self._window.screen().availableGeometry()
-        room = self._window.size().boundedTo(screen.size()) - QSize(60, 40)
+        room = self._window.size().boundedTo(screen.size()) - QSize(60, 70)
         area = QRect(self.pos(), _WIDE.boundedTo(room) if self._draft else self.size())
         area.moveCenter(self._window.geometry().center())
         area.moveLeft(max(screen.left(), min(area.left(), screen.right() - area.width())))
@@ -187,7 +190,7 @@ class DraftDialog(Dialog):
 
         def take() -> None:
             self.accept()
-            self._window.activateWindow()
+            self._window.come_forward()
             accepting.accept(self._window, draft, as_new=as_new)
 
         if as_new:

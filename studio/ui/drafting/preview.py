@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QListWidgetItem
+from PySide6.QtWidgets import QFrame, QListWidgetItem, QTabBar
 
 from studio.project.format import MAIN
 from studio.project.in_words import team_title
@@ -14,7 +14,7 @@ from studio.ui import theme
 from studio.ui.approvals.unseen import unturned
 from studio.ui.keeping.comparison import wrapping_list
 from studio.ui.keeping.marked_canvas import MarkedCanvas
-from studio.ui.widgets import column, combo_box, frame, icon_button, label, row, shortened
+from studio.ui.widgets import column, frame, icon_button, label, literal, row, shortened
 
 _LONGEST_LINE = 600
 
@@ -30,7 +30,7 @@ class _Lines(QFrame):
         self.list = wrapping_list(title)
         self.list.setProperty("role", "drafted")
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
-        self.list.setMinimumHeight(70)
+        self.list.setMinimumHeight(110)
         self.setLayout(column(label(title, "strong"), self.list, gap=5))
 
     def show_lines(self, lines: Sequence[str], icon: QIcon | None = None) -> None:
@@ -46,24 +46,26 @@ class Preview(QFrame):
         self._draft: Draft | None = None
         self.canvas = MarkedCanvas()
         self.canvas.setAccessibleName("The drafted team")
+        self.canvas.setProperty("role", "drafted")
         self.canvas.setMinimumHeight(120)
-        self._teams = combo_box()
+        self._teams = QTabBar(expanding=False)
         self._teams.setAccessibleName("Team on show")
-        self._teams.setMinimumWidth(200)
-        self._teams.activated.connect(lambda: self.canvas.show_team(self._teams.currentData()))
+        self._teams.currentChanged.connect(lambda at: self.canvas.show_team(self._teams.tabData(at) or MAIN))
         zooming = (
             icon_button("minus", "Zoom out", partial(self.canvas.zoom_by, 0.8), small=True),
             icon_button("plus", "Zoom in", partial(self.canvas.zoom_by, 1.25), small=True),
             icon_button("fit", "Show the whole team", self.canvas.fit, small=True),
         )
-        tools = row(self._teams, None, *zooming, gap=2, margins=(6, 0, 4, 4))
+        # They float, since a team with branches needs all the height.
+        tools = column(row(self._teams, None), None, row(None, *zooming, gap=2), margins=(12, 2, 4, 4))
+        self.canvas.setLayout(tools)
         self._steps, self._gaps, self._notes = map(_Lines, ("What it does", "Still to connect", "Notes"))
         words = row(gap=14)
         for lines in (self._steps, self._gaps, self._notes):
             words.addWidget(lines, 1)
         whole = column(gap=12)
-        whole.addWidget(frame(column(self.canvas, tools, gap=0, margins=(1, 1, 1, 1)), "compared"), 3)
-        whole.addLayout(words, 2)
+        whole.addWidget(frame(column(self.canvas, margins=(1, 1, 1, 1)), "compared"), 2)
+        whole.addLayout(words, 1)
         self.setLayout(whole)
 
     def enter(self) -> None:
@@ -73,10 +75,11 @@ class Preview(QFrame):
         if draft == self._draft:
             return
         self._draft = draft
+        while self._teams.count():
+            self._teams.removeTab(self._teams.count() - 1)
         self.canvas.show_project(draft.project, {})
-        self._teams.clear()
         for team in sorted(draft.project.teams, key=lambda team: team != MAIN):
-            self._teams.addItem(shortened(team_title(team), 40), team)
+            self._teams.setTabData(self._teams.addTab(literal(shortened(team_title(team), 40))), team)
         self._teams.setVisible(self._teams.count() > 1)
         self._steps.show_lines([f"{number}. {step}" for number, step in enumerate(draft.steps, 1)])
         if draft.gaps:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QMouseEvent, QPainter,
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from studio.project.format import MAIN
+from studio.project.in_words import team_title
 from studio.project.problem import Problem
 from studio.ui import theme
 from studio.ui.document import Document
@@ -76,7 +77,7 @@ class Problems(QListWidget):
         self._shown, current = shown, self.currentRow()
         self.clear()
         for problem, fix in shown:
-            where = "" if problem.team in (None, MAIN) else f"In {problem.team}: "
+            where = "" if problem.team in (None, MAIN) else f"In “{team_title(problem.team)}”: "
             self._add(problem.severity, where + shortened(problem.words, 600), fix)
         if not problems:
             self._add("done", "No problems. The team is ready to run.")

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from studio.errors import StudioError
+from studio.project.edits import changed
 from studio.project.file import dumps
 from studio.project.format import Model
 from studio.project.layout import laid_out
@@ -67,6 +68,7 @@ def test_by_keyboard_a_draft_is_stopped_fails_comes_and_is_discarded(blank, aske
     me.type("draft with")
     me.press("Return", "Return")
     assert (asked, me.offers("Draft"), me.focus()) == ([], False, "What the team should do")
+    first_size = me.front().size()
     me.type("Mine")
     me.press("Tab", "Space")
     words = me.find("What the team should do")
@@ -116,7 +118,7 @@ def test_by_keyboard_a_draft_is_stopped_fails_comes_and_is_discarded(blank, aske
     me.front().close()
     assert (asked[4].future.cancelled(), me.window.document.history.count()) == (True, 0)
     me.click("Draft with words…")
-    assert (words.toPlainText(), me.lists()) == ("Mine\ntoo", [])
+    assert (words.toPlainText(), me.lists(), me.front().size()) == ("Mine\ntoo", [], first_size)
     me.press("Return")
     asked[5].future.set_result(drafted(asked[5].model))
     me.previewed()
@@ -132,7 +134,7 @@ def test_the_team_that_was_there_is_kept_with_its_marks_and_one_undo_brings_it_b
     document.pins.set("main", "pro", pin)
     gaps = [Gap("Check the sums.", "main", "pro", "calc"), Gap("Look inside.", "one", "ask", "")]
     draft(me, asked, gaps=gaps)
-    assert "yours is kept as “Earlier team”. The draft will use the model “demo”." in me.sees()
+    assert "yours is kept as “Earlier team”. The draft will run on “demo”." in me.sees()
     look(me, "drafting-over-a-team")
 
     me.looks_away = True
@@ -151,6 +153,20 @@ def test_the_team_that_was_there_is_kept_with_its_marks_and_one_undo_brings_it_b
 
     me.press("Ctrl+Z")
     assert (dumps(document.project), document.pins.all()) == (before, {("main", "pro"): pin})
+    assert "Check the sums." not in me.sees()
+    me.press("Ctrl+Shift+Z")
+    assert "Check the sums." in me.sees()
+    me.press("Ctrl+Z")
+    draft(me, asked)
+    me.click("Accept")
+    assert "Check the sums." not in me.sees()
+    draft(me, asked, gaps=gaps)
+    me.click("Accept")
+    assert [name for name in document.project.teams if "earlier" in name] == [
+        "earlier_team_2",
+        "earlier_team",
+    ]
+    me.window.files.show_blank()
     assert "Check the sums." not in me.sees()
 
 
@@ -204,6 +220,9 @@ def test_no_model_is_asked_before_it_is_allowed_or_fetched(launch, asked, tmp_pa
     assert me.dialog().windowTitle() == "The built-in model"
     me.press("Escape")
     assert asked == []
+    document, near = me.window.document, Model(provider="ollama", model="near")
+    document.edit("add a model", changed(document.project, models=document.project.models | {"near": near}))
+    assert me.find("Model that drafts").currentText() == "near"
     me.choose("Model that drafts", "far")
     me.click("Draft")
     me.click("Allow and run")
