@@ -24,9 +24,17 @@ class Coverage(NamedTuple):
         return f"The cases cover {covered:,} of {self.routes:,} route{'s' * (self.routes != 1)}."
 
 
+def shows_its_way(outcome: Outcome) -> bool:
+    """Not if it went where only a missing key or a changed request sent it, such as along an error route."""
+    change, error = outcome.change, outcome.error
+    if outcome.state == "changed" and change and not change.is_omission:
+        return error is not None and error["node"] == change.place[1]
+    return outcome.state != "unjudged" or bool(outcome.nodes and not error)
+
+
 def uncovered(outcomes: Iterable[Outcome], then: Project, now: Project) -> Coverage:
     """The outcomes are of `then`. An edge that has been changed since counts as not covered."""
-    outcomes, moved = list(outcomes), counterparts(then, now)
+    outcomes, moved = list(filter(shows_its_way, outcomes)), counterparts(then, now)
 
     def key(source: Place | None, target: Place | None, edge: Edge) -> object:
         return source, target, edge.port, edge.when

@@ -17,14 +17,15 @@ from studio.runtime.trace import Harnessed
 from studio.values import Json
 
 if TYPE_CHECKING:
-    from studio.runtime.run import Breakpoints, Run
+    from studio.runtime.run import Breakpoints, Pins, Run
     from studio.runtime.runs import Runtime
 
 WAYS = {"fail": "fails", "time_out": "times out", "outage": "cannot reach its server"}
 """Each completes a sentence about the node."""
 SECONDS = 1
 """The time limit of a node that is to time out."""
-_WITH_A_SERVER = ("http", "remote_agent", "a2a_agent", "mail", "feeds", "tool")
+WITH_A_SERVER = ("http", "remote_agent", "a2a_agent", "mail", "post", "feeds", "tool")
+"""Any other node's server is its model's."""
 
 
 def ways_for(project: Project, place: Place) -> list[str]:
@@ -32,7 +33,7 @@ def ways_for(project: Project, place: Place) -> list[str]:
     node = project.teams[place[0]].nodes[place[1]]
     if node.kind not in NODES or NODES[node.kind].role != "task":
         return []
-    has_server = node.kind in _WITH_A_SERVER or settings_of(node, CATALOGUE).most_calls(node) > 0
+    has_server = node.kind in WITH_A_SERVER or settings_of(node, CATALOGUE).most_calls(node) > 0
     return [way for way in WAYS if has_server or way != "outage"]
 
 
@@ -65,9 +66,10 @@ def start_drill(
     grants: Collection[Want] = (),
     allow_changes: bool = False,
     breakpoints: "Breakpoints" = (),
+    pinned: "Pins | None" = None,
 ) -> "Run":
     """`job` is of the `prepared` project. People are asked as in any run."""
     about = Harnessed(changes=allow_changes, faults=[one.model_dump() for one in faults])
     return runtime.start(
-        job, value, file=file, grants=grants, breakpoints=breakpoints, origin={"test": about}
+        job, value, file=file, grants=grants, breakpoints=breakpoints, pinned=pinned, origin={"test": about}
     )

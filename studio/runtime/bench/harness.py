@@ -12,6 +12,7 @@ from studio.project.format import Answer, Fault, Project
 from studio.providers.chat import OnFragment, text_of
 from studio.runtime.bench import holding
 from studio.runtime.bench.answering import Answering
+from studio.runtime.bench.drill import WITH_A_SERVER
 from studio.runtime.bench.exchanges import ANSWER, DRILL, WAIT, Exchange
 from studio.runtime.bench.replay import Replay
 from studio.runtime.bench.requests import HELD, comparable
@@ -78,7 +79,7 @@ class Harness:
             wanted = wanted | {"effect": effect | harmless | {"request": effect["request"] | {HELD: True}}}
         # Limits and breakers are shared with real runs, and are for requests that reach a server.
         ways = wanted.get("ways", [])
-        ungated = len(ways) if is_held or self.replay else int(self._is_down(live))
+        ungated = len(ways) if is_held or self.replay else int(self._is_down(live, effect["handler"]))
         return wanted | {"ways": [way | {"gate": None} for way in ways[:ungated]] + ways[ungated:]}
 
     def heard(self, outcomes: Sequence[Json], asked: Sequence[Json]) -> None:
@@ -99,9 +100,7 @@ class Harness:
         work = holding.work_of(self._project, handler, request)
         if handler == only_new.HANDLER and work[1] != "take":
             return None, {}
-        is_down = (
-            self._is_down(live) and HELD not in request and command["way"] in (None, request.get("model"))
-        )
+        is_down = self._is_down(live, handler) and command["way"] in (None, request.get("model"))
         asked = (handler, comparable(self._project, handler, request))
         if self.replay:
             found = await self.replay.exchange(live.key, command["position"], (live.team, live.node), *asked)
@@ -131,8 +130,11 @@ class Harness:
             command = command | {"request": holding.among_its_own_files(handler, request)}
         return await really(command)
 
-    def _is_down(self, live: "LiveStep") -> bool:
-        return self._faults.get((live.team, live.node)) == "outage"
+    def _is_down(self, live: "LiveStep", handler: str) -> bool:
+        """An agent keeps its tools and documents, which its fallback model will want."""
+        if self._faults.get((live.team, live.node)) != "outage" or handler == WAIT:
+            return False
+        return handler == "model" or self._project.teams[live.team].nodes[live.node].kind in WITH_A_SERVER
 
 
 def _plain(tape: Tape, number: int | None) -> list[Exchange]:

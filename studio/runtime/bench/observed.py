@@ -69,5 +69,6 @@ class Observed:
             f"{step['title']} {one['label'] or 'changes something'}."
             for step, one in self.work
             if HELD in (request := one["effect"]["request"])
+            and "error" not in (one["outcome"] or ())
             and is_worth_telling(work_of(self.project, one["effect"]["handler"], request))
         )
