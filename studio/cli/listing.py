@@ -10,7 +10,7 @@ from studio.runtime.amounts import counted
 from studio.runtime.history import Listed, batch_of, list_runs
 from studio.runtime.home import Home
 from studio.runtime.sent import sent_from
-from studio.runtime.trace import ENDED, STANDING_STILL
+from studio.runtime.trace import ENDED, OF_A_CASE, STANDING_STILL
 
 
 def _fresh_runs(home: Home, on: str | None) -> list[Listed]:
@@ -39,6 +39,7 @@ def print_runs(options: Options) -> int:
                 {name: getattr(run, name) for name in fields}
                 | {"started": started.isoformat(timespec="milliseconds")}
                 | ({"batch": batch} if (batch := batch_of(run.run_id)) else {})
+                | ({"test": run.bench.lower()} if run.bench else {})
                 for run, started in runs
             ]
         )
@@ -48,7 +49,8 @@ def print_runs(options: Options) -> int:
         batches[batch_of(run.run_id)][run.status] += 1
     for run, started in runs:
         batch, when = batch_of(run.run_id), f"{started.astimezone():%Y-%m-%d %H:%M}"
-        name = f"{run.name}{' (rehearsal)' if run.rehearsal else ''}"
+        marks = [run.bench.lower()] * bool(run.bench) + ["rehearsal"] * run.rehearsal
+        name = run.name + f" ({', '.join(marks)})" * bool(marks)
         # A batch is one line, but for the rows that need somebody.
         if batch and (states := batches.pop(batch, None)):
             what = ", ".join(f"{count:,} {status}" for status, count in states.most_common())
@@ -56,9 +58,11 @@ def print_runs(options: Options) -> int:
             emit(
                 f"{f'batch {batch}':<24}  {size:<11}  {when}  {harmless(' '.join(name.split())[:30])}: {what}"
             )
-        if not batch or run.status in STANDING_STILL:
+        if (not batch or run.status in STANDING_STILL) and run.bench not in OF_A_CASE:
             about = " ".join(f"{name}: {run.question}".split())
             emit(f"{run.run_id}  {run.status:<11}  {when}  {harmless(about[:60])}")
+    if tests := sum(run.bench in OF_A_CASE for run, _ in runs):
+        say(f"Left out: {counted(tests, 'run of a test case', 'runs of test cases')}. --json lists them too.")
     if not runs:
         say("No runs yet. Start one with: studio run FILE --input TEXT")
     return EXIT_OK

@@ -19,12 +19,13 @@ _MOST_UNLISTED = 50
 
 
 def turns_up_to(home: Home, run_id: str | None, most: int) -> list[Turn]:
-    """Oldest first. Rehearsals and runs without an answer are passed over. A deleted run ends the chain."""
+    """Oldest first. Only real runs with an answer count. A deleted run ends the chain."""
     turns: list[Turn] = []
     while run_id and len(turns) < most:
         trace = _core.Trace(home.runs / run_id, skim=True)
         summary = catch_up(trace, home.runs / run_id)
-        if summary["status"] == "completed" and summary["note"] is None and not summary["about"]["rehearsal"]:
+        has_answer = summary["status"] == "completed" and summary["note"] is None
+        if has_answer and not (summary["about"]["rehearsal"] or "test" in summary["about"]):
             turns.append(Turn(json.loads(trace.input()), summary["output"]))
         run_id = summary["about"].get("follows") if summary["about"] else None
     return turns[::-1]

@@ -35,7 +35,7 @@ def decisions_made(runtime: Runtime, most_runs: int) -> tuple[list[Decided], boo
     """Newest first, from the newest runs that have any, and whether older runs have more. It blocks."""
     run_ids = runs_with_decisions(runtime.home, most_runs + 1)
     origins = {
-        run.run_id: Origin(run.run_id, run.name, run.file, run.question, run.rehearsal)
+        run.run_id: Origin(run.run_id, run.name, run.file, run.question, run.rehearsal, run.bench)
         for run in list_runs(runtime.home)
     }
     found = [

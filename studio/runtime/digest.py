@@ -13,7 +13,16 @@ from studio.project.format import MAIN
 from studio.runtime.history import UNREADABLE, batch_of, is_stored
 from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
-from studio.runtime.trace import ENDED, Decision, EffectDetail, Failure, Status, StepView, Summary
+from studio.runtime.trace import (
+    ENDED,
+    Decision,
+    EffectDetail,
+    Failure,
+    Status,
+    StepView,
+    Summary,
+    bench_label,
+)
 from studio.runtime.trial import RUN_NAME
 from studio.runtime.turn import question_in_words
 from studio.runtime.working_time import Span, interruptions, joined, length, own_work, without
@@ -63,6 +72,8 @@ class Digest:
     whole: Sample
     parts: tuple[Sample, ...]
     """Its agents, and the teams that it called."""
+    bench: str = ""
+    """Its `bench_label`."""
 
     @property
     def project(self) -> tuple[str, str]:
@@ -118,8 +129,10 @@ def skimmed(home: Home, run_id: str) -> tuple[Summary, _core.Trace]:
 
 def searched_text(summary: Summary, trace: _core.Trace) -> str:
     """In lower case."""
+    about = summary["about"]
+    tested = f"\n{bench_label(about)} {about['test'].get('case', '')}" if bench_label(about) else ""
     parts = (
-        summary["about"]["name"] if summary["about"] else UNREADABLE,
+        about["name"] + tested if about else UNREADABLE,
         _words(json.loads(trace.input())),
         _words(summary["output"]),
         summary["error"]["message"] if summary["error"] else "",
@@ -166,6 +179,7 @@ def digest(home: Home, run_id: str) -> tuple[Digest, str] | None:
         about.get("follows"),
         total.sample(team, "", team, outcome, summary["error"], total),
         tuple(parts),
+        bench_label(about),
     )
     return found, searched_text(summary, trace)
 

@@ -18,7 +18,7 @@ from studio.errors import StudioError
 from studio.files import remove_file
 from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
-from studio.runtime.trace import ENDED, Status
+from studio.runtime.trace import ENDED, Status, bench_label
 
 RUN_ID = re.compile(r"\d{8}-\d{6}(?:-b[0-9a-f]{8})?-[0-9a-f]{8}")
 """That of a batch's row names the batch, so that lists can pass over thousands without reading one."""
@@ -36,6 +36,8 @@ class Listed(NamedTuple):
     file: str | None
     question: str
     rehearsal: bool
+    bench: str = ""
+    """Its `bench_label`."""
 
 
 def new_run_id(batch: str = "") -> str:
@@ -74,7 +76,7 @@ def list_runs(home: Home, *, with_batches: bool = True) -> list[Listed]:
         with contextlib.suppress(sqlite3.Error), contextlib.closing(_connect(home)) as index, index:
             index.execute("BEGIN IMMEDIATE")
             rows = [listed for listed in ended if is_stored(home, listed.run_id)]
-            index.executemany("INSERT OR REPLACE INTO ended VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            index.executemany("INSERT OR REPLACE INTO ended VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     runs = [*fresh, *(known[run_id] for run_id in run_ids if run_id in known)]
     return _newest_first(runs)
 
@@ -204,7 +206,7 @@ def stored_ids(home: Home) -> list[str]:
 def _read_run(home: Home, run_id: str, trace: _core.Trace | None = None) -> Listed | None:
     summary = catch_up(trace or _core.Trace(home.runs / run_id, skim=True), home.runs / run_id)
     if about := summary["about"]:
-        details = (about["name"], about["file"], summary["question"], about["rehearsal"])
+        details = (about["name"], about["file"], summary["question"], about["rehearsal"], bench_label(about))
         return Listed(run_id, summary["status"], summary["started"], *details)
     # An empty journal belongs to a run that never began; an unreadable one is worth knowing of.
     unreadable = summary["error"] and (home.runs / run_id / "journal").exists()
@@ -216,8 +218,10 @@ def _connect(home: Home) -> sqlite3.Connection:
     try:
         index.execute(
             "CREATE TABLE IF NOT EXISTS ended (run_id TEXT PRIMARY KEY, status TEXT, started INTEGER, "
-            "name TEXT, file TEXT, question TEXT, rehearsal INTEGER)"
+            "name TEXT, file TEXT, question TEXT, rehearsal INTEGER, bench TEXT)"
         )
+        if all(column[1] != "bench" for column in index.execute("PRAGMA table_info(ended)").fetchall()):
+            index.execute("ALTER TABLE ended ADD COLUMN bench TEXT DEFAULT ''")
     except sqlite3.Error:
         index.close()
         raise
@@ -228,7 +232,7 @@ def _read_index(home: Home, with_batches: bool) -> dict[str, Listed]:
     query = "SELECT * FROM ended" + " WHERE run_id NOT LIKE '%-%-%-%'" * (not with_batches)
     try:
         with contextlib.closing(_connect(home)) as index:
-            return {row[0]: Listed._make((*row[:6], bool(row[6]))) for row in index.execute(query)}
+            return {row[0]: Listed._make((*row[:6], bool(row[6]), row[7])) for row in index.execute(query)}
     except sqlite3.OperationalError:
         return {}
     except sqlite3.DatabaseError:

@@ -10,6 +10,7 @@ from itertools import groupby
 from studio.errors import StudioError
 from studio.runtime import amounts
 from studio.runtime.amounts import counted, duration, tokens_in
+from studio.runtime.bench.standing import standing
 from studio.runtime.loose_keys import REMOVED, keys_in_prose, loose_keys
 from studio.runtime.run import Run
 from studio.runtime.telling.axis import Axis, lulls_in
@@ -105,7 +106,9 @@ def _overview(run: Run, summary: Summary, axis: Axis) -> Iterator[str]:
     cells = (f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in totals.items() if value)
     yield f'<dl class="totals">{"".join(cells)}</dl>'
     rehearsal = ["This is a rehearsal: stand-in answers took the place of a model's."]
-    for text in rehearsal * bool(summary["about"] and summary["about"]["rehearsal"]) + summary["warnings"]:
+    rehearsal *= bool(summary["about"] and summary["about"]["rehearsal"])
+    tested = [standing(summary["about"], project_of(run))] if run.bench else []
+    for text in (*tested, *rehearsal, *summary["warnings"]):
         yield box_of(text, LONGEST_TEXT, "warning")
     yield f"<h2>Question</h2>{box_of(run.input, LONGEST_ANSWER)}"
     answer = summary["output"]

@@ -5,14 +5,20 @@ from pathlib import Path
 from studio.errors import StudioError
 from studio.project.edits import rehearsed
 from studio.project.file import load
-from studio.project.format import Project
+from studio.project.format import Fault, Project
+from studio.runtime.bench.drill import prepared
 from studio.runtime.home import Home
 from studio.runtime.job import snapshot_of
 from studio.runtime.trace import About
 
 
 def is_what_ran(project: Project, about: About) -> bool:
-    """Moved cards and sticky notes are no change."""
+    """Moved cards and sticky notes are no change, and nor is the time limit that a drill sets."""
+    if "test" in about:
+        try:
+            project = prepared(project, [Fault.model_validate(one) for one in about["test"]["faults"]])
+        except StudioError:
+            return False
     forms = (project, rehearsed(project)) if about["rehearsal"] else (project,)
     return any(snapshot_of(form)[0] == about["snapshot"] for form in forms)
 

@@ -28,6 +28,7 @@ from studio.runtime.trace import (
     StepDetail,
     StepView,
     Summary,
+    bench_label,
 )
 from studio.values import Json, encode
 
@@ -92,6 +93,14 @@ class Run:
             message = f"Run {self.id} cannot go on: its stored copy of the project is gone. Start a new run."
             raise StudioError("snapshot_missing", message) from None
         return Job(project, summary["team"])
+
+    @cached_property
+    def bench(self) -> str:
+        """Its `bench_label`, which is known even before its journal can be read."""
+        if self._about or self.on is not None:
+            return bench_label(self._about)
+        about = json.loads(self.trace.summary())["about"]
+        return bench_label(about or catch_up(_core.Trace(self.folder, skim=True), self.folder)["about"])
 
     @property
     def input(self) -> Json:

@@ -17,6 +17,8 @@ StepState = Literal["running", "waiting", "paused", "done", "failed", "skipped",
 STANDING_STILL = ("waiting", "paused")
 BY_TIME_LIMIT = "time limit"
 ENDED = ("completed", "failed", "cancelled")
+DRILL = "Drill"
+OF_A_CASE = ("Test", "Replay")
 
 
 class Harnessed(TypedDict):
@@ -195,6 +197,13 @@ class Line(TypedDict):
     event: NotRequired[str]
     """What a step reports of itself, such as `routing`, `delegation`, `completion` or `synthesis`."""
     data: NotRequired[Json]
+
+
+def bench_label(about: About | None) -> str:
+    """What a run in a harness is called wherever it is shown. Empty for any other."""
+    if not about or "test" not in about:
+        return ""
+    return OF_A_CASE[about["test"].get("replay", False)] if "case" in about["test"] else DRILL
 
 
 def fields_of(ask: Ask) -> list[PlainField]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from studio.errors import StudioError
 from studio.nodes.headings import ATTACHED_FILE
-from studio.project.format import Team
+from studio.project.format import Project, Team
 from studio.project.in_words import condition_in_words
 from studio.runtime.run import Run
 from studio.runtime.trace import ENDED, Citation, StepView, Summary
@@ -94,6 +94,12 @@ class TurnState:
         self._answering = {(summary["team"], node) for node in last}
         pinned = summary["about"].get("pinned", [])
         self.pinned = [teams.get(team, Team()).title_of(node) for team, node in pinned]
+        self.standing = ""
+        """What it is, if it is a test or a drill."""
+        if "test" in summary["about"]:
+            from studio.runtime.bench.standing import standing
+
+            self.standing = standing(summary["about"], Project(format=1, teams=teams))
         self._note_results(run)
 
     def take(self, run: Run, summary: Summary, changed: Sequence[StepView]) -> None:

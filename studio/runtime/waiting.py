@@ -14,7 +14,7 @@ from studio.runtime.playback import catch_up
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.runtime.trace import ENDED, Ask, Status, StepDetail, Summary
+from studio.runtime.trace import ENDED, OF_A_CASE, Ask, Status, StepDetail, Summary, bench_label
 from studio.runtime.turn import question_in_words
 from studio.values import Json, as_text, one_line
 
@@ -34,12 +34,15 @@ class Origin(NamedTuple):
     file: str | None
     question: str
     rehearsal: bool
+    bench: str = ""
+    """Its `bench_label`, with a warning if an approval would have consequences all the same."""
 
     @classmethod
     def of(cls, run_id: str, summary: Summary) -> "Origin":
         about = summary["about"]
         question = question_in_words(summary["question"])
-        return cls(run_id, about["name"], about["file"], question, about["rehearsal"])
+        bench = bench_label(about) + " with real changes" * ("test" in about and about["test"]["changes"])
+        return cls(run_id, about["name"], about["file"], question, about["rehearsal"], bench)
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Waiting:
         listed = unfinished_runs(self._home)
         if self._runtime and self._runtime.freshen((run.run_id for run in listed), _SECONDS_FOR_SERVERS):
             listed = unfinished_runs(self._home)
+        listed = [run for run in listed if run.bench not in OF_A_CASE]
         self._runs = {run.run_id: self._runs.get(run.run_id) or _Reading() for run in listed}
         for run in listed:
             # It may have been deleted since it was listed.

@@ -12,7 +12,7 @@ from studio.runtime.job import Job
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.runtime.trace import Status
-from studio.runtime.waiting import Waiting
+from studio.runtime.waiting import Origin, Waiting
 from studio.values import Json
 
 STATUSES = get_args(Status)
@@ -40,7 +40,7 @@ class OwnRuns:
                 summary = (run := self._runtime.open(run_id)).poll()
                 about = summary["about"]
                 is_alike = about and self._is_alike(run_id, about["file"], about["rehearsal"])
-                if is_alike and summary["team"] == self._job.team:
+                if is_alike and "test" not in about and summary["team"] == self._job.team:
                     return run
         except StudioError as error:
             if error.code not in ("unknown_run", "unreadable_run"):
@@ -59,11 +59,7 @@ class OwnRuns:
         if before is not None:
             last = (self.open(before).poll()["started"], before)
             runs = dropwhile(lambda run: (run.started, run.run_id) >= last, runs)
-        own = (
-            run
-            for run in runs
-            if status in (None, run.status) and self._is_own(run.run_id, run.file, run.rehearsal)
-        )
+        own = (run for run in runs if status in (None, run.status) and self._is_own(run))
         return list(map(_entry, islice(own, limit)))
 
     def approvals(self) -> list[Json]:
@@ -75,15 +71,16 @@ class OwnRuns:
             | {"since": _moment(request.since), "due": ask["due"] and _moment(ask["due"])}
             for request in self._waiting.requests()
             for origin, ask in [(request.origin, dict[str, Json](request.ask))]
-            if self._is_own(origin.run_id, origin.file, origin.rehearsal)
+            if self._is_own(origin)
         ]
 
     def _is_alike(self, run_id: str, file: str | None, rehearsal: bool) -> bool:
         is_known = file is not None or run_id in self._started
         return is_known and file == self._file and rehearsal == self._job.rehearsal
 
-    def _is_own(self, run_id: str, file: str | None, rehearsal: bool) -> bool:
-        if not self._is_alike(run_id, file, rehearsal):
+    def _is_own(self, run: Listed | Origin) -> bool:
+        """Tests and drills are nobody's but their tester's."""
+        if run.bench or not self._is_alike(run_id := run.run_id, run.file, run.rehearsal):
             return False
         if run_id not in self._teams:
             self._teams[run_id] = skimmed(self._runtime.home, run_id)[0]["team"]

@@ -6,7 +6,10 @@ from typing import Literal, NamedTuple
 
 from studio.project.format import Project
 from studio.runtime.amounts import tokens_in
-from studio.runtime.trace import EffectDetail, StepDetail, StepState, StepView
+from studio.runtime.bench.exchanges import ANSWER, DRILL, WAIT
+from studio.runtime.bench.requests import HELD
+from studio.runtime.trace import EffectDetail, Question, StepDetail, StepState, StepView
+from studio.values import Json
 
 Delay = Literal["queued", "retry", "person"]
 DELAYS: dict[Delay, str] = {"queued": "queued", "retry": "before retrying", "person": "waiting for a person"}
@@ -75,9 +78,9 @@ def _call(step: StepView, position: int, one: EffectDetail, turn: int | None, pr
         icon = effect["request"]["kind"]
     elif handler == "keep_file":
         title, icon = "Keeps a file", "file"
-    elif effect["type"] == "ask":
-        title, icon = _ASKS.get(effect["question"]["kind"], "Question"), "approval"
-    elif effect["type"] == "wait":
+    elif question := question_in(effect):
+        title, icon = _ASKS.get(question["kind"], "Question"), "approval"
+    elif effect["type"] == "wait" or handler in (WAIT, DRILL):
         icon = "wait"
     ended = one["ended"] or step["ended"]
     is_unpriced = receipt.get("unpriced") or receipt.get("usage")
@@ -96,6 +99,18 @@ def _call(step: StepView, position: int, one: EffectDetail, turn: int | None, pr
         model=model,
         note=error_of(one) or model or ("" if one["reused"] else sentence(receipt.get("note") or "")),
     )
+
+
+def question_in(effect: Json) -> Question | None:
+    """One for a person, or for the test case that answers in their place."""
+    question: Question | None = (
+        effect["request"] if effect.get("handler") == ANSWER else effect.get("question")
+    )
+    return question
+
+
+def is_held_back(effect: Json) -> bool:
+    return isinstance(request := effect.get("request"), dict) and HELD in request
 
 
 def model_called(project: Project, name: str) -> str:

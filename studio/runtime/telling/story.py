@@ -7,13 +7,17 @@ from studio.extensions.knowledge.citations import label as source_of
 from studio.project.format import Project, Team
 from studio.runtime import amounts
 from studio.runtime.amounts import duration
+from studio.runtime.bench.exchanges import ANSWER
+from studio.runtime.bench.holding import PASSED_OVER
 from studio.runtime.telling.calls import (
     DELAYS,
     NOTICEABLE,
     Call,
     calls_of,
     error_of,
+    is_held_back,
     model_called,
+    question_in,
     sentence,
     time_lost,
 )
@@ -34,6 +38,7 @@ _WITHOUT_RESULT = {
     "cancelled": "It was stopped before it had finished.",
     "paused": "It is paused before its work.",
 }
+_HELD_BACK = "This was not carried out, because tests and drills change nothing."
 _HTTP = {"method": "method", "url": "address", "headers": "headers", "body": "body"}
 
 
@@ -144,10 +149,14 @@ class _Teller:
     def _work(self, one: EffectDetail) -> Iterator[Part | Bundle]:
         effect, value = one["effect"], _value(one)
         request, has_result = effect.get("request"), bool(one["outcome"]) and error_of(one) is None
-        if effect["type"] == "ask":
-            yield from asked(effect["question"])
-            yield from decided(value, effect["question"]) if has_result else ()
+        if question := question_in(effect):
+            yield from asked(question)
+            yield from decided(value, question) if has_result else ()
             return
+        if has_result and is_held_back(effect):
+            yield Part("", _HELD_BACK, "warning")
+            has_result = value != PASSED_OVER
+        result = "Stand-in result" if is_held_back(effect) else "Result"
         match effect.get("handler"):
             case None:
                 return
@@ -164,6 +173,7 @@ class _Teller:
             case "python":
                 yield Part("Code", request["code"], folded=True)
                 yield Part("Input", request["input"])
+                value = value if has_result else None
                 yield from [Part("Printed", value["printed"], "quiet")] if value and value["printed"] else ()
                 value = value and value["value"]
             case "function":
@@ -177,9 +187,9 @@ class _Teller:
                 request = request.get("request") if handler in ("extension", "action") else request
                 yield from [Part("Request", request, folded=not isinstance(request, str))] if request else ()
                 if has_result and value is not None:
-                    yield Part("Result", value, folded=not isinstance(value, str))
+                    yield Part(result, value, folded=not isinstance(value, str))
                 return
-        yield from [Part("Result", value)] if has_result else ()
+        yield from [Part(result, value)] if has_result else ()
 
     def _called(self, at: int, one: EffectDetail) -> Chapter:
         effect, outcome = one["effect"], one["outcome"] or {}
@@ -249,6 +259,10 @@ def _facts(call: Call, one: EffectDetail) -> str:
         return " · ".join([*facts, "reused from the earlier run"])
     if call.ended is None or call.state == "cancelled":
         return " · ".join([*facts, {"waiting": "waiting", "running": "at work"}.get(call.state, "stopped")])
+    if call.state == "done" and is_held_back(one["effect"]):
+        return "held back"
+    if one["effect"].get("handler") == ANSWER:
+        return "answered by the test case" * (call.state == "done")
     facts.append(duration(call.ended - call.started))
     if (queued := time_lost(call.delays, "queued", call.ended)) >= NOTICEABLE:
         facts.append(f"{duration(queued)} {DELAYS['queued']}")
