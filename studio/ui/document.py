@@ -21,6 +21,7 @@ from studio.project.wants import Want
 from studio.runtime.grants import wanted_by
 from studio.runtime.kinds import CATALOGUE, EXTENSIONS, NODES
 from studio.ui import paths
+from studio.ui.drill.armed import Armed
 from studio.ui.pins import Pins
 from studio.ui.text_boxes import Burst
 
@@ -135,6 +136,7 @@ class Document(QObject):
         self._checked: Project | None = None
         self._breakpoints: set[tuple[str, str]] = set()
         self.pins = Pins(self, lambda: self.project)
+        self.faults = Armed(self, lambda: self.project)
         self._state = _State(edits.new_project(), MAIN, Selection())
         self._checking = QTimer(self, singleShot=True, interval=150)
         self._checking.timeout.connect(self.check_now)
@@ -168,6 +170,7 @@ class Document(QObject):
         self.history.clear()
         self.become(_State(laid_out(project, CATALOGUE), MAIN, Selection(), self.file))
         self.pins.clear()
+        self.faults.clear()
         self.opened.emit()
         self.check_now()
 
@@ -264,9 +267,10 @@ class Document(QObject):
             self.breakpoints_changed.emit()
 
     def pass_marks(self, old: str | None, new: str) -> None:
-        """A node's breakpoint and pin follow it to a new id. A new node has none, whoever had its id."""
+        """A breakpoint, pin and fault follow their node to a new id. A new node has none of an old one's."""
         self.set_breakpoint(new, old is not None and self.has_breakpoint(old))
         self.pins.set(self.team_name, new, self.pins.get(self.team_name, old or ""))
+        self.faults.set({(self.team_name, new): self.faults.get(self.team_name, old or "")})
 
     def add_node(self, kind: str, position: Position | None, slot: Slot = None) -> None:
         project, node_id = adding.added(self.project, self.team_name, NODES[kind], slot, position, CATALOGUE)

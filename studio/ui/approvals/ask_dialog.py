@@ -196,6 +196,8 @@ class AskDialog(GuardedDialog):
             who.addWidget(label(self._turn, "hint"))
         if due := self.ask.get("due"):
             who.addWidget(label(due_words(due, time.time() * 1000), "badge"))
+        if self._origin.bench:
+            who.addWidget(label(self._origin.bench, "bench"))
         if self._origin.rehearsal:
             who.addWidget(label("Rehearsal", "badge"))
         return who

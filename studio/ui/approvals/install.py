@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication
 
-from studio.runtime.trace import Summary
+from studio.runtime.trace import Summary, bench_label
 from studio.runtime.waiting import Origin
 from studio.ui import theme
 from studio.ui.approvals import attention
@@ -72,7 +72,7 @@ class _Entrance(QObject):
         return is_shown and not attention.is_away()
 
     def _tell_failure(self, run_id: str, summary: Summary) -> None:
-        if summary["error"] and not self._is_in_sight(run_id):
+        if summary["error"] and not bench_label(summary["about"]) and not self._is_in_sight(run_id):
             self._desktop.show("A run needs a look", f"{ending(summary)} History has the cause.")
 
     def _open(self) -> "Overview":

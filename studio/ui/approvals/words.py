@@ -10,7 +10,7 @@ from studio.project.format import MAIN
 from studio.project.in_words import team_title
 from studio.runtime.decisions import Decided
 from studio.runtime.evidence import count_flagged, evidence_for, own_fields
-from studio.runtime.trace import Place, Question, Summary
+from studio.runtime.trace import Place, Question, Summary, bench_label
 from studio.runtime.waiting import Key, Origin, Request, default_in_words
 from studio.ui.approvals.unseen import revealed, unturned
 from studio.ui.widgets import shortened
@@ -160,8 +160,14 @@ def _row(
     icon, token, state = looks
     node, prompt = name_of(place["title"]), asked_for(question)
     team = "" if place["team"] == MAIN else f" › {name_of(team_title(place['team']))}"
-    project, rehearsal = name_of(origin.project) + team, "Rehearsal" * origin.rehearsal
-    parts = (gist(question), project, rehearsal, name_of(origin.question, 200))
+    project = name_of(origin.project) + team
+    parts = (
+        origin.bench,
+        gist(question),
+        project,
+        "Rehearsal" * origin.rehearsal,
+        name_of(origin.question, 200),
+    )
     facts = [("Asked by", name_of(place["title"], 200)), *whereabouts(origin, place), *facts]
     if (title := shortened(prompt, 160)) != prompt:
         passages = [("Question", prompt), *passages]
@@ -184,8 +190,11 @@ def _row(
 
 def announcement(requests: Sequence[Request]) -> tuple[str, str]:
     """A title that is all ours, and a body that names nodes and projects but no content."""
-    askers = list(dict.fromkeys((one.ask["title"], one.origin.project) for one in requests))
-    lines = [f"{_bare(node)} in “{_bare(project)}”" for node, project in askers[:_MOST_NAMED]]
+    askers = list(dict.fromkeys((one.ask["title"], one.origin.project, one.origin.bench) for one in requests))
+    lines = [
+        f"{bench}: " * bool(bench) + f"{_bare(node)} in “{_bare(project)}”"
+        for node, project, bench in askers[:_MOST_NAMED]
+    ]
     if len(askers) > _MOST_NAMED:
         lines.append(f"and {len(askers) - _MOST_NAMED:,} more")
     count = "A request is" if len(requests) == 1 else f"{len(requests):,} requests are"
@@ -195,7 +204,10 @@ def announcement(requests: Sequence[Request]) -> tuple[str, str]:
 def ending(summary: Summary) -> str:
     """Of a run that went on out of sight."""
     words = {"completed": "has completed", "failed": "has failed", "cancelled": "was stopped"}
-    return f"The run of “{_bare(summary['about']['name'])}” {words.get(summary['status'], 'cannot go on')}."
+    what = bench_label(summary["about"]).lower() or "run"
+    return (
+        f"The {what} of “{_bare(summary['about']['name'])}” {words.get(summary['status'], 'cannot go on')}."
+    )
 
 
 def _bare(name: str) -> str:

@@ -32,6 +32,9 @@ class Card(Item):
         """While something is dragged, whether it may land here."""
         self.has_breakpoint = False
         self.is_pinned = False
+        self.fault: str | None = None
+        """How the next drill has it go wrong."""
+        self.is_uncovered = False
         self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.restyle()
 

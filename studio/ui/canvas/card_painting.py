@@ -10,6 +10,7 @@ from studio.project.layout import HEADER, WIDTH
 from studio.ui import theme
 from studio.ui.canvas.activity import STATES, Activity
 from studio.ui.canvas.item import SEVERITY_COLOURS, in_lines, write
+from studio.ui.drill.armed import ON_A_CARD
 from studio.ui.widgets import shortened
 
 if TYPE_CHECKING:
@@ -32,9 +33,11 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 def paint(painter: QPainter, card: "Card", zoom: float) -> None:
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
     painter.save()
-    if card.activity and card.activity.state == "skipped":
+    if card.activity and card.activity.state == "skipped" and not (card.fault or card.is_uncovered):
         painter.setOpacity(painter.opacity() * (0.7 if card.chosen else 0.45))
     _paint_body(painter, card)
+    if card.fault or card.is_uncovered:
+        _paint_dashes(painter, card, is_far=zoom < FAR)
     if zoom < FAR:
         _paint_from_afar(painter, card)
     else:
@@ -48,6 +51,8 @@ def paint(painter: QPainter, card: "Card", zoom: float) -> None:
         _paint_badge(painter, QPointF(1, 3), "waiting", "danger")
     if card.is_pinned:
         _paint_badge(painter, QPointF(WIDTH - 1, 3), "pin", "accent")
+    if card.fault or card.is_uncovered:
+        _paint_badge(painter, QPointF(1, card.body().bottom() - 1), *_notice_of(card)[1:])
     if card.activity:
         _paint_activity(painter, card.activity, is_far=zoom < FAR)
 
@@ -88,11 +93,30 @@ def _paint_heading(painter: QPainter, card: "Card") -> None:
     room = WIDTH - 50 - PAD
     title = QRectF(50, 9, room - 16 * bool(card.severity), 18)
     write(painter, title, card.face.title, theme.font(13, QFont.Weight.DemiBold), "text")
-    write(painter, QRectF(50, 27, room, 16), card.face.subtitle, theme.font(11), "muted")
+    if card.fault or card.is_uncovered:
+        words, _, token = _notice_of(card)
+        write(painter, QRectF(50, 27, room + 2, 16), words, theme.font(11, QFont.Weight.DemiBold), token)
+    else:
+        write(painter, QRectF(50, 27, room, 16), card.face.subtitle, theme.font(11), "muted")
     if card.severity:
         theme.draw_icon(
             painter, card.severity, SEVERITY_COLOURS[card.severity], QRectF(WIDTH - 26, 10, 16, 16)
         )
+
+
+def _notice_of(card: "Card") -> tuple[str, str, str]:
+    """Its words, icon and colour."""
+    if card.fault:
+        return f"Drill: {ON_A_CARD[card.fault]}", "drill", "danger"
+    return "No case reaches it", "uncovered", "warning"
+
+
+def _paint_dashes(painter: QPainter, card: "Card", *, is_far: bool) -> None:
+    pen = QPen(theme.colour(_notice_of(card)[2]), 4 if is_far else 1.8)
+    pen.setDashPattern([3, 2.2])
+    painter.setPen(pen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(card.body().adjusted(-4, -4, 4, 4), 15, 15)
 
 
 def _paint_badge(painter: QPainter, centre: QPointF, icon: str, token: str) -> None:

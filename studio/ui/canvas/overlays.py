@@ -48,6 +48,10 @@ class Overlays(QObject):
                 made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
                 self._tools.addWidget(made)
 
+    @property
+    def tools_area(self) -> QRect:
+        return self._bar.geometry()
+
     def _follow(self) -> None:
         canvas, before = self._canvas, self._canvas.accessibleDescription()
         self._arrange()

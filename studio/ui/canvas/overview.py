@@ -25,6 +25,7 @@ class Overview:
         self._scene = scene
         self._boxes: dict[tuple[str, float], list[QRectF]] = defaultdict(list)
         self._chosen: list[QRectF] = []
+        self._noticed = [card.area() for card in scene.cards.values() if card.fault or card.is_uncovered]
         self.bounds = QRectF()
         """Of the cards and notes."""
         for note in scene.notes.values():
@@ -57,10 +58,15 @@ class Overview:
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRects(self._chosen)
+        pen.setStyle(Qt.PenStyle.DotLine)
+        painter.setPen(pen)
+        painter.drawRects(self._noticed)
         painter.restore()
 
 
 def _fill_of(card: Card) -> tuple[str, float]:
+    if (card.fault or card.is_uncovered) and card.welcomes is None:
+        return "danger" if card.fault else "warning", 0.3
     if card.welcomes is False or (card.activity and card.activity.state == "skipped"):
         return "muted", 0.2
     if card.activity:

@@ -53,6 +53,8 @@ class Scene(QGraphicsScene):
         document.changed.connect(self.sync)
         document.breakpoints_changed.connect(self._mark_nodes)
         document.pins.changed.connect(self._mark_nodes)
+        document.faults.changed.connect(self._mark_nodes)
+        document.faults.changed.connect(self.redraw)
         document.checked.connect(self._mark_problems)
 
     def card_at(self, point: QPointF) -> Card | None:
@@ -232,10 +234,14 @@ class Scene(QGraphicsScene):
         self.routing.place_captions()
         self.redraw()
 
-    def _marks(self, node_id: str) -> dict[str, bool]:
+    def _marks(self, node_id: str) -> dict[str, object]:
         document = self._document
         is_pinned = document.pins.get(document.team_name, node_id) is not None
-        return {"has_breakpoint": document.has_breakpoint(node_id), "is_pinned": is_pinned}
+        return {
+            "has_breakpoint": document.has_breakpoint(node_id),
+            "is_pinned": is_pinned,
+            "fault": document.faults.get(document.team_name, node_id),
+        }
 
     def _mark_nodes(self) -> None:
         for node_id, card in self.cards.items():

@@ -12,6 +12,7 @@ from studio.ui.canvas.activity import STATES
 from studio.ui.canvas.scene import Scene
 from studio.ui.canvas.wire import terms_of
 from studio.ui.document import Document, Selection
+from studio.ui.drill.armed import ON_A_CARD
 from studio.ui.extensions.names import looks_of
 from studio.ui.widgets import shortened
 
@@ -97,11 +98,14 @@ def _about(document: Document, board: Scene, one: Selection) -> list[str]:
             )
         lines += ["Pinned: it gives its kept result instead of running."] * card.is_pinned
         lines += ["Breakpoint: a run pauses just before it."] * card.has_breakpoint
-    for edge in (team.edges[at] for at in one.edges):
+        lines += [f"Drill in the next run: {ON_A_CARD[card.fault]}."] if card.fault else []
+        lines += ["No test case reaches it."] * card.is_uncovered
+    for at, edge in ((at, team.edges[at]) for at in one.edges):
         port = port_of(edge, team, CATALOGUE)
         source = team.title_of(edge.source) + f" › {port}" * (port != "out")
         route = f"{'Loop' if edge.max_rounds else 'Edge'} from {source} to {team.title_of(edge.to)}"
         lines.append(shortened(", ".join(filter(None, (route, *terms_of(edge, team)))), 600) + ".")
+        lines += ["No test case takes it."] * (at in board.wires and board.wires[at].is_uncovered)
     for owner, side, node in one.attachments:
         relation = "is a member of" if side == "members" else "undoes"
         lines.append(f"{team.title_of(node)} {relation} {team.title_of(owner)}.")

@@ -37,6 +37,7 @@ class Wire(Item):
         self.chosen = edge is None
         self.taken = False
         self.faded = False
+        self.is_uncovered = False
         self.is_target = False
         """What is being dragged would be put into it."""
         self.severity: str | None = None
@@ -53,10 +54,13 @@ class Wire(Item):
 
     def restyle(self) -> None:
         self.setZValue(-0.5 if self.chosen or self.taken or self.is_target else -1)
-        self.setOpacity(FADED if self.faded and not (self.chosen or self.is_target) else 1)
+        self.setOpacity(
+            FADED if self.faded and not (self.chosen or self.is_target or self.is_uncovered) else 1
+        )
         (condition, rest), font = self.terms, theme.font(11)
         self._lines = [*_balanced(condition), *filter(None, [rest])]
-        self._icon = self.severity or ("retry" if self.edge and self.edge.max_rounds else "")
+        loop = "retry" if self.edge and self.edge.max_rounds else ""
+        self._icon = self.severity or ("uncovered" if self.is_uncovered else loop)
         widths = (QFontMetricsF(font).horizontalAdvance(line) + 1 for line in self._lines)
         width = min(max(widths, default=-8), _CAPTION_WIDTH + 20) + 14 + 16 * bool(self._icon)
         self._size = (
@@ -148,14 +152,18 @@ class Wire(Item):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        token = SEVERITY_COLOURS.get(self.severity or "", "good" if self.taken else "wire")
+        usual = "warning" if self.is_uncovered else "good" if self.taken else "wire"
+        token = SEVERITY_COLOURS.get(self.severity or "", usual)
         ink = theme.colour("accent" if self.chosen or self.is_target else token)
         if self.is_target:
             painter.strokePath(self.path, QPen(theme.colour("accent", 0.25), 14, c=Qt.PenCapStyle.RoundCap))
         # From afar it is drawn wider, so that it keeps a pixel.
         width = max(1.7, 1 / option.levelOfDetailFromTransform(painter.worldTransform()))
         pen = QPen(ink, width * (1.6 if self.chosen or self.taken else 1), c=Qt.PenCapStyle.RoundCap)
-        if self.edge and self.edge.max_rounds:
+        if self.is_uncovered:
+            pen.setWidthF(width * 1.9)
+            pen.setDashPattern([0.1, 2])
+        elif self.edge and self.edge.max_rounds:
             pen.setDashPattern([3, 3])
         painter.strokePath(self.path, pen)
         end = self.path.currentPosition()
@@ -164,7 +172,7 @@ class Wire(Item):
         painter.drawPolygon(QPolygonF([end + QPointF(-1, -4.5), end + QPointF(7, 0), end + QPointF(-1, 4.5)]))
         if not self.caption_area.isEmpty():
             painter.setPen(QPen(ink, 1))
-            self._paint_caption(painter, token if self.severity else "muted")
+            self._paint_caption(painter, token if self.severity or self.is_uncovered else "muted")
         elif self.is_target:
             painter.drawEllipse(self._middle, 10, 10)
             theme.draw_icon(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame
 
 from studio.runtime.revisiting import is_what_ran
-from studio.runtime.trace import Summary
+from studio.runtime.trace import OF_A_CASE, Summary, bench_label
 from studio.ui.document import Document
 from studio.ui.running.control import Control
 from studio.ui.running.steering import Steering
@@ -61,14 +61,16 @@ class Banner(QFrame):
         status, asks = summary["status"], summary["asks"]
         is_outdated = (
             status == "paused"
-            and self._watch.is_ours
+            and self._watch.run is self._watch.real
             and not is_what_ran(self._document.project, summary["about"])
         )
-        self._text.setText("This run lacks your changes." if is_outdated else self._words(summary))
+        words, bench = self._words(summary), bench_label(summary["about"])
+        words = f"{bench}: " * bool(bench and words) + words
+        self._text.setText("This run lacks your changes." if is_outdated else words)
         self._anew.setVisible(is_outdated)
         self._cancel.setVisible(status != "failed" and not is_outdated)
         self._review.setVisible(bool(asks))
-        self._resume.setVisible(status == "interrupted" and not asks)
+        self._resume.setVisible(status == "interrupted" and not asks and bench not in OF_A_CASE)
         self._step.setVisible(status == "paused")
         self._proceed.setVisible(status == "paused")
         self._retry.setVisible(status == "failed")
@@ -84,8 +86,10 @@ class Banner(QFrame):
                 titles = list(self._held.values())
                 more = f", and {len(titles) - 1:,} more" if len(titles) > 1 else ""
                 return f"Paused before {shortened(titles[0], 40)}{more}." if titles else "Paused."
-            case "failed" if self._watch.is_ours:
+            case "failed" if self._watch.run is self._watch.real:
                 return "A retry takes your changes, and keeps what went well."
+            case "interrupted" if bench_label(summary["about"]) in OF_A_CASE:
+                return "This run was interrupted. Run its case again."
             case "interrupted" if summary["error"]:
                 return summary["error"]["message"]
             case "interrupted":

@@ -89,7 +89,8 @@ def _room(window: "Window") -> None:
     )
     enlarge.toggled.connect(lambda on: enlarge.setIcon(theme.icon("chat_smaller" if on else "chat_larger")))
     _stand_for(chat.enlarge_button, enlarge)
-    window.control.turn_begun.connect(room.grow)
+    for begun in (window.control.turn_begun, window.control.drill_begun):
+        begun.connect(room.grow)
     # What the window remembers, and what another project opens in, is the usual size.
     window.closing.connect(room.restore)
     window.document.opened.connect(room.restore)

@@ -14,6 +14,7 @@ from studio.nodes.input import input_fields
 from studio.project.entries import entries_of, sample_entries
 from studio.project.format import MAIN, Team
 from studio.runtime.home import Home
+from studio.runtime.trace import DRILL
 from studio.runtime.turn import asked
 from studio.ui.chat.banner import Banner
 from studio.ui.chat.estimate import Estimate
@@ -24,6 +25,7 @@ from studio.ui.chat.start_form import StartForm
 from studio.ui.chat.tab_order import order_as_laid_out
 from studio.ui.chat.transcript import Transcript
 from studio.ui.document import Document
+from studio.ui.drill.strip import ArmedStrip
 from studio.ui.running.control import Control
 from studio.ui.running.form import is_return
 from studio.ui.running.steering import Steering
@@ -50,6 +52,7 @@ class Chat(QFrame):
         super().__init__()
         self._document, self._control, self._watch = document, control, control.watch
         self._sent: str | None = None
+        self._drilled: str | None = None
         self._wants_form = False
         self._is_just_opened = False
         self._run_id: str | None = None
@@ -79,7 +82,15 @@ class Chat(QFrame):
             self._estimate, self._pause, self.stop_button, self.rehearse_button, self.run_button, gap=4
         )
         buttons = frame(row(*tools, None, starting, gap=1), "asking")
-        below = (self.banner, Pinned(document), self._attachments, self.question, self._form_line, buttons)
+        below = (
+            self.banner,
+            Pinned(document),
+            ArmedStrip(document),
+            self._attachments,
+            self.question,
+            self._form_line,
+            buttons,
+        )
         self.setLayout(
             whole := column(self.transcript, self.form, self._remark, *below, gap=5, margins=(12, 8, 10, 7))
         )
@@ -98,6 +109,9 @@ class Chat(QFrame):
         document.checked.connect(self._follow_project)
         document.changed.connect(self._follow_samples)
         control.turn_begun.connect(self._clear_question)
+        control.drill_begun.connect(lambda: setattr(self, "_drilled", self._sent))
+        for signal in (document.changed, document.faults.changed):
+            signal.connect(lambda: setattr(self, "_drilled", None))
         control.turns.changed.connect(self._arrange)
         self._watch.restarted.connect(self._follow_run)
         self._watch.restarted.connect(self._show_state)
@@ -146,6 +160,8 @@ class Chat(QFrame):
 
     def _last_input(self) -> Json:
         with contextlib.suppress(StudioError):
+            if self._watch.run and self._watch.run.bench == DRILL and self._watch.is_ours:
+                return self._watch.run.input
             if last := self._control.turns.last():
                 return self._control.runtime.open(last).input
         return None
@@ -181,7 +197,7 @@ class Chat(QFrame):
             self._run_id = run.id if run else None
             return
         # The run that a project opens with remembers what was entered.
-        if self._is_just_opened and self._watch.is_ours and form.fields and form.is_untouched:
+        if self._is_just_opened and run is self._watch.real and form.fields and form.is_untouched:
             form.offer(form.fields, form.typed() | entries_of(form.fields, run.input))
         self._run_id, self._is_just_opened = run.id, False
         self._show_form(False)
@@ -254,7 +270,11 @@ class Chat(QFrame):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """A second Return, or one that is held down, must not pay for a second run."""
         focus = self.focusWidget() or self
-        is_new = focus is self.question and not (self._is_blank() and self._control.turns.last())
+        # A drill leaves its question in the box, for the next drill or for the real run.
+        is_drilled = self._document.faults.all() and self._drilled == exact_text(self.question)
+        is_new = focus is self.question and not (
+            is_drilled or (self._is_blank() and self._control.turns.ids())
+        )
         is_entry = self.form.isAncestorOf(focus) and not isinstance(focus, QPushButton)
         if is_return(event) and not event.isAutoRepeat() and (is_new or is_entry):
             self.run()

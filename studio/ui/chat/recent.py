@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from studio.runtime import trial
 from studio.runtime.history import Listed, list_runs
-from studio.runtime.trace import ENDED
+from studio.runtime.trace import ENDED, OF_A_CASE
 from studio.runtime.turn import question_in_words
 from studio.ui import theme
 from studio.ui.chat.turn_view import STATUS
@@ -21,7 +21,7 @@ _MOST_OF_EACH = 5
 
 def offer_runs(document: Document, control: Control, show_history: Callable[[], object], menu: QMenu) -> None:
     file = str(document.file) if document.file else None
-    runs = list_runs(control.runtime.home, with_batches=False)
+    runs = [run for run in list_runs(control.runtime.home, with_batches=False) if run.bench not in OF_A_CASE]
     turns = set(control.turns.ids()) if control.watch.is_ours else set()
 
     def is_ours(run: Listed) -> bool:
@@ -33,13 +33,13 @@ def offer_runs(document: Document, control: Control, show_history: Callable[[], 
     latest = [
         run
         for run in runs
-        if run.status in ENDED and is_ours(run)
+        if run.status in ENDED and is_ours(run) and not run.bench
         if run.name == document.name or not run.name.startswith(trial.RUN_NAME)
     ]
     for run in (*unfinished[:_MOST_OF_EACH], *latest[:_MOST_OF_EACH]):
         word, icon = STATUS[run.status]
         parts = [f"{datetime.fromtimestamp(run.started / 1000):%d %b %H:%M}", word]
-        parts += ["Rehearsal"] * run.rehearsal
+        parts += [run.bench, "Rehearsal" * run.rehearsal]
         parts += [shortened(run.name, 30)] * (not is_ours(run) or run.name != document.name)
         parts.append(shortened(question_in_words(run.question), 40))
         show = partial(control.show_stored, run.run_id, is_ours=is_ours(run))

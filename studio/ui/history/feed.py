@@ -71,7 +71,9 @@ class Feed(QObject):
             runs, apart = wanted.apply(index)
             stored = list(index.digests.values())
             names = project_names(run for run in stored if wanted.purpose in (None, run.purpose))
-            figures = statistics(runs) if with_statistics else None
+            # A replay shows what its recording cost, which nobody has spent again.
+            counted = [run for run in runs if not run.bench or wanted.purpose == "test"]
+            figures = statistics(counted) if with_statistics else None
             self._made = basis, View(wanted, runs, apart, stored, index.unread, names, figures)
         return self._made[1]
 

@@ -22,6 +22,7 @@ _PURPOSES: dict[str, Purpose | None] = {
     "Real runs": "real",
     "Rehearsals": "rehearsal",
     "Trials": "trial",
+    "Tests and drills": "test",
     "Batch rows": "batch",
     "All kinds": None,
 }
@@ -40,7 +41,7 @@ class Filters(QFrame):
         self._project = self._box("Project", 230, "All projects")
         self._state = self._box("State", 140, *_STATES)
         self._period = self._box("Period", 140, *_DAYS)
-        self._purpose = self._box("Kind of run", 130, *_PURPOSES)
+        self._purpose = self._box("Kind of run", 146, *_PURPOSES)
         self.setLayout(row(self.search, self._project, self._state, self._period, self._purpose))
 
     def _box(self, name: str, width: int, *choices: str) -> QComboBox:

@@ -23,7 +23,7 @@ def working_time(run: Digest) -> int | None:
 
 
 def _question(run: Digest) -> str:
-    marks = {"Rehearsal": run.purpose == "rehearsal", "Batch": run.purpose == "batch"}
+    marks = {run.bench: True, "Rehearsal": run.purpose == "rehearsal", "Batch": run.purpose == "batch"}
     marks["Run again"] = bool(run.parent)
     return " · ".join(filter(None, [*(word for word, holds in marks.items() if holds), run.question]))
 

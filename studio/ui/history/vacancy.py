@@ -38,7 +38,7 @@ class Vacancy(QFrame):
             advice += " The rows of batches are on the Batch page."
         if view.apart and not view.unread:
             others = counted(view.apart, "run of another kind is", "runs of another kind are")
-            advice = f"Real runs, rehearsals and trials are kept apart. {others} hidden."
+            advice = f"Real runs, rehearsals, trials and tests are kept apart. {others} hidden."
         self._title.setText(title)
         self._advice.setText(advice)
         self._clear.setVisible(is_filtered and bool(view.stored))

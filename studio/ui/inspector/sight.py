@@ -80,7 +80,7 @@ class Sight(QObject):
     def expects_values(self) -> bool:
         """Known at once, so that room can be kept for what is worked out from them."""
         has_sample = self.reader.team == MAIN and self._project.sample_input
-        return bool((self._watch.run and self._watch.is_ours) or self._document.pins.all() or has_sample)
+        return bool(self._watch.real or self._document.pins.all() or has_sample)
 
     def per_item(self, items: str) -> "Sight":
         """For a template in which `input` is one item of what the node's setting `items` gives."""
@@ -116,8 +116,7 @@ class Sight(QObject):
             self._read()
 
     def _read(self) -> None:
-        run = self._watch.run if self._watch.is_ours else None
-        read = partial(values_for, self.reader, self._project, run, self._document.pins.all())
+        read = partial(values_for, self.reader, self._project, self._watch.real, self._document.pins.all())
         items = self._items_template(self._project)
         self._reading.do(lambda: _of_first_item(read(), items) if items else read(), self._take)
         self.changed.emit()

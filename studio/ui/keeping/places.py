@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 from studio.errors import StudioError
 from studio.runtime import grants
 from studio.runtime.history import list_runs
-from studio.runtime.trace import ENDED
+from studio.runtime.trace import ENDED, OF_A_CASE
 from studio.ui.document import Selection
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Places:
         """After a crash nothing was remembered, but the journals know."""
         file = str(self._document.file) if self._document.file else None
         runs = (run for run in list_runs(self._home, with_batches=False) if run.file == file and run.started)
-        if run := next((run for run in runs if run.status not in ENDED), None):
+        if run := next((run for run in runs if run.status not in ENDED and run.bench not in OF_A_CASE), None):
             self._window.control.show_stored(run.run_id, is_ours=file is not None)
 
     def remember(self) -> None:
@@ -70,7 +70,7 @@ class Places:
                     "centre": window.canvas.centre().toTuple(),
                     "zoom": window.canvas.zoom,
                     "question": window.chat.question.toPlainText(),
-                    "run": watch.run.id if watch.run and watch.is_ours else None,
+                    "run": watch.real.id if watch.real else None,
                 }
             project = str(document.path) if document.path else None
             self._home.update_table(

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QWidget
 from studio.errors import StepError, StudioError
 from studio.project.chips import users_of
 from studio.project.edits import rehearsed
-from studio.project.format import MAIN
+from studio.project.format import MAIN, Project
 from studio.runtime.first_use import missing_offers
 from studio.runtime.job import InvalidProjectError, Job
 from studio.runtime.readiness import require_keys
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.ui.dialogs import in_background, tell
+from studio.ui.dialogs import ask, in_background, tell
 from studio.ui.document import Document
 from studio.ui.models.fetch import FetchDialog
 from studio.ui.running.turns import Turns
@@ -29,6 +29,7 @@ class Control(QObject):
     """The project has errors. Carries the first."""
     turn_begun = Signal()
     """A question has gone into a conversation, so the next one will be another."""
+    drill_begun = Signal()
 
     def __init__(self, window: QWidget, document: Document, runtime: Runtime) -> None:
         super().__init__(window)
@@ -44,6 +45,9 @@ class Control(QObject):
         """With Memory, it waits for the answers before it, which it may refer to."""
         document = self._document
         if (job := self.checked_job(rehearse)) is None:
+            return
+        if document.faults.all():
+            self._trying(lambda: self._drill(job, value))
             return
 
         def begin() -> None:
@@ -68,8 +72,53 @@ class Control(QObject):
 
         self.when_ready(job, begin)
 
+    def _drill(self, checked: Job, value: Json) -> None:
+        from studio.runtime.bench import drill
+
+        document, armed, faults = self._document, self._document.faults.all(), self._document.faults.written()
+        job = Job(drill.prepared(checked.project, faults), checked.team)
+
+        def begin() -> None:
+            run = drill.start_drill(
+                self.runtime,
+                job,
+                value,
+                faults,
+                file=document.file,
+                grants=document.allowed,
+                breakpoints=document.breakpoints,
+                # A pinned node does no work, so it could not fail.
+                pinned={place: gave for place, gave in document.pins.all().items() if place not in armed},
+            )
+            self.watch.show(run)
+            self.drill_begun.emit()
+
+        self.when_ready(job, begin)
+
+    def for_real(self, then: Callable[[], object]) -> None:
+        """While the window says that changes are held back, nothing that makes them starts unasked."""
+
+        def go_on() -> None:
+            self._document.faults.clear()
+            then()
+
+        if self._document.faults.all():
+            text = "Only Run and Rehearse start the drill. This would run for real, and hold nothing back."
+            ask(
+                self._window,
+                "A drill is set up",
+                text,
+                ("Clear the drill and go on", go_on),
+                ("Cancel", None),
+            )
+        else:
+            then()
+
     def fork(self, again: Collection[str] = ()) -> None:
         """Runs the project as it is now, reusing what the run on show did, except in the steps named."""
+        self.for_real(lambda: self._fork(again))
+
+    def _fork(self, again: Collection[str]) -> None:
         document, parent, summary = self._document, self.watch.run, self.watch.summary
         if parent is None or summary is None:
             return
@@ -117,6 +166,10 @@ class Control(QObject):
             job,
             lambda: self._trying(lambda: self.with_models(job, then, over)),
         )
+
+    def project_on_show(self) -> Project | None:
+        """The open one, if the run on show is its own."""
+        return self._document.project if self.watch.is_ours else None
 
     def last_turn(self) -> str | None:
         """The id of the run whose answer a question would know of: the latest, if an agent has Memory."""

@@ -33,7 +33,7 @@ class Steering(QObject):
             "Retry",
             control.fork,
             icon="retry",
-            when=lambda: self._status() == "failed" and self._watch.is_ours,
+            when=lambda: self._status() == "failed" and self._is_real(),
         )
         self.run_again = commands.add(
             "Run/node",
@@ -62,6 +62,10 @@ class Steering(QObject):
     def _status(self) -> Status | None:
         return self._watch.summary["status"] if self._watch.summary else None
 
+    def _is_real(self) -> bool:
+        """And the open project's. A fork of a test or a drill would build on results that never were."""
+        return self._watch.run is not None and self._watch.run is self._watch.real
+
     def tasks(self) -> list[str]:
         """The selected nodes that do any work."""
         kinds = {
@@ -76,7 +80,7 @@ class Steering(QObject):
     def _can_repeat(self) -> bool:
         """Whether one node is selected, and the run on show has got to it. A renamed one counts as new."""
         tasks, run = self.tasks() if len(self._document.selection) == 1 else [], self._watch.run
-        if not (tasks and run and self._watch.is_ours):
+        if not (tasks and run and self._is_real()):
             return False
         team = self._document.team_name
         with contextlib.suppress(StudioError):

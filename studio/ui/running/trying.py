@@ -32,7 +32,14 @@ class Trying:
         self._question = question
         add = partial(commands.add, "Run/node", context=True)
         hint = "Run only this node, on what it got in the last run."
-        self.alone = add("Run alone", self._run_alone, "Ctrl+E", icon="run", hint=hint, when=self._node)
+        self.alone = add(
+            "Run alone",
+            partial(control.for_real, self._run_alone),
+            "Ctrl+E",
+            icon="run",
+            hint=hint,
+            when=self._node,
+        )
         hint = "Have this node give a fixed result instead of running, while you build the rest."
         self.pin = add(
             "Pin result",
@@ -60,7 +67,7 @@ class Trying:
         return self._document.pins.get(self._document.team_name, self._node())
 
     def _run(self) -> Run | None:
-        return self._control.watch.run if self._control.watch.is_ours else None
+        return self._control.watch.real
 
     def _run_alone(self) -> None:
         from studio.ui.running.alone import AloneDialog

@@ -29,6 +29,9 @@ class Turns(QObject):
         super().__init__(watch)
         self._watch, self._runtime = watch, runtime
         self._ids: list[str] = []
+        self._guest: str | None = None
+        """A test or a drill. It stands below the turns until the next run, and is none of them."""
+        self._is_ours = True
         self._queued: dict[str, _Queued] = {}
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._look_at_queue)
@@ -36,20 +39,29 @@ class Turns(QObject):
 
     def ids(self) -> list[str]:
         """Oldest first, without those that have been deleted since."""
-        return [run_id for run_id in self._ids if (self._runtime.home.runs / run_id).is_dir()]
+        return self._stored([*self._ids, *filter(None, [self._guest])])
+
+    def _stored(self, run_ids: list[str]) -> list[str]:
+        return [run_id for run_id in run_ids if (self._runtime.home.runs / run_id).is_dir()]
 
     def last(self) -> str | None:
         """The run that a new question follows."""
-        return next(reversed(self.ids()), None) if self._watch.is_ours else None
+        return next(reversed(self._stored(self._ids)), None) if self._watch.is_ours else None
 
     def _follow(self) -> None:
-        run = self._watch.run
-        if run is None or run.id not in self._ids:
+        run, was_ours, self._is_ours = self._watch.run, self._is_ours, self._watch.is_ours
+        if run and run.bench:
+            self._ids, self._guest = self._ids if was_ours and self._is_ours else [], run.id
+            self.changed.emit()
+        elif run is None or run.id not in self._ids:
             self._ids = (conversation_of(self._runtime.home, run.id) or [run.id]) if run else []
+            self._guest = None
             self.changed.emit()
 
     def add(self, run: Run, *, show: bool = True) -> None:
-        self._ids = [*(self.ids() if self._watch.is_ours else []), run.id]
+        self._ids = [*(self._stored(self._ids) if self._watch.is_ours else []), run.id]
+        self._guest = None
+        show = show or bool(self._watch.run and self._watch.run.bench)
         keep_together(self._runtime.home, self._ids)
         if show:
             self._watch.show(run)
@@ -98,7 +110,7 @@ class Turns(QObject):
     def pass_breakpoints(self, breakpoints: Breakpoints) -> None:
         """A message would wake a run that nobody owns, so that one gets them when it goes on."""
         shown = self._watch.run
-        for run_id in self._ids:
+        for run_id in (*self._ids, *filter(None, [self._guest])):
             if queued := self._queued.get(run_id):
                 queued.breakpoints = breakpoints
             elif run := self._runtime.owned.get(run_id):

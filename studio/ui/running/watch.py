@@ -28,6 +28,8 @@ class Watch(QObject):
         """Those that the latest `updated` is about."""
         self.is_ours = False
         """The run belongs to the open project, so the canvas shows it."""
+        self.real: Run | None = None
+        """The open project's run that was last on show, but for tests and drills. Its results are real."""
         self._trace: object = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.pull)
@@ -38,6 +40,8 @@ class Watch(QObject):
         if self.run and self.run is not run and not is_timed:
             self.run.release()
         self.run, self.is_ours, self.summary, self._trace = run, is_ours, None, None
+        if not (run and run.bench and is_ours):
+            self.real = run if is_ours else None
         self._timer.stop()
         if run:
             self.pull()
@@ -48,6 +52,8 @@ class Watch(QObject):
         if self.run is None:
             return
         self.run = self._owned.get(self.run.id, self.run)
+        if self.real and self.real.id == self.run.id:
+            self.real = self.run
         run, before, trace = self.run, self.summary, self.run.trace
         try:
             summary = run.poll()

@@ -15,7 +15,7 @@ from studio.ui.trace.outline import Outline
 from studio.ui.trace.room import Room
 from studio.ui.trace.this_run import ThisRun
 from studio.ui.trace.waterfall import Waterfall
-from studio.ui.widgets import action_button, frame, row
+from studio.ui.widgets import action_button, frame, label, row, say
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
@@ -84,7 +84,10 @@ def install(window: "Window") -> None:
     for one in buttons:
         one.setIconSize(QSize(15, 15))
         one.setProperty("role", "small")
-    tabs.setCornerWidget(frame(row(*buttons, gap=2, margins=(0, 0, 4, 4))))
+    bench = label()
+    bench.hide()
+    watch.restarted.connect(lambda: say(bench, watch.run.bench if watch.run else "", "bench"))
+    tabs.setCornerWidget(frame(row(bench, *buttons, gap=2, margins=(0, 0, 4, 4))))
     room.changed.connect(follow_room)
     outline.replaced.connect(lambda: tabs.setCurrentWidget(log if tabs.currentWidget() is log else waterfall))
     for stop in (room.give_back, waterfall.clock.stop, outline.reading.stop, this_run.reading.stop):

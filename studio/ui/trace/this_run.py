@@ -79,7 +79,8 @@ class ThisRun(QFrame):
         self._settings = button("Settings", self.settings_wanted.emit, "remedy", "edit")
         self._settings.setAccessibleName("Go to its settings")
         self._buttons = frame(row(self._again, self._settings, None, gap=6, margins=(0, 4, 0, 0)))
-        heading = row(self._title, self._chooser, gap=4)
+        self._bench = label()
+        heading = row(self._title, self._bench, self._chooser, gap=4)
         heading.setStretch(0, 1)
         top = column(
             heading, self._place, self._facts, self._note, self._buttons, gap=3, margins=(0, 0, 10, 0)
@@ -112,6 +113,7 @@ class ThisRun(QFrame):
         if step is None or axis is None:
             return
         self._title.setText(step.title)
+        say(self._bench, bench := self._watch.run.bench if self._watch.run else "", "bench")
         self._place.setText(f"In {step.place}")
         self._place.setVisible(bool(step.place))
         self._facts.setText(
@@ -119,6 +121,7 @@ class ThisRun(QFrame):
         )
         say(self._note, standing.note, "note")
         self._buttons.setVisible(standing.has_card)
+        self._again.setVisible(not bench)
         self._again.setEnabled(standing.can_run_again)
         others = self._others()
         at = others.index(step)

@@ -1,0 +1,1 @@
+"""Marks on the canvas what no test case has been through."""
