@@ -10,4 +10,5 @@ class RunCommands(NamedTuple):
     as_it_was: QAction
     resume: QAction
     export: QAction
+    make_case: QAction
     delete: QAction

@@ -16,8 +16,8 @@ def install(window: "Window") -> None:
     add("File/open", "Open…", files.choose, Key.Open, icon="files", anywhere=True)
     hint = "Make a project of a definition of steps and agents"
     add("File/open", "Import a workflow…", partial(_import, window), icon="unpack", hint=hint, anywhere=True)
-    add("File/save", "Save", files.save, Key.Save)
-    add("File/save", "Save as…", files.save_as, "Ctrl+Shift+S")
+    add("File/save", "Save", files.save, Key.Save, when=lambda: window.is_editing, anywhere=True)
+    add("File/save", "Save as…", files.save_as, "Ctrl+Shift+S", when=lambda: window.is_editing, anywhere=True)
     hint = "Compare and restore earlier versions"
     add("File/versions", "Versions…", partial(_versions, window), "Ctrl+Shift+H", icon="history", hint=hint)
     add("File/versions", "Name this version…", partial(_name_version, window), icon="pin")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from studio.ui.window import Window
 
 AS_IT_IS = "As it is now"
-_INTERVAL = 100
+_INTERVAL = 150
 _SECONDS_TO_LEAVE = 5
 
 
@@ -91,19 +91,17 @@ class Latest(QObject):
                 runtime, cases, sides, repeats=repeats, recorded=recorded, allow_changes=allow_changes
             )
 
-        def is_wanted() -> bool:
+        def go_on(made: "Sitting | StudioError | StepError") -> None:
             if self._preparing is not attempt:
-                return False
+                return
             self._preparing = None
+            if isinstance(made, StudioError | StepError):
+                self._refuse(made)
+            else:
+                self._make_ready(made, [job for _, job in made.jobs])
             self.progressed.emit()
-            return True
 
-        in_background(
-            self,
-            prepare,
-            lambda made: is_wanted() and self._make_ready(made, [job for _, job in made.jobs]),
-            lambda error: is_wanted() and self._refuse(error),
-        )
+        in_background(self, prepare, go_on, go_on)
         self.progressed.emit()
 
     def _make_ready(self, sitting: "Sitting", jobs: Sequence[Job]) -> None:
@@ -113,7 +111,6 @@ class Latest(QObject):
             sitting.start(self._window.document.allowed)
             self.at_work = self.begun = sitting
             self._taken, self.is_stopping = 0, False
-            self.results.begin(sitting)
             self._timer.start()
             self.progressed.emit()
 

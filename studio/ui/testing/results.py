@@ -34,7 +34,7 @@ class Result:
     @property
     def to_record(self) -> Outcome | None:
         """A run that passed, if any did. One that could not be judged says nothing of the team."""
-        judged = (one for one in self.outcomes if one.state != "unjudged" and not self.sitting.recorded)
+        judged = (one for one in self.outcomes if one.state != "unjudged")
         return min(judged, key=lambda one: (one.state != "passed", one.repeat), default=None)
 
 
@@ -42,28 +42,31 @@ class Results:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._by_name: dict[str, Result] = {}
+        self._live: dict[str, Result] = {}
+        """What a replay has replaced can still be recorded, so that no run that was paid for is lost."""
         self._compared: tuple[Project, dict[Sitting, bool]] = document.project, {}
 
-    def begin(self, sitting: Sitting) -> None:
-        self._by_name |= {name: Result(sitting, case) for name, case in sitting.cases.items()}
-
     def take(self, sitting: Sitting, outcomes: Iterable[Outcome]) -> None:
-        for one in outcomes:
-            if one.side == len(sitting.sides) - 1 and (result := self._by_name[one.case]).sitting is sitting:
-                result.outcomes.append(one)
+        for one in (one for one in outcomes if one.side == len(sitting.sides) - 1):
+            if (result := self.of(one.case)) is None or result.sitting is not sitting:
+                result = self._by_name[one.case] = Result(sitting, sitting.cases[one.case])
+                if not sitting.recorded:
+                    self._live[one.case] = result
+            result.outcomes.append(one)
 
     def of(self, name: str) -> Result | None:
-        result = self._by_name.get(name)
-        return result if result and result.outcomes else None
+        return self._by_name.get(name)
 
     def follow(self, old: str, new: str) -> None:
         """The old name keeps it too, for an undo."""
-        if old in self._by_name:
-            self._by_name[new] = self._by_name[old]
+        for results in (self._by_name, self._live):
+            if old in results:
+                results[new] = results[old]
 
     def is_outdated(self, name: str) -> bool:
-        if (result := self.of(name)) is None:
-            return False
+        return (result := self.of(name)) is not None and self._is_outdated(name, result)
+
+    def _is_outdated(self, name: str, result: Result) -> bool:
         case = self._document.project.tests.get(name)
         return self._team_has_changed(result.sitting) or _differs(result.case, case, result.sitting)
 
@@ -83,15 +86,24 @@ class Results:
         return known[sitting]
 
     def unrecorded(self) -> dict[str, Result]:
-        """Those that hold, and of which a new recording could be kept."""
+        """Those of which a new recording could be kept. Only a good one replaces that of a real run."""
         return {
             name: result
             for name, case in self._document.project.tests.items()
-            if (result := self.of(name))
+            if (result := self._live.get(name))
             and (case.recording is None or case.recording is not result.kept)
-            and result.to_record
-            and not self.is_outdated(name)
+            and (outcome := result.to_record)
+            and (_lacks_a_real_one(case) or (outcome.state == "passed" and not _is_rehearsal(result.sitting)))
+            and not self._is_outdated(name, result)
         }
+
+
+def _lacks_a_real_one(case: Case) -> bool:
+    return case.recording is None or bool(case.recording.get("rehearsal"))
+
+
+def _is_rehearsal(sitting: Sitting) -> bool:
+    return sitting.sides[-1].project.rehearsal
 
 
 def _differs(then: Case, now: Case | None, sitting: Sitting) -> bool:

@@ -1,0 +1,139 @@
+"""Makes a case of a run in one click, and keeps new recordings."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from studio.errors import StepError, StudioError
+from studio.project.cases import with_cases
+from studio.project.format import Case, Project
+from studio.runtime.amounts import counted
+from studio.runtime.bench.making import Made, case_from, recorded
+from studio.runtime.grants import is_shipped
+from studio.ui.dialogs import ask, in_background, tell
+from studio.ui.history.opening import Opener, Whereabouts
+from studio.ui.keeping.notices import Notices
+from studio.ui.testing.results import Results
+from studio.ui.widgets import shortened
+
+if TYPE_CHECKING:
+    from studio.ui.window import Window
+
+_MOST_NOTES = 3
+
+
+class Keeper:
+    def __init__(self, window: "Window", show_case: Callable[[str], object]) -> None:
+        self._window, self._document, self._show_case = window, window.document, show_case
+        self._opener = Opener(
+            window, window.runtime.home, window.document, window.files, window.control, lambda: None
+        )
+        self._made: dict[str, Made] = {}
+        """By the run's id, so that a double click makes one case."""
+        self._openings = 0
+        window.document.opened.connect(self._forget)
+
+    def _forget(self) -> None:
+        self._made.clear()
+        self._openings += 1
+
+    def keep(self, run_id: str) -> None:
+        in_background(self._window, self._opener.finder(run_id), self._place, self._refuse)
+
+    def _place(self, found: Whereabouts) -> None:
+        """Nearly any run would fit any project, so one from elsewhere is not added unasked."""
+        make, files = partial(self._make, found.run_id), self._window.files
+        if found.is_open or not found.summary["about"]:
+            make()
+            return
+
+        def there() -> None:
+            if found.file and files.open(found.file, as_copy=is_shipped(found.file)):
+                make()
+
+        its, ours = (shortened(name, 50) for name in (found.summary["about"]["name"], self._document.name))
+        its = f"is of {found.file.name}" if found.file else f"is of “{its}”, which had not been saved"
+        ask(
+            self._window,
+            "Which project is the case for?",
+            f"The run {its}. The project that is open is “{ours}”.",
+            ("Cancel", None),
+            ("The open one", make),
+            *[("The run’s own", partial(files.when_saved, there))] * bool(found.now),
+        )
+
+    def _make(self, run_id: str) -> None:
+        document, runtime = self._document, self._window.runtime
+        project, file, openings = document.project, document.file, self._openings
+        if (before := self._made.get(run_id)) and project.tests.get(before.name) == before.case:
+            self._confirm(before)
+            return
+
+        def work() -> tuple[Made, Project]:
+            made = case_from(runtime.open(run_id), runtime.home, project, file)
+            return made, with_cases(project, {made.name: made.case})
+
+        def done(found: tuple[Made, Project]) -> None:
+            if document.project is project:
+                self._made[run_id] = found[0]
+                document.edit("make test case", found[1])
+                self._confirm(found[0])
+            elif openings == self._openings:
+                self._make(run_id)
+
+        in_background(self._window, work, done, self._refuse)
+
+    def _confirm(self, made: Made) -> None:
+        notices = self._window.files.notices
+
+        def show() -> None:
+            notices.dismiss(Notices.PASSING)
+            self._show_case(made.name)
+
+        history = self._document.history
+        is_latest = (
+            history.undoText() == "make test case" and made.name == [*self._document.project.tests][-1]
+        )
+        text = f"The run is now the test case “{made.name}”, with {counted(len(made.case.checks), 'check')}."
+        offers = [("Show the case", show), *[("Undo it", history.undo)] * is_latest]
+        notices.tell(Notices.PASSING, " ".join([text, *made.notes]), *offers)
+
+    def _refuse(self, error: StudioError | StepError) -> None:
+        tell(self._window, "This run cannot become a test case", error.message)
+
+
+def keep_recordings(window: "Window", results: Results, then: Callable[[], object]) -> None:
+    """As one edit. `then` is called however it ends."""
+    document, runtime = window.document, window.runtime
+    project, wanted = document.project, results.unrecorded()
+    runs = {name: outcome for name, result in wanted.items() if (outcome := result.to_record)}
+
+    def work() -> tuple[Project, dict[str, Case], list[str]]:
+        cases, notes = {}, []
+        for name, outcome in runs.items():
+            try:
+                run = runtime.open(outcome.run_id or "")
+                cases[name] = recorded(project.tests[name], run, runtime.home, outcome.rulings)
+            except StudioError as error:
+                notes.append(f"“{name}”: {error.message}")
+        return with_cases(project, cases), cases, notes
+
+    def done(found: tuple[Project, dict[str, Case], list[str]]) -> None:
+        if document.project is not project:
+            failed(StudioError("edited", "The project was edited meanwhile. Keep them again."))
+            return
+        edited, cases, notes = found
+        document.edit("keep recordings", edited)
+        for name in cases:
+            wanted[name].kept = document.project.tests[name].recording
+        more = [f"{len(notes) - _MOST_NOTES:,} more were not kept."] * (len(notes) > _MOST_NOTES)
+        text = f"Kept {counted(len(cases), 'recording')}, which Replay runs with no model."
+        lines = [*[text] * bool(cases), *notes[:_MOST_NOTES], *more]
+        window.files.notices.tell(Notices.PASSING, " ".join(lines), role="warning" if notes else "note")
+        then()
+
+    def failed(error: StudioError | StepError) -> None:
+        tell(window, "The recordings were not kept", error.message)
+        then()
+
+    in_background(window, work, done, failed)
