@@ -59,7 +59,7 @@ def test_a_failure_ends_the_run_until_an_error_route_is_wired(launch, server, tm
     real, saved = me.window.control.watch.run.id, dumps(me.window.document.project)
 
     arm(me, "Writer", "Make it fail")
-    assert (marks(me), me.window.chat.run_button.text()) == ({"Writer": "fail"}, "Run the drill")
+    assert (marks(me), me.window.chat.run_button.text()) == ({"Writer": "fail"}, "Drill")
     assert "Next run: Writer fails." in me.sees()
     assert (dumps(me.window.document.project), me.window.isWindowModified()) == (saved, False)
     me.press("Ctrl+Shift+Return")

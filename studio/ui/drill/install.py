@@ -40,9 +40,11 @@ def install(window: "Window") -> None:
     run = window.chat.run_button
 
     def follow() -> None:
-        text, icon = ("Run the drill", "drill") if document.faults.all() else ("Run", "run")
+        # A longer word would widen a small window, once Pause and Stop stand beside it.
+        text, icon = ("Drill", "drill") if document.faults.all() else ("Run", "run")
         if text != run.text():
             run.setText(text)
+            run.setAccessibleName("Run the drill" * (text != "Run"))
             run.setIcon(theme.icon(icon, "on_accent"))
 
     document.faults.changed.connect(follow)

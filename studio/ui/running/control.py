@@ -103,7 +103,7 @@ class Control(QObject):
             then()
 
         if self._document.faults.all():
-            text = "Only Run and Rehearse start the drill. This would run for real, and hold nothing back."
+            text = "Only Drill and Rehearse start it. This would run for real, and hold nothing back."
             ask(
                 self._window,
                 "A drill is set up",
