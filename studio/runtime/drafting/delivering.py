@@ -54,7 +54,8 @@ def _readable(sketch: Sketch, value: str) -> str:
     if not (extract := _ending_extraction(sketch)):
         return tag(value)
     fields = fields_of(extract).items()
-    return "\n".join(f"{name}: " + tag(f"{value}.{field}") for field, name in fields)
+    found = "{0}.{1} if {0}.{1} is not none else 'not found'"
+    return "\n".join(f"{name}: {tag(found.format(value, field))}" for field, name in fields)
 
 
 def _ending_extraction(sketch: Sketch) -> Task | None:

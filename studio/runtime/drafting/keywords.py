@@ -7,7 +7,8 @@ def _any(*patterns: str) -> str:
     return rf"\b(?:{'|'.join(patterns)})\b"
 
 
-_NEAR = r"(?:\s\S+){0,4}?\s"
+_NEAR = r"(?:\s\S*[^\s.]){0,4}?\s"
+"""A few words of the same clause."""
 _MAILS = r"(?:e-?)?mails?"
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _CHAT = r"slack|discord|mattermost|google chat|(?:microsoft|ms|on|to|in) teams|(?:chat|channel)(?!\s?bot)"
@@ -38,7 +39,7 @@ SOURCES: dict[Source, str] = {
         r"inbox|mailbox|gmail",
         rf"(?:unread|incoming|each|every) {_MAILS}|(?:support|customer) e-?mails",
         rf"(?:sort|read|check|triage|label|classif|categori|answer|repl|respond|scan|summari|through)\w*{_NEAR}"
-        rf"(?<!an )(?<!this )(?<!and )(?<!by )(?<!customer ){_MAILS}",
+        rf"(?<!an )(?<!this )(?<!and )(?<!by )(?<!customer ){_MAILS}(?! (?:it|them|me|us)\b)",
         rf"{_MAILS} (?:arrives?|comes? in)|(?:arrives?|comes? in|receive|get) (?:by|via|an?) {_MAILS}",
     ),
     "feeds": _any(

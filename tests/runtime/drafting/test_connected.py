@@ -82,6 +82,13 @@ def test_only_the_named_category_gets_a_row(runtime, server, tmp_path):
     assert table.read_text().splitlines() == ["Item,Category", "[1] fails,Bug"]
 
 
+def test_a_field_that_is_missing_from_an_item_is_said_to_be(runtime, server):
+    project = project_for("Extract person and total from every file in a folder", server)
+    server.script = in_turn({"person": None, "total": 0})
+    summary = settled(start(runtime, project, {"files": [{"name": "a.txt", "text": "Nothing is due."}]}))
+    assert summary["output"] == "## a.txt\nPerson: not found\nTotal: 0\n\n"
+
+
 def test_the_writer_rewrites_and_no_model_sees_what_the_guardrail_removed(runtime, server):
     project = project_for("Remove personal data, write a reply, and review it until it is good", server)
     verdicts = ({"verdict": one, "feedback": "Warmer."} for one in ("revise", "approve"))
