@@ -7,13 +7,16 @@ from studio.ui.approvals import install as approvals
 from studio.ui.batch import install as batch
 from studio.ui.canvas import install as canvas
 from studio.ui.chat import install as chat
+from studio.ui.coverage import install as coverage
 from studio.ui.drafting import install as drafting
+from studio.ui.drill import install as drill
 from studio.ui.editing import install as editing
 from studio.ui.history import install as history
 from studio.ui.inspector import install as inspector
 from studio.ui.keeping import install as keeping
 from studio.ui.models import menu as models
 from studio.ui.share import install as share
+from studio.ui.testing import install as testing
 from studio.ui.trace import install as trace
 from studio.ui.triggers import install as triggers
 from studio.ui.welcome import install as welcome
@@ -38,7 +41,10 @@ def install(window: "Window") -> None:
         drafting,
         canvas,
         chat,
+        drill,
+        coverage,
         trace,
+        testing,
         inspector,
     ):
         part.install(window)

@@ -15,6 +15,7 @@ from studio.project.chips import Chip
 from studio.project.problem import Problem
 from studio.runtime.amounts import counted
 from studio.runtime.runs import Runtime
+from studio.runtime.trace import OF_A_CASE
 from studio.ui import parts, theme
 from studio.ui.approvals.inbox import Inbox
 from studio.ui.canvas.palette import Palette
@@ -31,7 +32,7 @@ from studio.ui.running.trying import Trying
 from studio.ui.top_bar import TopBar
 from studio.ui.widgets import column, frame, shortened
 
-CANVAS, TRIGGERS = "Canvas", "Triggers"
+CANVAS, TRIGGERS, TESTS = "Canvas", "Triggers", "Tests"
 
 
 class Window(QMainWindow):
@@ -109,7 +110,7 @@ class Window(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         parts.install(self)
         self.commands.build_menus()
-        marks = (document.breakpoints_changed, document.pins.changed)
+        marks = (document.breakpoints_changed, document.pins.changed, document.faults.changed)
         for signal in (
             document.changed,
             document.history.indexChanged,
@@ -124,7 +125,7 @@ class Window(QMainWindow):
     @property
     def is_editing(self) -> bool:
         """Whether the page on show edits the project."""
-        return self.page in (CANVAS, TRIGGERS)
+        return self.page in (CANVAS, TRIGGERS, TESTS)
 
     def add_page(self, name: str, keys: str, icon: str, make: Callable[[], QWidget] | None = None) -> None:
         """It is made when it is first shown."""
@@ -209,7 +210,9 @@ class Window(QMainWindow):
         if not (self._may_close or self.is_quitting) and self.stays():
             event.ignore()
             return
-        at_work = sum(run.poll()["status"] == "running" for run in list(self.runtime.owned.values()))
+        # Test cases are simply stopped: nobody would resume one.
+        own = (run for run in list(self.runtime.owned.values()) if run.bench not in OF_A_CASE)
+        at_work = sum(run.poll()["status"] == "running" for run in own)
         if not self._may_close and (at_work or not self.document.history.isClean()):
             event.ignore()
             if self.isHidden():

@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 
 from studio.errors import StudioError
 from studio.runtime.amounts import counted
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
+from studio.runtime.trace import DRILL
 from studio.runtime.turn import TurnState, is_record
 from studio.ui.chat.prose import Text
 from studio.ui.chat.saving import Saver
@@ -26,6 +27,9 @@ _ALONE = "Each question stands alone. Give an agent Memory to have it remember."
 
 
 class Transcript(Scroller):
+    case_wanted = Signal(str)
+    """The run with this id is to become a test case."""
+
     def __init__(self, control: Control) -> None:
         self._column = column(gap=8, margins=(0, 0, 4, 0))
         super().__init__(self._column)
@@ -120,6 +124,7 @@ class Transcript(Scroller):
         view.answer.grew.connect(partial(self.settle, view))
         view.chosen.connect(partial(self._choose, turn.run_id))
         view.stop_wanted.connect(lambda: self._control.stop(self._unfinished[turn.run_id]))
+        view.case_wanted.connect(partial(self.case_wanted.emit, turn.run_id))
         view.ask_now_wanted.connect(partial(self._turns.ask_now, turn.run_id))
         for text in (view.question, view.answer):
             text.dragged.connect(self.reach)
@@ -137,10 +142,22 @@ class Transcript(Scroller):
         view.deleteLater()
 
     def _note(self, run: Run, turn: TurnState) -> None:
+        view = self._views[run.id]
+        if turn.has_ended and run.bench == DRILL and not view.has_account:
+            from studio.ui.drill.account import Account
+
+            view.add_account(account := Account())
+            account.told.connect(partial(self._show_account, view))
+            account.read(run, self._control.runtime.home, self._control.project_on_show())
         if turn.has_ended:
             self._unfinished.pop(run.id, None)
         else:
             self._unfinished[run.id] = run
+
+    def _show_account(self, view: TurnView) -> None:
+        self.settle(view)
+        if view is self.shown:
+            self.show_top_of(view)
 
     def _choose(self, run_id: str) -> None:
         if run_id != self._shown_id:
@@ -185,7 +202,7 @@ class Transcript(Scroller):
         earlier, later = (ids.index(page[0]), len(ids) - 1 - ids.index(page[-1])) if page else (0, 0)
         self._earlier.setText(f"Show {counted(min(earlier, PAGE), 'earlier turn')}")
         self._later.setText(f"Show {counted(min(later, PAGE), 'later turn')}")
-        questions = [view for view in views if "parent" not in view.turn.summary["about"]]
+        questions = [view for view in views if not {"parent", "test"} & view.turn.summary["about"].keys()]
         # A form starts a job, which is no conversation, and may well remember through Only new.
         is_chat = not any(is_record(view.turn.summary["question"]) for view in questions)
         is_alone = len(questions) > 1 and is_chat and self._watch.is_ours and not self._control.remembers()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from studio.runtime import amounts
 from studio.runtime.amounts import counted
-from studio.runtime.trace import Status, Summary
+from studio.runtime.trace import Status, Summary, bench_label
 from studio.runtime.turn import TurnState
 from studio.ui import theme
 from studio.ui.chat.links import show_passage
@@ -21,6 +21,7 @@ from studio.ui.chat.voices import Voices, voice_of
 from studio.ui.dialogs import in_background
 from studio.ui.running.made import file_entry, is_mail
 from studio.ui.running.strip import Entry, Strip
+from studio.ui.testing.install import MAKE_A_CASE, MAKE_A_CASE_HINT
 from studio.ui.widgets import (
     Elided,
     button,
@@ -56,11 +57,13 @@ class TurnView(QFrame):
     chosen = Signal()
     stop_wanted = Signal()
     ask_now_wanted = Signal()
+    case_wanted = Signal()
 
     def __init__(self, turn: TurnState, saver: Saver) -> None:
         super().__init__()
         self.turn, self._saver = turn, saver
         self._is_shown = self._is_queued = self._has_company = self._is_answered = False
+        self.has_account = False
         self._elsewhere = ""
         self._saved: list[Path] = []
         self._listed: object = None
@@ -84,13 +87,16 @@ class TurnView(QFrame):
             self._taking.append(one := button(kind, partial(self.save, kind), "link", "download"))
             one.setAccessibleName(f"Save as {kind}")
             one.setToolTip(tip(f"Save the answer as {kind}"))
-        footer = row(
-            self.status, self._on_show, self._choose, self._ask_now, self._stop, *self._taking, gap=3
-        )
+        self._keep = button("Test case", self.case_wanted.emit, "link", "tests")
+        self._keep.setAccessibleName(MAKE_A_CASE)
+        self._keep.setToolTip(tip(MAKE_A_CASE_HINT))
+        standing = (self.status, self._on_show, self._choose, self._ask_now, self._stop)
+        footer = row(*standing, *self._taking, self._keep, gap=3)
         footer.setStretch(0, 1)
         footer.addStrut(22)
         parts = (*self.notices, self.voices, self.answer, self.progress, self._sources, self._files, footer)
-        self.setLayout(column(self._asked, column(*parts, gap=5, margins=(2, 0, 0, 0)), gap=7))
+        self._below = column(*parts, gap=5, margins=(2, 0, 0, 0))
+        self.setLayout(column(self._asked, self._below, gap=7))
         self.question.clicked.connect(self.chosen)
         self.answer.clicked.connect(self.chosen)
         self.answer.hide()
@@ -103,6 +109,7 @@ class TurnView(QFrame):
         line = row(self.question, gap=6)
         line.setStretch(0, 1)
         marks = [("Run again", "mark")] * ("parent" in summary["about"])
+        marks += [(bench_label(summary["about"]), "bench")] * bool(self.turn.standing)
         for mark, role in marks + [("Rehearsal", "badge")] * summary["about"]["rehearsal"]:
             line.addWidget(label(mark, role), 0, Qt.AlignmentFlag.AlignTop)
         lines = column(line, gap=3, margins=(10, 6, 8, 6))
@@ -112,6 +119,8 @@ class TurnView(QFrame):
         for title, names in (("Attached", attached), ("Pinned, so not run", self.turn.pinned)):
             if names:
                 lines.addWidget(Elided(f"{title}: {', '.join(names)}", "hint"))
+        if self.turn.standing:
+            lines.addWidget(label(self.turn.standing, "hint", wrap=True))
         box = frame(lines, "asked")
         box.setToolTip(tip(f"{datetime.fromtimestamp(summary['started'] / 1000):%d %b %Y, %H:%M}"))
         return box
@@ -122,6 +131,12 @@ class TurnView(QFrame):
         self.question.set_plain(text[:_LONGEST_QUESTION] + rest)
         opener.hide()
 
+    def add_account(self, account: QWidget) -> None:
+        """Of a drill. It takes the place of the error and the warnings, which would say the same."""
+        self.has_account = True
+        self._below.insertWidget(0, account)
+        self.refresh()
+
     def set_standing(self, *, is_shown: bool, is_queued: bool, has_company: bool, elsewhere: bool) -> None:
         """`elsewhere` is for a run of another project."""
         self._is_shown, self._is_queued, self._has_company = is_shown, is_queued, has_company
@@ -131,8 +146,8 @@ class TurnView(QFrame):
     def refresh(self) -> None:
         turn, summary = self.turn, self.turn.summary
         draft, voices = turn.draft, turn.voices
-        say(self.notices[0], _warnings(summary) if turn.has_ended else "", "warning")
-        say(self.notices[1], *_lack_of_answer(turn))
+        say(self.notices[0], _warnings(summary) if turn.has_ended and not self.has_account else "", "warning")
+        say(self.notices[1], *(("", "") if self.has_account else _lack_of_answer(turn)))
         self.voices.show_voices([voice_of(step) for step in voices])
         if not turn.has_answer:
             self._show_answer(draft["text"] if draft else "")
@@ -178,6 +193,7 @@ class TurnView(QFrame):
         self._choose.setVisible(not self._is_shown and not self._is_queued)
         self._ask_now.setVisible(self._is_queued)
         self._stop.setVisible(not self._is_shown and not turn.has_ended)
+        self._keep.setVisible(turn.summary["status"] in ("completed", "failed"))
         for one in self._taking:
             one.setVisible(turn.has_answer)
 
@@ -200,7 +216,7 @@ class TurnView(QFrame):
 
 def _facts(turn: TurnState) -> list[str]:
     summary, draft = turn.summary, turn.draft
-    facts = [STATUS[summary["status"]][0]]
+    facts = [STATUS[summary["status"]][0], *filter(None, [bench_label(summary["about"])])]
     if draft and summary["status"] == draft["state"] == "running":
         facts.append(f"{shortened(draft['title'], 30)} is writing")
     if summary["usage"]:

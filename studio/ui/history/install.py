@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from studio.runtime.trace import OF_A_CASE
 from studio.ui.history.clearing import Clearing
 from studio.ui.history.commands import RunCommands
+from studio.ui.testing.install import MAKE_A_CASE, MAKE_A_CASE_HINT, make_a_case
 
 if TYPE_CHECKING:
     from studio.runtime.digest import Digest
@@ -74,6 +76,9 @@ def install(window: "Window") -> None:
             _is_one,
             "Save it as one file that any browser opens.",
         ),
+        add(
+            MAKE_A_CASE, lambda page: make_a_case(window, page.chosen[0].run_id), _has_ended, MAKE_A_CASE_HINT
+        ),
         add("Delete the selected runs…", lambda page: page.delete(), bool, "Delete for good, after asking."),
     )
     retention = window.commands.add(
@@ -90,5 +95,9 @@ def _is_one(runs: list["Digest"]) -> bool:
     return len(runs) == 1 and bool(runs[0].started)
 
 
+def _has_ended(runs: list["Digest"]) -> bool:
+    return _is_one(runs) and runs[0].status in ("completed", "failed")
+
+
 def _is_interrupted(runs: list["Digest"]) -> bool:
-    return _is_one(runs) and runs[0].status == "interrupted"
+    return _is_one(runs) and runs[0].status == "interrupted" and runs[0].bench not in OF_A_CASE

@@ -12,7 +12,7 @@ from studio.runtime.amounts import counted
 from studio.runtime.deleting import files_of
 from studio.runtime.digest import Digest, skimmed
 from studio.runtime.home import Home
-from studio.runtime.trace import Summary
+from studio.runtime.trace import OF_A_CASE, Summary, bench_label
 from studio.ui import theme
 from studio.ui.approvals.unseen import revealed
 from studio.ui.approvals.words import outline
@@ -84,18 +84,21 @@ class Preview(QFrame):
             self._delete,
             gap=6,
         )
-        heading = column(self._title, self._facts, gap=3)
+        self._make_case = _button(commands.make_case, commands.make_case.text(), "link", "tests")
+        heading = column(title := row(self._title, self._make_case), self._facts, gap=3)
+        title.setStretch(0, 1)
         self.setLayout(column(heading, buttons, self._notice, self._text, gap=12, margins=(18, 12, 16, 8)))
         self.setMinimumWidth(390)
         self.show_runs([])
 
     def show_runs(self, runs: Sequence[Digest]) -> None:
         run = runs[0] if len(runs) == 1 else None
-        can_resume = bool(run and run.started and run.status == "interrupted")
+        can_resume = bool(run and run.started and run.status == "interrupted" and run.bench not in OF_A_CASE)
         self._resume.setVisible(can_resume)
         self._open_only.setVisible(can_resume)
         self._open.setVisible(bool(run) and not can_resume)
         self._export.setVisible(bool(run))
+        self._make_case.setVisible(bool(run and run.status in ("completed", "failed")))
         self._delete.setVisible(bool(runs))
         if run is None:
             self._run = None
@@ -160,7 +163,7 @@ def _button(action: QAction, text: str, role: str = "", icon: str = "") -> QPush
 
 
 def _facts(run: Digest) -> str:
-    parts = [words.STATES[run.status][0], words.when(run.started)]
+    parts = [*filter(None, [run.bench]), words.STATES[run.status][0], words.when(run.started)]
     if run.status != "running" and run.started:
         parts.append(f"worked for {words.duration(run.working)}")
     if run.whole.retries:
@@ -172,6 +175,8 @@ def _result(summary: Summary) -> tuple[str, str, str]:
     """A title, and what stands below it: plain text or Markdown."""
     if summary["error"]:
         return "Error", _start(summary["error"]["message"], _LONGEST_ANSWER), ""
+    if summary["status"] == "interrupted" and bench_label(summary["about"]) in OF_A_CASE:
+        return "No answer", "It was cut short. Run its test case again.", ""
     if summary["status"] != "completed":
         return "No answer", _STANDING.get(summary["status"], ""), ""
     answer = _start(summary["output"], _LONGEST_ANSWER)

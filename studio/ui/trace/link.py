@@ -66,6 +66,10 @@ class Link(QObject):
         self._tab_before = None
         self._side.setCurrentWidget(self._this_run)
 
+    def choose_step(self, key: str) -> None:
+        if row := self._outline.tree.rows.get(key):
+            self.choose(row)
+
     def culprit(self) -> Row | None:
         error = self._watch.summary and self._watch.summary["error"]
         return self._outline.tree.culprit(error["node"], error["message"]) if error else None
