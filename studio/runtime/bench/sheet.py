@@ -2,9 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from studio.documents.grid import is_missing
 from studio.errors import StudioError
 from studio.project.cases import MAX_CASES, fresh_name, place_of, title_at, with_cases
 from studio.project.format import MAIN, Case, Check, Project
@@ -64,6 +66,7 @@ def cases_in(
     notes = [f"The sheet '{source.layout.sheet}' was read."] * (len(source.sheets) > 1)
     notes += [
         *_readings(columns, rows, project),
+        *_passed_over(used),
         *_warnings(source),
     ]
     if empty:
@@ -89,16 +92,25 @@ def _table(path: Path, sheet: str, headings: Headings) -> Source:
     """The input's column settles which sheet and which row of headings is meant."""
 
     def inputs(source: Source) -> list[str]:
-        with contextlib.suppress(StudioError):
-            return [name for name in source.layout.columns if headings.of(name).kind == "input"]
-        return []
+        return list(filter(headings.as_input, source.layout.columns))
 
-    first = read_source(path, sheet)
-    if found := inputs(first):
-        # Below a lone heading, commas belong to the cells.
-        return read_source(path, sheet, found) if first.layout.kind == "text" and len(found) == 1 else first
-    usual = [field.name for field in headings.fields][:3] or INPUTS[:3]
-    return next(filter(inputs, (read_source(path, sheet, [name]) for name in usual)), first)
+    def by_usual_name() -> Source | None:
+        for name in [field.name for field in headings.fields][:3] or INPUTS[:3]:
+            with contextlib.suppress(StudioError):
+                if inputs(source := read_source(path, sheet, [name])):
+                    return source
+        return None
+
+    try:
+        first = read_source(path, sheet)
+    except StudioError:
+        if source := by_usual_name():
+            return source
+        raise
+    if not (found := inputs(first)):
+        return by_usual_name() or first
+    # Below a lone heading, commas belong to the cells.
+    return read_source(path, sheet, found) if first.layout.kind == "text" and len(found) == 1 else first
 
 
 def _columns(source: Source, headings: Headings) -> list[Column]:
@@ -126,6 +138,12 @@ def _settled(column: Column, headings: Headings) -> Heading:
     heading = column.heading
     if heading.kind == "approve" and not heading.node:
         return heading if any(headings.kind_at(one) == "approval" for one in headings.places) else Heading("")
+    if (
+        heading.kind in ("result", "expected")
+        and heading.node
+        and headings.kind_at(place_of(heading.node)) == "ask"
+    ):
+        return heading._replace(kind="reply")
     if heading.kind != "result":
         return heading
     if not column.is_yes_or_no:
@@ -174,11 +192,26 @@ def _pair(columns: Sequence[Column], table: str) -> None:
             continue
         free = [one for one in fitting if not one.beside and (not is_named or one.heading[1:3] == subject)]
         if free:
-            column.beside = min(free, key=lambda one: (one.at > column.at, abs(one.at - column.at)))
+            column.beside = min(free, key=partial(_distance, column))
             column.beside.beside = column
         elif kind == "tolerance" and any(record.cells[column.at] for record in column.source.records):
             message = f"In {table}, the column '{column.name}' is the tolerance of no number."
             raise refusal(f"{message} Put a column 'number' before it.")
+
+
+def _distance(column: Column, other: Column) -> tuple[bool, bool, bool, int]:
+    is_numeric = "number" in (other.heading.kind, other.heading.type)
+    return other.at != column.at - 1, not is_numeric, other.at > column.at, abs(other.at - column.at)
+
+
+def _passed_over(columns: Sequence[Column]) -> Iterator[str]:
+    """A check that is dropped in silence would make a case pass."""
+    for column in (one for one in columns if one.heading.kind not in ("", "input", "name")):
+        worded = (one for one in column.source.records if any(map(str.isalpha, one.cells[column.at])))
+        if blank := [one for one in worded if is_missing(one.cells[column.at]) and not column.text(one)]:
+            more = f" and {len(blank) - 1:,} more" * (len(blank) > 1)
+            where = f"{row_of(column, blank[0]).lower()}{more} of '{column.name[:60]}'"
+            yield f"Taken for empty: '{blank[0].cells[column.at]}' in {where}."
 
 
 def _readings(columns: Sequence[Column], rows: Rows, project: Project) -> Iterator[str]:
@@ -191,7 +224,7 @@ def _readings(columns: Sequence[Column], rows: Rows, project: Project) -> Iterat
 
 
 def _reading(column: Column, rows: Rows, project: Project) -> str:
-    kind, node, field, type_, about, _ = column.heading
+    kind, node, field, type_, about, *_ = column.heading
     title = title_at(project, place_of(node)) if node else ""
 
     def sentence(kind: str, cell: str = "this") -> str:
@@ -208,6 +241,8 @@ def _reading(column: Column, rows: Rows, project: Project) -> str:
             return f"the input's field '{field}'" if field else "the input"
         case "approve":
             return f"whether the person approves{f' at {title}' * bool(title)}"
+        case "reply":
+            return f"what the person answers at {title}" + f", in the field '{field}'" * bool(field)
         case "tolerance":
             return f"the tolerance of '{column.beside.name}'" if column.beside else "a tolerance"
         case "like":

@@ -47,13 +47,17 @@ class Column:
     def text(self, record: Record) -> str:
         """Empty where a check's cell only says that there is nothing to check."""
         text, kind = record.cells[self.at], self.heading.kind
-        if _FORMULA_ERROR.fullmatch(text) and record.values:
+        if _FORMULA_ERROR.fullmatch(text) and (record.values or kind != "input"):
             raise refusal(f"Its formula gives {text}. Correct it, or empty the cell.")
         if kind in ("input", "name"):
             return text
         may_be_meant = kind in ("expected", "equals", "contains", "lacks", "pattern")
         is_blank = not text.strip("-–\u2014") if may_be_meant else is_missing(text)
-        return "" if is_blank or (self.heading.type in ("number", "date") and is_missing(text)) else text
+        return (
+            ""
+            if is_blank or (self.heading.type in ("number", "date", "yes_no") and is_missing(text))
+            else text
+        )
 
     def typed(self, record: Record) -> str:
         """A number or a date as its field takes it."""

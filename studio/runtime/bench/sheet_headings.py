@@ -14,7 +14,7 @@ from studio.project.plan import settings_of, teams_used
 from studio.runtime.kinds import CATALOGUE
 
 INPUTS = ("input", "question", "prompt", "request", "message", "text", "query", "user input", "user message")
-NAMES = ("name", "case name", "test name", "case", "test case", "test", "scenario", "title", "label", "id")
+NAMES = ("name", "case name", "test name", "case", "test case", "test", "scenario", "title", "id")
 """The earlier, the better."""
 _ANSWER = ("answer", "output", "result", "response", "reply", "value", "final answer")
 _PHRASES = {
@@ -44,7 +44,7 @@ _UNIT = re.compile(r"(?i)[\s_]*(?:[(\[]|\bin |(?<=[ _]))(usd|\$|dollars|s|sec|se
 
 class Heading(NamedTuple):
     kind: str
-    """A kind of check, a key of `_PHRASES`, `name`, `input`, `result` for a node alone, or empty."""
+    """A kind of check, a key of `_PHRASES`, `name`, `input`, `reply`, `result` (a node alone), or empty."""
     node: str = ""
     field: str = ""
     type: str = ""
@@ -52,6 +52,7 @@ class Heading(NamedTuple):
     about: str = ""
     """The tool, if the heading names one and the cells say yes or no."""
     unit: str = ""
+    choices: tuple[str, ...] = ()
 
 
 def plain(text: str) -> str:
@@ -112,19 +113,20 @@ class Headings:
         """A heading may be numbered, as a repeated one is by the reader."""
         forms = dict.fromkeys((heading, re.sub(r"[\s_#(.]*\d+\)?$", "", heading)))
         for form in forms:
-            if found := self._input(form) or self._check(form):
+            if found := self.as_input(form) or self._check(form):
                 return found
         # Only now, so that "expected answer 2" is not taken for a field.
         named = re.fullmatch(r"(?i)(?:expected|field|answer|output|result)[\s_:.]+(\w.*)", heading)
         return Heading("expected", field=named[1]) if named else Heading("")
 
-    def _input(self, heading: str) -> Heading | None:
+    def as_input(self, heading: str) -> Heading | None:
         for words in (heading, plain(heading).removeprefix("input ")):
             exact = [one for one in self.fields if one.name == words]
             if field := next(iter(exact or (one for one in self.fields if _same(one.name, words))), None):
                 return Heading("input", field=field.name, type=field.type)
         if len(self.fields) < 2 and plain(heading) in INPUTS[: 1 if self._owners(heading) else None]:
-            return Heading("input", "", *(part for one in self.fields for part in (one.name, one.type)))
+            only = (Heading("input", field=one.name, type=one.type) for one in self.fields)
+            return next(only, Heading("input"))
         return None
 
     def _check(self, heading: str) -> Heading | None:
@@ -169,7 +171,7 @@ class Headings:
             if not (node := self.node(first)) or place_of(node) not in self._results:
                 continue
             if known := self._owners(rest).get(place_of(node)):
-                return Heading(kind, node, known.name, known.type)
+                return Heading(kind, node, known.name, known.type, choices=known.choices)
             if rest in ("", *_ANSWER):
                 return Heading(kind, node)
         return None
@@ -183,13 +185,13 @@ class Headings:
         last = {(self.team, edge.source) for edge in team.edges if edge.to in exits}
         if last and last <= owners.keys():
             known = owners[min(last)]
-            return Heading(kind, "", known.name, known.type)
+            return Heading(kind, "", known.name, known.type, choices=known.choices)
         (place, known), *others = owners.items()
         if others:
             titles = [title_at(self.project, one) for one in owners]
             message = f"{listed(titles)} each give a field '{known.name}'."
             raise StudioError("bad_sheet", f"{message} Say whose is meant, as in '{titles[0]} {words}'.")
-        return Heading(kind, name_of(place), known.name, known.type)
+        return Heading(kind, name_of(place), known.name, known.type, choices=known.choices)
 
 
 def _readings(heading: str) -> Iterator[tuple[str, str, str]]:

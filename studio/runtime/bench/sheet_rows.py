@@ -10,12 +10,13 @@ from pathlib import Path
 from studio.errors import StudioError
 from studio.extensions.desk import path_in
 from studio.file_names import is_on_another_host
-from studio.project.cases import name_of, title_at
+from studio.nodes.ask import AskSettings
+from studio.project.cases import name_of, place_of, title_at
 from studio.project.entries import sample_entries
 from studio.project.fields import Field
 from studio.project.format import DEFAULT_MODEL, Answer, Case, Check
-from studio.project.forms import read
-from studio.project.plan import models_used, teams_used
+from studio.project.forms import filled_in, read
+from studio.project.plan import models_used, settings_of, teams_used
 from studio.project.problem import suggest
 from studio.runtime.batch.source import Record
 from studio.runtime.bench.check_kinds import flaw_of, quoted
@@ -48,15 +49,21 @@ class Rows:
         given: dict[str, Json] = {}
         checks: list[Check] = []
         answers: list[Answer] = []
+        replies: dict[str, list[Column]] = {}
         for column in self._columns:
             with _naming(column, record):
                 if column.heading.kind == "input":
                     given[column.heading.field] = self._input(column, record)
                 elif column.heading.kind == "approve" and column.text(record):
                     answers += self._answers(column, record)
+                elif column.heading.kind == "reply" and column.text(record):
+                    replies.setdefault(column.heading.node, []).append(column)
                 elif column.heading.kind != "name" and column.text(record):
                     checks += map(self._sound, self._checks(column, record))
-        value = {name: one for name, one in given.items() if one is not None} if self._fields else given[""]
+        for node, columns in replies.items():
+            with _naming(columns[0], record):
+                answers += self._replies(node, columns, record)
+        value = given.get("", {name: given[name] for name in self._fields if given.get(name) is not None})
         return Case(team=self._headings.team, input=value, checks=tuple(checks), answers=tuple(answers))
 
     def _input(self, column: Column, record: Record) -> Json:
@@ -94,6 +101,21 @@ class Rows:
         for node in [column.heading.node] if column.heading.node else asking:
             yield Answer(node=node, approved=approved)
 
+    def _replies(self, node: str, columns: Sequence[Column], record: Record) -> Iterator[Answer]:
+        """A field that comes again begins the answer for the next time that the node asks."""
+        team, name = place_of(node)
+        settings = settings_of(self._project.teams[team].nodes[name], CATALOGUE)
+        if not (isinstance(settings, AskSettings) and settings.asked):
+            raise refusal("Its node is unfinished. Say there what it asks.")
+        rounds: list[dict[str, str]] = [{}]
+        for column in columns:
+            if (field := column.heading.field or settings.asked[0].name) in rounds[-1]:
+                rounds.append({})
+            rounds[-1][field] = column.typed(record)
+        for typed in rounds:
+            form = filled_in(settings.asked, typed)
+            yield Answer(node=node, value=form if settings.answer == "form" else form["answer"])
+
     def _checks(self, column: Column, record: Record) -> Iterator[Check]:
         heading, text = column.heading, column.text(record)
         kind, of = heading.kind, {"node": heading.node, "field": heading.field}
@@ -106,11 +128,7 @@ class Rows:
         elif kind == "like" or (kind == "expected" and self.is_for_a_judge(column, text)):
             yield _check("judged", **of, value=SAME_IN_SUBSTANCE, like=text, model=self.judge)
         elif is_loose:
-            value = column.typed(record)
-            is_a_list = heading.type == "list" and not text.startswith("[")
-            yield _check(
-                "field" if heading.field else "equals", **of, value=_lines(text) if is_a_list else value
-            )
+            yield _check("field" if heading.field else "equals", **of, value=_wanted(column, record))
         elif kind in ("contains", "lacks"):
             yield from (_check(kind, **of, value=line) for line in _lines(text))
         elif kind == "pattern":
@@ -164,6 +182,16 @@ class Rows:
 
 def _check(kind: str, **parts: Json) -> Check:
     return Check(kind=kind, **{name: one for name, one in parts.items() if one != "" or name == "value"})
+
+
+def _wanted(column: Column, record: Record) -> Json:
+    """What a field can never hold is refused now, rather than failing every run."""
+    heading, text = column.heading, column.typed(record)
+    if heading.type == "yes_no":
+        return column.yes_or_no(record)
+    if heading.type == "date" or (heading.type == "choice" and heading.choices):
+        return read(Field(name=heading.field, type=heading.type, choices=heading.choices), text)
+    return _lines(text) if heading.type == "list" and not text.startswith("[") else text
 
 
 def _lines(text: str) -> list[str]:
