@@ -103,7 +103,7 @@ class Score(NamedTuple):
             return "no pass rate"
         low, high = self.interval
         rate = min(round(100 * self.passed / self.runs), 100 - (self.passed < self.runs))
-        return f"{rate}% (likely {low * 100:.0f} to {high * 100:.0f}%)"
+        return f"{rate}% (likely {min(low * 100, 99):.0f} to {max(high * 100, 1):.0f}%)"
 
 
 class Flip(NamedTuple):
