@@ -121,6 +121,10 @@ def _dispatch(options: arguments.Options, catcher: Catcher) -> int:
             from studio.cli.batch import run_batch
 
             return run_batch(options)
+        case "test":
+            from studio.cli.testing import run_cases
+
+            return run_cases(options)
         case "triggers":
             from studio.cli.triggers import manage_triggers
 

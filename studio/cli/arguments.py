@@ -27,6 +27,7 @@ _GROUPS = {
         "chat": "talk with a team, one run for each message",
         "plan": "show whom a supervisor would ask for what, and ask nobody",
         "batch": "run a project for each row of a table, or each file of a folder",
+        "test": "run a project's test cases, or replay them with no model",
     },
     "runs": {
         "runs": "list runs, newest first",
@@ -57,7 +58,7 @@ _GROUPS = {
 }
 _ONCE_FILES = {
     *("new", "import", "agents", "schema", "chat", "plan", "cancel", "mcp", "worker", "secrets", "settings"),
-    "draft",
+    *("draft", "test"),
 }
 """`studio NAME` opened a project of such a name before it was a command, and still does."""
 _ABOUT = """\

@@ -34,18 +34,19 @@ class _Adder:
 def add_flags(made: Mapping[str, argparse.ArgumentParser]) -> None:
     """In the order of each command's help."""
     add = _Adder(made)
-    for part in (_subjects, _inputs, _steering, _batches, _models, _serving, _workers, _upkeep, _output):
+    parts = (_subjects, _inputs, _steering, _batches, _tests, _models, _serving, _workers, _upkeep, _output)
+    for part in parts:
         part(add)
 
 
 def _subjects(add: _Adder) -> None:
-    add("check run chat plan agents batch serve seen", "file", "FILE", "the project", type=Path)
+    add("check run chat plan agents batch test serve seen", "file", "FILE", "the project", type=Path)
     add(
         f"trace pause cancel {_GOES_ON}", "run", "RUN", "the run's id, a unique start or end of it, or 'last'"
     )
     add(_TAKES_A_TEAM, "--team", "NAME", "the team to run (default: main)", default="main")
     add("run plan retry fork", "--trust", None, f"grant this run {_GRANTS}")
-    add("chat batch serve mcp", "--trust", None, f"grant every run {_GRANTS}")
+    add("chat batch test serve mcp", "--trust", None, f"grant every run {_GRANTS}")
 
 
 def _inputs(add: _Adder) -> None:
@@ -90,16 +91,40 @@ def _batches(add: _Adder) -> None:
     add("batch", "--out", "PATH", "where to write the table with the results", type=Path, required=True)
 
 
+def _tests(add: _Adder) -> None:
+    way = add.made["test"].add_mutually_exclusive_group()
+    replay = "replay the recordings, with no model, key or network"
+    way.add_argument("--recorded", action="store_true", help=replay)
+    way.add_argument("--record", action="store_true", help="run, and store the recordings in the project")
+    add.many("test", "--case", "NAME", "cases", "only this case, or those with this in their name")
+    add("test", "--repeats", "N", "run each case this often (default: 1)", type=int, default=1)
+    add("test", "--against", "OTHER", "compare with another file, a named version or PROVIDER:MODEL")
+    add("test", "--junit", "PATH", "also write the results as JUnit XML", type=Path)
+    adding = "make a case of a run, or of each row of a spreadsheet"
+    add.many("test", "--add", "RUN|TABLE", "additions", adding)
+    add("test", "--sheet", "NAME", "the workbook's sheet (default: the first that has an input)", default="")
+    add("test", "--team", "NAME", "the team that a spreadsheet's cases run (default: main)", default="main")
+    fault = "a drill, in which this node goes wrong: fail (the default), time_out or outage"
+    add.many("run", "--fail", "NODE[=HOW]", "faults", fault)
+    add("test", "--allow-changes", None, "really send, write and post, instead of holding that back")
+    add("run", "--allow-changes", None, "in a drill, really send, write and post")
+
+
 def _models(add: _Adder) -> None:
     choice = "use this for the project's model NAME, or for all, with @ADDRESS for a server of your own"
-    add.many(f"{_TAKES_A_TEAM} check agents retry", "--model", "[NAME=]PROVIDER:MODEL", MODELS, choice)
-    add(_TAKES_A_TEAM, "--rehearse", None, "use stand-in answers instead of any model, and change nothing")
+    add.many(f"{_TAKES_A_TEAM} test check agents retry", "--model", "[NAME=]PROVIDER:MODEL", MODELS, choice)
+    add(
+        f"{_TAKES_A_TEAM} test",
+        "--rehearse",
+        None,
+        "use stand-in answers instead of any model, and change nothing",
+    )
     consent = "consent to fetching the built-in model, or the small one if that cannot be had"
     drafter = "the model that drafts, and that the team then uses (default: the built-in one)"
     add.many("draft", "--model", "PROVIDER:MODEL", MODELS, drafter)
     add("draft", "--rehearse", None, "ask no model, and draft from the keywords alone")
-    add(f"{_RUNS} draft", "--download-model", None, consent)
-    add(f"{_RUNS} draft", "--model-from", "PATH", _BUILT_IN, type=Path)
+    add(f"{_RUNS} test draft", "--download-model", None, consent)
+    add(f"{_RUNS} test draft", "--model-from", "PATH", _BUILT_IN, type=Path)
 
 
 def _serving(add: _Adder) -> None:
@@ -158,7 +183,7 @@ def _upkeep(add: _Adder) -> None:
 
 def _output(add: _Adder) -> None:
     add(add.all_but("tray mcp"), "--json", None, "print the result as JSON")
-    followed = f"run chat plan trace cancel {_GOES_ON}"
+    followed = f"run chat plan test trace cancel {_GOES_ON}"
     add(followed, "--plain", None, "print progress line by line, even on a terminal")
     observed = f"{_RUNS} cancel triggers"
     lines = "add a line of JSON for each run, step and request; - is stderr"

@@ -9,7 +9,7 @@ from typing import Protocol
 from studio.cli.arguments import Options
 from studio.cli.output import say
 from studio.cli.terminal import takes_escapes
-from studio.runtime.result import as_left
+from studio.runtime.result import as_left, bench_field, without_retry
 from studio.runtime.run import Run
 from studio.runtime.trace import STANDING_STILL, Ask, Line, StepView, Summary
 from studio.values import Json
@@ -21,6 +21,10 @@ def in_words(line: Line) -> str:
     """Indented by how deep its step is nested."""
     depth = 0 if line["step"] is None else min(line["step"].count("/") + 1, 8)
     return "  " * depth + " ".join(filter(None, (line["title"], line["text"])))
+
+
+def as_told(lines: list[Line], summary: Summary) -> list[Line]:
+    return [line | {"text": without_retry(line["text"])} for line in lines] if bench_field(summary) else lines
 
 
 class View(Protocol):
@@ -100,7 +104,7 @@ class Follower:
             self.run.stirred.clear()
             was_owned = self.run.is_owned
             summary = self.run.poll()
-            lines = self.run.log(self._lines_seen)
+            lines = as_told(self.run.log(self._lines_seen), summary)
             self._lines_seen += len(lines)
             # Read after the lines, so that none is about a step which the view has yet to hear of.
             self._view.show(summary, lines, [] if isinstance(self._view, Plain) else self._changed())

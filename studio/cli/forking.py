@@ -20,13 +20,14 @@ from studio.project.wants import Want
 from studio.runtime.job import Job, snapshot_of
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.run import Run
-from studio.runtime.runs import Runtime
+from studio.runtime.runs import Runtime, require_real
 from studio.runtime.trace import ENDED, StepView, Summary
 from studio.values import Json, decode
 
 
 def fork(runtime: Runtime, options: Options) -> Run:
     parent = run_named(runtime, options.run)
+    require_real(parent)
     summary = parent.poll()
     if options.command == "retry" and summary["status"] not in ENDED:
         message = (

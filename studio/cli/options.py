@@ -81,4 +81,13 @@ class Options(argparse.Namespace):
     template: str | None = None
     topic: str | None = None
     words: str = ""
+    faults: Sequence[str] = ()
+    allow_changes: bool = False
+    cases: Sequence[str] = ()
+    recorded: bool = False
+    record: bool = False
+    repeats: int = 1
+    against: str | None = None
+    junit: Path | None = None
+    additions: Sequence[str] = ()
     sources: Sequence[Path] = ()

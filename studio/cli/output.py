@@ -83,7 +83,7 @@ def agrees(question: str) -> bool:
 
 def report_error(error: StudioError, options: Options) -> None:
     say(f"error: {error.message}")
-    if options.json and options.command in ("plan", "agents", "new", "secrets", "settings"):
+    if options.json and options.command in ("plan", "agents", "new", "secrets", "settings", "test"):
         print_json(
             {"error": {"code": error.code, "node": getattr(error, "node", None), "message": error.message}}
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from studio import _core
 from studio.cli.arguments import Options
-from studio.cli.following import Follower, in_words, view_of
+from studio.cli.following import Follower, as_told, in_words, view_of
 from studio.cli.output import EXIT_OK, emit, harmless, print_json, say
 from studio.cli.report import exit_code, report
 from studio.cli.screen import Row, painted
@@ -18,10 +18,10 @@ from studio.runtime.events import EventReader
 from studio.runtime.history import find_run
 from studio.runtime.home import Home
 from studio.runtime.playback import catch_up
-from studio.runtime.result import as_left, result_of
+from studio.runtime.result import as_left, bench_field, result_of
 from studio.runtime.run import Run
 from studio.runtime.sent import sent_from
-from studio.runtime.trace import Line, StepDetail, StepView, Summary
+from studio.runtime.trace import StepDetail, StepView, Summary, bench_label
 from studio.values import Json, as_text
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -54,7 +54,7 @@ def _print_whole(run_id: str, trace: _core.Trace, summary: Summary, options: Opt
         why = summary["error"]["message"] if summary["error"] else "It was stopped before it began."
         raise StudioError("unreadable_run", f"Run {run_id} cannot be shown. {why}")
     steps: list[StepView] = json.loads(trace.steps(0))
-    lines: list[Line] = json.loads(trace.log(0, summary["log_lines"]))
+    lines = as_told(json.loads(trace.log(0, summary["log_lines"])), summary)
     parent = summary["about"].get("parent")
     if options.json:
         print_json(
@@ -67,16 +67,14 @@ def _print_whole(run_id: str, trace: _core.Trace, summary: Summary, options: Opt
                 "steps": steps,
                 "log": lines,
             }
+            | bench_field(summary)
         )
         return EXIT_OK
     heading = f"Run {run_id} of {summary['about']['name']}: {summary['status']}"
     log = [f"{(line['at'] - summary['started']) / 1000:8.2f} s  {in_words(line)}" for line in lines]
     listed = [f"  {step['state']:<9}  {step['step']}" for step in steps]
-    emit(
-        harmless(
-            "\n".join([heading + (f", forked from {parent}" if parent else ""), *log, "Steps:", *listed])
-        )
-    )
+    heading += f", forked from {parent}" if parent else ""
+    emit(harmless("\n".join([heading, *_terms(summary), *log, "Steps:", *listed])))
     if summary["usage"]:
         say(
             ", ".join(
@@ -89,6 +87,18 @@ def _print_whole(run_id: str, trace: _core.Trace, summary: Summary, options: Opt
     if summary["status"] == "running":
         say(f"To watch it: studio trace {run_id} --follow")
     return EXIT_OK
+
+
+def _terms(summary: Summary) -> list[str]:
+    """Those of a test or a drill."""
+    if (about := summary["about"].get("test")) is None:
+        return []
+    from studio.runtime.bench.drill import WAYS
+
+    what = f"a {bench_label(summary['about']).lower()}" + (f" ('{about['case']}')" if "case" in about else "")
+    faults = ", ".join(f"{one['node']} {WAYS.get(one['how'], one['how'])}" for one in about["faults"])
+    changes = "Changes were allowed" if about["changes"] else "Changes were held back"
+    return [f"This was {what}{f', in which {faults}' * bool(faults)}. {changes}."]
 
 
 def _print_events(run: Run) -> int:

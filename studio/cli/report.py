@@ -33,7 +33,12 @@ def report(run: Run, summary: Summary, options: Options, *, is_said: bool = Fals
             say(f"error: {summary['error']['message']}")
         if summary["error"]["code"] == "key_missing":
             mention_unread_env(options)
-        say(f"To try again from the failure: studio retry {run.id}")
+        if "test" not in result:
+            say(f"To try again from the failure: studio retry {run.id}")
+    if "test" in result:
+        from studio.cli.drilling import debrief
+
+        result |= debrief(run, summary)
     if options.command != "chat":
         tell_cost(summary, is_rehearsal=result["rehearsal"])
     for file in result["files"]:

@@ -17,6 +17,7 @@ _EACH_TIME = {
     *("help", "json", "settings", "fields", "attachments", "after", "columns", "sheet", "again", "name"),
     *("breakpoints", "one_step", "id", "edit", "reason", "step", "prompt", "model", "value", "project"),
     *("retry", "watch", "reset", "delete", "follow", "out", "detach", "health"),
+    *("faults", "allow_changes", "cases", "repeats", "against", "junit", "additions"),
 }
 """By `dest`: flags that say what one command is to do, which a lasting value would spoil."""
 _HARMLESS = {MODELS, "port", "rehearse", "at_once", "budget", "plain"}

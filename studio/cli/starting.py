@@ -20,15 +20,20 @@ from studio.runtime.kinds import NODES
 from studio.runtime.observing import observe
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
-from studio.runtime.trace import ENDED
+from studio.runtime.trace import ENDED, OF_A_CASE
+from studio.values import Json
 
 
 def start(runtime: Runtime, options: Options) -> Run:
     assert options.file is not None
     job = job_from(options.file, options.team, options)
-    value = input_for(job, options)
-    if value is None:
-        say("warning: No --input was given, so the team gets empty text. To read stdin, add --input-file -")
+    if options.faults:
+        return _start_drill(runtime, job, options)
+    if options.allow_changes:
+        raise StudioError(
+            "usage", "Only a drill holds changes back. Leave out --allow-changes, or add --fail."
+        )
+    value = _given(job, options)
     breakpoints = [node_named(job.project, name) for name in options.breakpoints]
     after = _turn_before(runtime, job, options.after) if options.after else None
     grants = obtain_grants(job, options.file, runtime.home, options)
@@ -36,11 +41,42 @@ def start(runtime: Runtime, options: Options) -> Run:
         obtain_models(job, runtime.library, options)
     run = runtime.start(
         job,
-        "" if value is None else value,
+        value,
         file=options.file,
         grants=grants,
         breakpoints=breakpoints,
         after=after,
+    )
+    say(f"Run {run.id}")
+    return run
+
+
+def _given(job: Job, options: Options) -> Json:
+    if (value := input_for(job, options)) is None:
+        say("warning: No --input was given, so the team gets empty text. To read stdin, add --input-file -")
+    return "" if value is None else value
+
+
+def _start_drill(runtime: Runtime, job: Job, options: Options) -> Run:
+    from studio.cli.drilling import announce, faults_in
+    from studio.runtime.bench import drill
+
+    faults = faults_in(job.project, options)
+    job = Job(drill.prepared(job.project, faults), job.team)
+    value = _given(job, options)
+    breakpoints = [node_named(job.project, name) for name in options.breakpoints]
+    grants = obtain_grants(job, options.file, runtime.home, options)
+    obtain_models(job, runtime.library, options)
+    announce(job.project, faults, allows_changes=options.allow_changes)
+    run = drill.start_drill(
+        runtime,
+        job,
+        value,
+        faults,
+        file=options.file,
+        grants=grants,
+        allow_changes=options.allow_changes,
+        breakpoints=breakpoints,
     )
     say(f"Run {run.id}")
     return run
@@ -62,7 +98,7 @@ def runtime_for(options: Options) -> Runtime:
 def run_id_of(home: Home, given: str) -> str:
     if given != "last":
         return given
-    if not (runs := list_runs(home, with_batches=False)):
+    if not (runs := [run for run in list_runs(home, with_batches=False) if run.bench not in OF_A_CASE]):
         raise StudioError(
             "unknown_run", "There are no runs yet. Start one with: studio run FILE --input TEXT"
         )

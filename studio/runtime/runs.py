@@ -144,9 +144,7 @@ class Runtime:
         if not parent.folder.is_dir():
             raise StudioError("unknown_run", f"Run {parent.id} has been deleted. Start a new run.")
         about = parent.poll()["about"]
-        if "test" in about:
-            message = f"Run {parent.id} was a test or a drill, so its results are not real. Start a new run."
-            raise StudioError("not_real", message)
+        require_real(parent)
         if parent.on is not None and not _has_begun(parent) and parent.poll()["status"] != "running":
             remedy = f"Retry {about['parent']} instead." if "parent" in about else "Start a new run."
             raise StudioError("never_began", f"Run {parent.id} never reached a worker. {remedy}")
@@ -291,6 +289,12 @@ class Runtime:
         if there := [run_id for run_id, sent in notes if sent and not sent.fate]:
             self.courier.freshen(there, seconds)
         return bool(there)
+
+
+def require_real(run: Run) -> None:
+    if "test" in run.poll()["about"]:
+        message = f"Run {run.id} was a test or a drill, so its results are not real. Start a new run."
+        raise StudioError("not_real", message)
 
 
 def _has_begun(run: Run) -> bool:
