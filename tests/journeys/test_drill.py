@@ -27,6 +27,10 @@ def account(me):
     return me.wait_for(told)
 
 
+def standing(me):
+    return me.find("What this run is").toPlainText()
+
+
 def arm(me, title, entry):
     me.right_click(me.at(title), "Fault drill")
     me.pick(entry)
@@ -70,7 +74,7 @@ def test_a_failure_ends_the_run_until_an_error_route_is_wired(launch, server, tm
         "The whole run failed. Writer failed. To get past Writer, wire its error port to a node that takes "
         "over, or turn on “Carry on if it fails” under its More settings."
     )
-    assert "This is a drill: Writer fails. Changes to the world are held back." in me.sees()
+    assert standing(me) == "This is a drill: Writer fails. Changes to the world are held back."
     assert not {"Retry", "Run again from here"} & enabled(me)
     assert me.window.chat.banner.isHidden()
     me.press("Return")
@@ -174,7 +178,7 @@ def test_test_runs_stay_out_of_the_chat_and_the_history(launch, server, tmp_path
     me.press("Esc")
 
     me.window.control.show_stored(sitting.run_ids[0], is_ours=True)
-    assert "This is a run of the test case “Greeting”." in me.sees()
+    assert standing(me).startswith("This is a run of the test case “Greeting”.")
     me.click(me.at("Writer"))
     assert "Run again from here" not in enabled(me)
     look(me, "test-run")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from studio.runtime import amounts
 from studio.runtime.amounts import counted
-from studio.runtime.trace import Status, Summary, bench_label
+from studio.runtime.trace import OF_A_CASE, Status, Summary, bench_label
 from studio.runtime.turn import TurnState
 from studio.ui import theme
 from studio.ui.chat.links import show_passage
@@ -120,7 +120,11 @@ class TurnView(QFrame):
             if names:
                 lines.addWidget(Elided(f"{title}: {', '.join(names)}", "hint"))
         if self.turn.standing:
-            lines.addWidget(label(self.turn.standing, "hint", wrap=True))
+            # With a wrapping label, Qt would keep the turn at a height that its voices have outgrown.
+            lines.addWidget(standing := Text("What this run is", theme.font(12)))
+            standing.setProperty("role", "standing")
+            standing.setPlainText(self.turn.standing)
+            standing.clicked.connect(self.chosen)
         box = frame(lines, "asked")
         box.setToolTip(tip(f"{datetime.fromtimestamp(summary['started'] / 1000):%d %b %Y, %H:%M}"))
         return box
@@ -193,7 +197,8 @@ class TurnView(QFrame):
         self._choose.setVisible(not self._is_shown and not self._is_queued)
         self._ask_now.setVisible(self._is_queued)
         self._stop.setVisible(not self._is_shown and not turn.has_ended)
-        self._keep.setVisible(turn.summary["status"] in ("completed", "failed"))
+        is_a_case = bench_label(turn.summary["about"]) in OF_A_CASE
+        self._keep.setVisible(turn.summary["status"] in ("completed", "failed") and not is_a_case)
         for one in self._taking:
             one.setVisible(turn.has_answer)
 
