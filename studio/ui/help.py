@@ -23,6 +23,8 @@ _MOUSE = (
     ("Put a node in between", "Drop it on an edge"),
     ("Give a Supervisor a member", "Drag from the diamond below it"),
     ("Give an agent a document", "Drop the file on its card"),
+    ("Keep a run as a test case", "Click Test case below its answer"),
+    ("See whether an edit made it worse", "Open Tests, at the top, and then Compare"),
     ("See what happens if a node fails", "Right-click it, choose Fault drill, and run"),
     ("Select several", "Shift-click, or Shift-drag a box"),
     ("Move without snapping", "Hold Alt while you drag"),

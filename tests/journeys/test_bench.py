@@ -4,16 +4,18 @@ import itertools
 import threading
 from xml.etree import ElementTree
 
+from PySide6.QtWidgets import QApplication
+
 from studio.project.file import load
 from studio.runtime.versions import Versions
 from studio.ui.document import Selection
-from studio.ui.picker import Picker
 from studio.ui.testing.latest import latest_of
 from tests.support import history_page
 from tests.support.bench_page import (
     GOOD,
     WORSE,
     clerk,
+    expect_end,
     expect_results,
     listed,
     select,
@@ -90,7 +92,7 @@ def test_from_a_run_to_the_cases_that_a_worse_prompt_flips(launch, server, tmp_p
     assert "This is older than your latest edit." in me.sees()
     me.click("Compare")
     expect(me, lambda: flips(me), [("Worse", name, "Passed", "Failed") for name in (BROKEN, LATE)])
-    expect_words(me, "1 of 3 cases passed · 2 failed")
+    expect_end(me, "1 of 3 cases passed · 2 failed")
     for words in ("2 cases are worse now.", "33% (likely 6 to 79%)", "Its reason: It does not apologise."):
         assert words in me.sees()
     assert "Writer asks its model differently, with a change in its instructions." in me.sees()
@@ -112,6 +114,7 @@ def test_from_a_run_to_the_cases_that_a_worse_prompt_flips(launch, server, tmp_p
     expect_results(me, "Changed", "Changed", "Changed")
     assert "The first request that changed\nWriter asks its model differently" in me.sees()
     assert (texts(me), len(server.requests)) == ({"Recorded": GOOD, "Now": WORSE}, asked)
+    assert "The cases cover at least 1 of 5 routes." in me.sees()
     look(me, "bench-changed")
     me.browse("Export as JUnit…", report := tmp_path / "report.xml")
     expect_words(me, "Saved the results as")
@@ -137,10 +140,11 @@ def test_a_run_becomes_a_case_from_the_trace_the_palette_and_the_history(launch,
     me.outcome()
     me.click("Make a test case of this run")
     expect_words(me, "“hi”, with 3 checks. It was a rehearsal, so check that the case expects")
+    offer = me.find("Undo it")
     me.press("Ctrl+K")
     me.type("make a test case")
     me.press("Return")
-    me.wait_for(lambda: not me.window.findChildren(Picker))
+    me.wait_for(lambda: me.find("Undo it") is not offer)
     me.click("Undo it")
     assert (written_cases(me), me.window.document.history.count()) == ({}, 1)
 
@@ -158,6 +162,21 @@ def test_a_run_becomes_a_case_from_the_trace_the_palette_and_the_history(launch,
     assert (me.window.document.path, list(written_cases(me))) == (path, ["hi"])
 
 
+def test_a_drill_becomes_a_case_with_its_fault(launch, server, tmp_path):
+    me = launch(written(tmp_path, shop(server)))
+    me.right_click(me.at("Writer"), "Fault drill")
+    me.pick("Make it fail")
+    me.ask(BROKEN)
+    me.outcome()
+    me.press("Ctrl+Shift+T")
+    expect_words(me, "The run is now the test case")
+    me.click("Show the case")
+    assert written_cases(me)[BROKEN]["faults"] == [{"node": "writer"}]
+    me.press("Ctrl+R")
+    expect_results(me, "Passed")
+    assert "In this case, Writer fails.\nChecks\nThe run fails" in me.sees()
+
+
 def test_a_case_is_written_by_keyboard_and_each_edit_is_undone(launch, server, tmp_path):
     data = shop(server)
     data["teams"]["main"]["nodes"]["writer"]["extensions"] = ["calc"]
@@ -168,6 +187,8 @@ def test_a_case_is_written_by_keyboard_and_each_edit_is_undone(launch, server, t
     me.press(*["Tab"] * 6)
     me.type("12")
     assert "Fill it in" not in me.sees()
+    stops = [me.press("Tab") or QApplication.focusWidget() for _ in range(30)]
+    assert {me.find(name) for name in ("Add a fault", "Run all", "Import…", "Run this case")} <= set(stops)
     me.choose("Check 1, kind", "Is a number")
     me.fill("Check 1, tolerance", "a bit")
     assert "Enter a number, such as 12 or 3.5." in me.sees()
@@ -341,7 +362,7 @@ def test_another_model_and_a_named_version_are_compared_over_repeats(launch, ser
         ("Worse, may be chance", "unsure", "2 of 2", "1 of 2"),
         ("Better", "better", "0 of 2", "2 of 2"),
     ]
-    expect_words(me, "5 of 8 runs passed · 3 failed")
+    expect_end(me, "5 of 8 runs passed · 3 failed")
     assert (flips(me), "2 cases are worse and 1 case is better now." in me.sees()) == (wanted, True)
     select(me, "unsure", table="Cases that flipped")
     assert "a gets another reply from its model." in me.sees()
@@ -351,6 +372,17 @@ def test_another_model_and_a_named_version_are_compared_over_repeats(launch, ser
     me.choose("Compare with", "The version “Launch”")
     me.press("Ctrl+R")
     expect_words(me, "No case flipped\n4 cases passed as often on one side as on the other.")
+
+
+def test_a_copy_that_is_not_saved_yet_is_compared_with_its_original(launch, tmp_path):
+    data = project(team({"a": node("template", text="yes")}, "ask > a > answer"))
+    me = launch()
+    me.window.files.open(written(tmp_path, data | {"tests": {"One": {}}}), as_copy=True)
+    me.press("Ctrl+K")
+    me.type("compare two")
+    me.press("Return", "Ctrl+R")
+    expect_end(me, "No case flipped")
+    assert me.find("Compare with").currentText() == "The original"
 
 
 def test_what_cannot_run_or_be_read_says_why(launch, server, tmp_path):

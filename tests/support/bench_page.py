@@ -50,6 +50,10 @@ def expect_results(me, *results):
     me.settle()
 
 
+def expect_end(me, words):
+    expect(me, lambda: not latest_of(me.window).is_busy and words in me.sees(), True)
+
+
 def select(me, name, modifiers=PLAIN, table="Test cases"):
     grid = me.find(table)
     index = grid.model().index(cells(me, "Case", table=table).index(name), 1)

@@ -71,7 +71,6 @@ class CasesView(QSplitter):
         detail.setMinimumWidth(520)
         self.addWidget(detail)
         self.setSizes([5000, 5000])
-        self.setFocusProxy(table)
         table.chosen_changed.connect(self._follow_selection)
         self._tabs.currentChanged.connect(self._follow_selection)
         self._search.textChanged.connect(self.refresh)
@@ -101,6 +100,8 @@ class CasesView(QSplitter):
             self.table.setFocus()
 
     def show_results(self) -> None:
+        if self._editor.isAncestorOf(self.window().focusWidget() or self):
+            self.table.setFocus()
         self._tabs.setCurrentIndex(_RESULT)
 
     def start_over(self) -> None:

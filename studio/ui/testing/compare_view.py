@@ -64,18 +64,22 @@ class CompareView(QFrame):
         self._body = QStackedWidget()
         self._body.addWidget(self._vacancy)
         self._body.addWidget(self._split)
-        add = button("Another model…", self._add_model, "link", "plus")
-        choosing = row(label("Compare the project as it is now with"), self._other, self._start, add, None)
+        self._add = button("Another model…", self._add_model, "link", "plus")
+        choosing = row(
+            label("Compare the project as it is now with"), self._other, self._start, self._add, None
+        )
         above = frame(column(choosing, self._scores, gap=12, margins=(16, 10, 16, 12)), "bar")
         self.setLayout(whole := column(above, self._body, gap=0))
         whole.setStretch(1, 1)
-        self.setFocusProxy(self._other)
         self._other.activated.connect(lambda at: setattr(self, "_wanted", self._others[at].key))
         self._flips.chosen_changed.connect(self._show_flip)
         self._document.opened.connect(self._forget)
         self._document.history.cleanChanged.connect(self._read_versions)
         latest.progressed.connect(self._note_sitting)
         self._note_sitting()
+
+    def enter(self) -> None:
+        (self._other if self._other.isEnabled() else self._add).setFocus()
 
     def _forget(self) -> None:
         self._sitting, self._versions, self._wanted = None, [], ""
@@ -97,10 +101,8 @@ class CompareView(QFrame):
             self._window.files.scribe.do(self, Versions(self._window.runtime.home, path).all, take)
 
     def _offer(self) -> None:
-        document, before = self._document, [one[:2] for one in self._others]
-        self._others = list(
-            others_of(document.project, document.path, self._window.runtime.home, self._versions)
-        )
+        before = [one[:2] for one in self._others]
+        self._others = list(others_of(self._document, self._window.runtime.home, self._versions))
         if before != [one[:2] for one in self._others]:
             self._other.clear()
             for one in self._others:

@@ -90,7 +90,12 @@ class Footer(QFrame):
         names = [name for name in project.tests if results.of(name)]
         if self._covered[0] != (basis := (self._latest.begun, project.teams, names)):
             coverage = Survey(project.tests, results).coverage(project)
-            self._covered = basis, coverage.in_words if coverage else ""
+            # A replay ends at a request that has changed, so it shows only a part of its way.
+            is_partial = any(
+                (result := results.of(name)) and result.worst.state == "changed" for name in names
+            )
+            text = coverage.in_words if coverage else ""
+            self._covered = basis, text.replace("cover ", "cover at least ") if is_partial else text
         if len(names) == len(project.tests):
             return self._covered[1]
         ran = "case that has run covers" if len(names) == 1 else "cases that have run cover"

@@ -37,9 +37,7 @@ def invitation(
         gap=14,
         margins=(0, 14, 0, 0),
     )
-    made = frame(column(None, title, row(None, about, None), ways, None, gap=10, margins=(20, 0, 20, 40)))
-    made.setFocusProxy(first)
-    return made
+    return frame(column(None, title, row(None, about, None), ways, None, gap=10, margins=(20, 0, 20, 40)))
 
 
 def _way(icon: str, title: str, text: str, act: QPushButton) -> QFrame:

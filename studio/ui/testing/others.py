@@ -16,6 +16,7 @@ from studio.runtime.kinds import CATALOGUE
 from studio.runtime.loose_keys import with_keys_from
 from studio.runtime.versions import Version, Versions
 from studio.ui import paths
+from studio.ui.document import Document
 from studio.ui.history.words import when
 from studio.ui.models.names import listed_name
 
@@ -37,11 +38,13 @@ def model_key(name: str) -> str:
     return f"model {name}"
 
 
-def others_of(
-    project: Project, path: Path | None, home: Home, versions: Sequence[Version]
-) -> Iterator[Other]:
-    if path:
-        yield Other("file", "The saved file", "file", partial(load, path))
+def others_of(document: Document, home: Home, versions: Sequence[Version]) -> Iterator[Other]:
+    project, path = document.project, document.path
+    if document.file:
+        # A template opens as a copy, which has no file of its own yet.
+        yield Other(
+            "file", "The saved file" if path else "The original", "file", partial(load, document.file)
+        )
     used = [
         project.models[name]
         for name in models_used(project, CATALOGUE, project.teams)

@@ -12,11 +12,12 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
+    QFocusEvent,
     QKeySequence,
     QShortcut,
     QShowEvent,
 )
-from PySide6.QtWidgets import QCheckBox, QFrame, QSpinBox, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton, QSpinBox, QStackedWidget, QTabBar
 
 from studio.runtime.amounts import counted
 from studio.runtime.bench.results import Side
@@ -99,6 +100,18 @@ class TestsPage(QFrame):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """With a focus proxy, Tab would jump to it and skip whatever lies between."""
+        self._enter()
+
+    def _enter(self) -> None:
+        if self._body.currentWidget() is self._cases:
+            self._cases.table.setFocus()
+        elif self._body.currentWidget() is self._compare:
+            self._compare.enter()
+        elif first := self._invitation.findChild(QPushButton):
+            first.setFocus()
+
     def _start_over(self) -> None:
         self._allow.setChecked(False)
         self._repeats.setValue(1)
@@ -113,7 +126,6 @@ class TestsPage(QFrame):
         had_focus = bool(focus and focus.hasFocus())
         part = (self._compare if is_comparing else self._cases) if has_cases else self._invitation
         self._body.setCurrentWidget(part)
-        self.setFocusProxy(part)
         unsaved = " · Not saved" * (not self._document.history.isClean())
         self._name.setText(f"Project: {shortened(self._document.name, 50)}{unsaved}")
         for bar in (self._above, self._footer):
@@ -128,7 +140,7 @@ class TestsPage(QFrame):
         # Qt would pass the focus of a button that has gone to whichever is next.
         is_ours = focus in starting or self._footer.isAncestorOf(focus or self)
         if had_focus and focus and is_ours and not (focus.isVisible() and focus.isEnabled()):
-            part.setFocus()
+            self._enter()
 
     def _announce(self) -> None:
         was, self._was_at_work = self._was_at_work, self._latest.at_work is not None
@@ -144,7 +156,7 @@ class TestsPage(QFrame):
 
     def compare(self) -> None:
         self._tabs.setCurrentIndex(_COMPARE)
-        self._compare.setFocus()
+        self._enter()
 
     def _run_or_compare(self) -> None:
         self._compare.start() if self._tabs.currentIndex() == _COMPARE else self.run()
