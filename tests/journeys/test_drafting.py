@@ -70,8 +70,9 @@ def test_a_drafted_trigger_is_off_and_pointed_out_until_it_is_switched_on(blank,
     me.press("Ctrl+S")
     me.click("Show")
     assert me.window.page == "Triggers"
+    me.wait_for(lambda: me.offers("Switch on…"))
     look(me, "drafting-trigger")
-    me.click("Switch on")
+    me.click("Switch on…")
     me.dialog()
     me.click("Switch on")
     me.wait_for(lambda: me.front() is me.window and gap not in me.sees())
