@@ -61,7 +61,9 @@ def _gist(case: Case) -> Json:
     """A recording without its times and the order that follows from them, which differ in each run."""
     if case.recording is None:
         return None
-    whole = Recording.read(case.recording).model_dump(
+    # Of two mails with one subject, whichever is filed second gets a number.
+    text = re.sub(r" \(?\d\)?\.eml", ".eml", Recording.read(case.recording).model_dump_json())
+    whole = Recording.model_validate_json(text).model_dump(
         exclude={"seconds": True, "effects": {"__all__": {"at"}}}
     )
     return whole | {"effects": sorted(whole["effects"], key=lambda one: one["step"])}
@@ -75,7 +77,7 @@ def main(names: list[str]) -> None:
         home = Home(scratch / "home")
         os.environ.update(equip(home, scratch / "programs"), STUDIO_HOME=str(home.folder))
         with Runtime(home) as runtime:
-            for name in names or EXAMPLES:
+            for name in dict.fromkeys(names or EXAMPLES):
                 project = with_recordings(runtime, name, scratch)
                 replays = outcomes_of(runtime, project.tests, project, scratch / "alone.json", recorded=True)
                 if failed := next((one for one in replays if one.state != "passed"), None):

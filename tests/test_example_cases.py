@@ -54,10 +54,13 @@ def alone(name, tmp_path):
     return shutil.copy(bundled.EXAMPLES / f"{name}.json", folder / "copy.json")
 
 
+def files_in(folder, *, but=()):
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return {name for name in names if not name.startswith(but) and not name.endswith(".lock")}
+
+
 def contents(folder, *, but=()):
-    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-    kept = (name for name in files if not name.startswith(but) and not name.endswith(".lock"))
-    return {name: files[name].read_bytes() for name in kept}
+    return {name: (folder / name).read_bytes() for name in files_in(folder, but=but)}
 
 
 def made_anew(name, folder):
@@ -178,11 +181,12 @@ def test_its_cases_run_twice_in_a_new_project_and_change_nothing(name, live, run
         run = runtime.start(job, value, file=file, grants=job.wants)
         while settled(run)["asks"]:
             decided(run, {"approved": True})
-        verdicts = (verdict_on(one, Observed(run, home), project, None) for one in case.checks)
+        checks = (one for one in case.checks if one.kind != "judged")
+        verdicts = (verdict_on(one, Observed(run, home), project, None) for one in checks)
         assert [one.text for one in verdicts if not one.passed] == []
         assert "reused" not in dict(events(run))
         # So the comparison above would have seen it.
-        assert contents(home.folder, but=CACHES) != before[1]
+        assert files_in(home.folder, but=CACHES) > set(before[1])
 
 
 def saved_by_the_window(old, new):

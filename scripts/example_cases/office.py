@@ -10,6 +10,7 @@ from scripts.example_cases.writing import (
     not_through,
     on,
     reject,
+    ruling,
     typed_file,
 )
 from studio.values import Json
@@ -132,6 +133,7 @@ INVOICES = Example(
 )
 
 _READER = {"to": "me@example.com", "interests": "Running a bicycle workshop"}
+_OPENING = "In a few sentences it says what matters to a bicycle workshop. It is no copy of the stories."
 WEEKLY_DIGEST = Example(
     {
         "Every story is in the mail": case(
@@ -141,6 +143,7 @@ WEEKLY_DIGEST = Example(
             check("contains", "Mill Lane is closed"),
             field("send", "subject", "Your digest: 4 new"),
             check("pattern", "(?i)brake|recall", node="editor"),
+            check("judged", _OPENING, node="editor"),
         ),
         "If gathering fails, no mail goes out": case(
             _READER, fault("gather"), check("fails", "Gather"), not_through("send")
@@ -151,7 +154,8 @@ WEEKLY_DIGEST = Example(
             "Brake pads recalled",
             say="Check your stock for the recalled brake pads that were sold in January. "
             "The grant for cargo bikes may bring you new customers from April.",
-        )
+        ),
+        ruling(_OPENING, "Check your stock", "It picks out the recall and the grant, in two sentences."),
     ],
 )
 

@@ -67,7 +67,7 @@ CUSTOMER_SUPPORT = Example(
             check("contains", "For a colleague (technical, urgency normal"),
         ),
         "A customer who does not answer is handed over": case(
-            _PRINTER, reject("customer"), through("handover"), not_through("follow_up")
+            _PRINTER, reject("customer"), through("customer"), through("handover"), not_through("follow_up")
         ),
         "Lost money is urgent, and the address is removed": case(
             "You charge my card again every hour for order 7731! Stop it. Write to kim@example.com.",
