@@ -4,7 +4,7 @@ mod compare;
 mod json;
 mod scan;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 use minijinja::machinery::{Instruction, get_compiled_template};
@@ -94,7 +94,7 @@ impl Program {
         // The text as written is compiled first, so that errors speak of it and not of the rewrite.
         let written = BASE.template_from_str(&source).map_err(describe)?;
         refuse_unknown_filters(&written)?;
-        let names = written.undeclared_variables(false);
+        let names = names_read(&written);
         let known = |name: &str| {
             matches!(name, "input" | "request" | "results" | "details")
                 || BASE.globals().any(|(global, _)| global == name)
@@ -158,6 +158,21 @@ impl Program {
             template.render(root).map(Jinja::from)
         }
     }
+}
+
+/// MiniJinja's own list lacks what is only sliced, and what `{% set input = input | trim %}` reads.
+fn names_read(template: &Template) -> HashSet<String> {
+    let mut names = template.undeclared_variables(false);
+    let mut own = HashSet::from(["loop", "self", "caller", "super"]);
+    let instructions = &get_compiled_template(template).instructions;
+    for instruction in (0..).map_while(|at| instructions.get(at)) {
+        match instruction {
+            Instruction::StoreLocal(name) => drop(own.insert(*name)),
+            Instruction::Lookup(name) if !own.contains(name) => drop(names.insert((*name).to_owned())),
+            _ => {}
+        }
+    }
+    names
 }
 
 /// MiniJinja looks filters and tests up only when it reaches them, which may be an hour into a run.

@@ -122,3 +122,16 @@ fn mistakes_and_runaways_are_refused() {
         "{% set s = namespace(t=1) %}{% for a in range(50) %}{% set s.t = [s.t, s.t] %}{% endfor %}{{ s.t }}";
     assert_eq!(render(shared).unwrap_err(), "its result is larger than 32 MB or half a million items");
 }
+
+#[test]
+fn a_name_is_read_wherever_it_stands() {
+    assert_eq!(render("{{ input[:1] }}"), Ok(json!("h")));
+    assert_eq!(render("{% set input = input | upper %}{{ input }}"), Ok(json!("HI")));
+    assert_eq!(render("{% with request = request + 1 %}{{ request }}{% endwith %}"), Ok(json!("6")));
+    assert_eq!(render("{% filter replace('x', input) %}x{% endfilter %}"), Ok(json!("hi")));
+    assert_eq!(render("{% for w in ['ab'] %}{{ w[1:] }}{{ loop.index }}{% endfor %}"), Ok(json!("b1")));
+    let sliced = Program::template("{{ results.a[1:] }}{{ details.b[1:] }}").unwrap();
+    assert!(sliced.mentions.nodes.contains("a") && sliced.details.nodes.contains("b"));
+    assert!(render("{{ inptu[:1] }}").unwrap_err().contains("it uses 'inptu'"));
+    assert!(Program::template("{% for input in [] %}{{ input.x }}{% endfor %}").unwrap().fields.is_empty());
+}
