@@ -17,12 +17,22 @@ from studio.runtime.kinds import CATALOGUE
 
 _NOUNS = {"mail": "message", "feeds": "story", "files": "file", "list": "item"}
 _AS_TEXT = {
-    "mail": "Subject: {{ input.subject }}\n\n{{ input.text }}",
+    "mail": "From: {{ (input.from_name ~ ' ' ~ input['from']) | trim }}\n"
+    "Subject: {{ input.subject }}\n\n{{ input.text }}",
     "feeds": "{{ input.title }}\n{{ input.summary }}\n{{ input.link or input.source }}",
     "files": "{{ input.text }}",
 }
 _MOST_ITEMS = {"mail": 50, "feeds": 500, "files": 500, "list": 500}
 _LONGEST_NAME = 40
+_MATTERS = {"text": "a text", "list": "a list", "mail": "mail", "feeds": "news", "files": "files"}
+_NAMES = {
+    "sort": "Sort {}",
+    "extract": "Details from {}",
+    "summarise": "Summary of {}",
+    "combine": "Overview of {}",
+    "translate": "Translation of {}",
+}
+_LEANS_ON_ANOTHER = r"(?i)\b(?:it|them|each$|me|us)\b"
 _BREAK = r"(?=\s(?:and|or|to|for|from|with|in|into|on|as|by|about|using|that|when)\s)"
 
 
@@ -57,9 +67,12 @@ def built(given: Plan, description: str, model: Model) -> Draft:
 
 
 def _name_for(plan: Plan, description: str) -> str:
-    """The start of the words for its first work, as far as a break in the sentence."""
-    words = next((task.words for task in plan.tasks if task.words and task.do != "guard"), description)
-    phrases = re.split(_BREAK, re.split(r"[.,;:]\s", words)[0])
+    """The words for its first work, if they can stand alone. It is also the subject of a mail."""
+    task = next((task for task in plan.tasks if task.words and task.do != "guard"), None)
+    words = task.words if task else description
+    if task and task.do in _NAMES and (len(words) > _LONGEST_NAME or re.search(_LEANS_ON_ANOTHER, words)):
+        return _NAMES[task.do].format(_MATTERS[plan.reads])
+    phrases = re.split(_BREAK, re.split(r"[.;:]\s" if len(words) <= _LONGEST_NAME else r"[.,;:]\s", words)[0])
     fitting = [start for start in accumulate(phrases) if len(start) <= _LONGEST_NAME]
     return as_name(fitting[-1] if fitting else words, _LONGEST_NAME) or "Draft"
 

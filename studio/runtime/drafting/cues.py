@@ -34,6 +34,9 @@ def reading_of(description: str) -> Reading:
             unread.append(clause)
         categories = next((task.names for task in tasks if task.do == "sort"), ())
         tasks += (Task(do, as_prose(clause), names_for(do, clause, categories)) for do in actions)
+    if any(task.do == "save_draft" for task in tasks) and not re.search(keywords.SENDING, whole):
+        # "Answer my mail, and save the replies as drafts" asks for nothing to be sent.
+        tasks = [task for task in tasks if task.do != "reply"]
     return Reading(Plan(reads, runs, tuple(_with_mail_meant(tasks, reads)), beyond=tuple(beyond)), unread)
 
 
@@ -46,7 +49,8 @@ def _actions_in(words: str, reads: Source) -> list[Action]:
     if any(do not in ("write", "guard", "review", *AFTER_WORK) for do in found):
         found.pop("write", None)
     elif (match := re.search(keywords.FINDING, words)) and len(names_for("extract", words, ())) > 1:
-        found = {"extract": match.start()} | {do: at for do, at in found.items() if do != "write"}
+        finding: dict[Action, int] = {"extract": match.start()}
+        found = finding | {do: at for do, at in found.items() if do != "write"}
     if reads != "mail":
         found = {do: at for do, at in found.items() if do not in ("reply", "save_draft")}
     return sorted(found, key=found.__getitem__)

@@ -97,20 +97,42 @@ def _delivery(sketch: Sketch, task: Task) -> tuple[str, str, str]:
                 sketch,
                 "Ask me, then send",
                 action="send",
-                subject=sketch.whole.plan.name,
-                text=text,
+                subject=_subject(sketch),
+                text=_with_origin(sketch, text),
                 later=True,
             )
             sketch.leave_open(node, "Enter the address that “Ask me, then send” sends to.")
             return node, "Send it by mail", mailed
         case _:
-            node = sketch.add("Ask me, then post", "post", after=[], text=text, later=True)
+            node = sketch.add(
+                "Ask me, then post", "post", after=[], text=_with_origin(sketch, text), later=True
+            )
             sketch.leave_open(node, "Give “Ask me, then post” the address of your chat's incoming webhook.")
             outcome = (
                 "{% if details.NODE.messages %}Posted."
                 "{% else %}Not posted. {{ results.NODE.reason }}{% endif %}"
             )
             return node, "Post it to your chat", outcome
+
+
+def _caption(sketch: Sketch) -> str:
+    """The expression for what the item is called. It has not passed the guardrail, so none is used then."""
+    plan = sketch.whole.plan
+    is_named = sketch.name != MAIN and plan.reads in CAPTIONS and not plan.task("guard")
+    return f"request.{CAPTIONS[plan.reads]}" if is_named else ""
+
+
+def _subject(sketch: Sketch) -> str:
+    name, caption = sketch.whole.plan.name, _caption(sketch)
+    return tag(f'{caption} or "{name}"') if caption else name
+
+
+def _with_origin(sketch: Sketch, text: str) -> str:
+    """A summary that arrives alone does not say what it is of."""
+    if not ((caption := _caption(sketch)) and sketch.is_changed):
+        return text
+    link = "\n{{ request.link or request.source }}" * (sketch.whole.plan.reads == "feeds")
+    return f"{text}\n\nAbout: {tag(caption)}{link}"
 
 
 def _mail(sketch: Sketch, title: str, **settings: Any) -> str:
@@ -143,7 +165,6 @@ def _table(sketch: Sketch) -> str:
         columns=[{"name": name, "value": value} for name, value in columns.items()],
         later=True,
     )
-    sketch.leave_open(
-        node, f"Choose the Excel or CSV file for “Add row”. Its columns: {listed(list(columns))}."
-    )
+    first_row = f"Its first row must name the columns: {listed(list(columns))}."
+    sketch.leave_open(node, f"Choose the Excel or CSV file for “Add row”. {first_row}")
     return node

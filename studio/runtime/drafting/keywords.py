@@ -68,6 +68,7 @@ STARTS: dict[Start, str] = {
     ),
 }
 NEW_MAIL = _any(r"(?:send|e-?mail|mail)\w* (?:me|us)|forward\w*|to (?:me|us|my|our)")
+SENDING = _any(r"send(?:s|ing)?|sent")
 ANSWERING = _any(r"answer\w*|repl\w+|respon\w+")
 FINDING = _any(r"(?:find|get|list|note|record|log|capture|identify|read|take|collect|save)s?")
 ACTIONS: dict[Action, str] = {
@@ -126,7 +127,7 @@ ACTIONS: dict[Action, str] = {
     "reply": _any(r"(?<!a )reply|replies to|responds?", rf"answers?{_NEAR}{_MAILS}"),
     "post": _any(rf"(?<!from )(?:{_CHAT})"),
     "send": _any(
-        r"send\w*|forwards?|(?:e-?mail|mail)s? (?:it|them|me|us|that|the|my|a)",
+        r"send(?:s|ing)?|forwards?|(?:e-?mail|mail)s? (?:it|them|me|us|that|the|my|a)",
         rf"(?<!in )(?:by|via) {_MAILS}",
     ),
 }

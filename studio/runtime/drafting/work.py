@@ -8,7 +8,7 @@ from studio.nodes.router import DEFAULT, RESERVED
 from studio.project.edits import fresh_id
 from studio.runtime.drafting import keywords
 from studio.runtime.drafting.plan import Action, Task
-from studio.runtime.drafting.settling import listed
+from studio.runtime.drafting.settling import is_per_item, listed
 from studio.runtime.drafting.sketch import Sketch, result_of, tag
 
 ROUNDS = 3
@@ -42,7 +42,8 @@ _ROLES: dict[Action, _Role] = {
     "summarise": _Role(
         "Summarise",
         "Summarise it",
-        "Summarise what you are given, with the main point first. Keep names and figures, and add nothing.",
+        "Summarise what you are given, with the main point first. Keep names and figures, "
+        "and add nothing. Reply with the summary only.",
         needs_matter=False,
     ),
     "calculate": _Role(
@@ -118,6 +119,9 @@ def _role(sketch: Sketch, task: Task) -> _Role:
         start = task.words[:_LONGEST_QUOTATION]
         step = f"Have an agent do this: “{start}{'…' * (start != task.words)}”"
         return _Role("Assistant", step, "Do what is asked, and reply with the result only.")
+    if task.do == "summarise" and plan.reads == "feeds" and not is_per_item(plan):
+        how = "Give each story a line or two, with its link. Add nothing, and reply with the summary only."
+        return role._replace(step="Summarise them", instructions=f"Summarise these stories. {how}")
     if not answers_mail or task.do not in ("write", "answer"):
         return role
     if task.do == "write":

@@ -92,9 +92,8 @@ def test_a_models_words_stay_text():
         for node in nodes_of(project):
             assert "{" not in node.title + node.description + node.settings.get("instructions", "")
             assert not node.settings.keys() & {"to", "cc", "file", "folder", "sources", "paths", "key"}
-            assert re.fullmatch(
-                r"[^/\\.@{]*", node.settings.get("label", "") + node.settings.get("subject", "")
-            )
+            subject = re.sub(r'^\{\{ request\.\w+ or "(.*)" }}$', r"\1", node.settings.get("subject", ""))
+            assert re.fullmatch(r'[^/\\.@{"]*', node.settings.get("label", "") + subject)
             for tag in re.findall(r"\{[{%].*?[%}]\}", json.dumps(node.settings)):
                 assert not re.search(r"6 \* 7| or true|\.\./|@", tag)
         for extension in project.extensions.values():

@@ -1,5 +1,6 @@
 """Drafts do what their steps say, once their gaps are closed."""
 
+import email
 import json
 import shutil
 
@@ -46,6 +47,20 @@ def test_a_reply_goes_out_only_if_it_is_approved(runtime, server, tmp_path, appr
     assert "Payday is the 25th." in user(server.requests[1])
     again = settled(start(runtime, project, ""))
     assert (again["status"], again["output"], len(server.requests)) == ("completed", None, 2)
+
+
+def test_a_summary_that_is_sent_alone_says_what_it_is_of(runtime, server, tmp_path):
+    words = "Sort my inbox into urgent and normal, summarise it, and email me the urgent ones"
+    project = project_for(words, server)
+    shutil.copy(bundled.EXAMPLES / "samples/office/mailbox/when-is-payday.eml", tmp_path)
+    project["extensions"]["mailbox"]["settings"] |= {"provider": "folder", "folder": str(tmp_path)}
+    project["teams"]["one_message"]["nodes"]["ask_me_then_send"]["settings"]["to"] = "me@example.com"
+    server.script = in_turn({"route": "urgent", "reasoning": ""}, "Ines asks.")
+    ended(start(runtime, project, ""), {"approved": True})
+    assert user(server.requests[1]).startswith("From: Ines ines@example.com\nSubject: When is payday?\n\n")
+    [sent] = (email.message_from_bytes(file.read_bytes()) for file in tmp_path.glob("Sent/*.eml"))
+    assert sent["Subject"] == "When is payday?"
+    assert sent.get_payload().splitlines() == ["Ines asks.", "", "About: When is payday?"]
 
 
 @pytest.mark.parametrize(

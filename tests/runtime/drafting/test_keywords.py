@@ -51,6 +51,32 @@ def test_schedules(when, settings):
     assert draft.gaps[-1].text == "The trigger is off. Switch it on under Triggers."
 
 
+@pytest.mark.parametrize(
+    ("words", "steps"),
+    [
+        ("Extract the sender and the due date from each email", ["extract"]),
+        ("Answer my unread mail from the handbook, save the replies as drafts", ["answer", "save_draft"]),
+        ("Draft a reply to each email, and send it", ["write", "reply"]),
+    ],
+)
+def test_nothing_is_sent_unless_that_is_asked_for(words, steps):
+    assert shape_of(reading_of(words).plan)[2] == steps
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("Extract shop, date and total", "Extract shop date and total"),
+        ("From each file, extract supplier, invoice number and total", "Details from files"),
+        ("Every workday at 6pm send me a digest of my unread mail", "Summary of mail"),
+        ("When mail arrives, label it as invoice or complaint", "Sort mail"),
+        ("Search the internet for recent news on a topic", "Search the internet for recent news"),
+    ],
+)
+def test_a_name_can_stand_alone(words, name):
+    assert made(words).project.name == name
+
+
 def test_what_is_guessed_or_cannot_be_drafted_is_said():
     draft = made("Classify a ticket, and send it to Jira")
     assert draft.steps == ["Sort it as Question, Request, Complaint or Other."]
