@@ -108,8 +108,10 @@ class LiveStep:
             result = await kind.run(step, kind.settings.model_validate(node.settings))
             submit(feed, {"type": "finish", "step": number, **result._asdict()})
         except PassedOver:
-            what, label = ("rehearsal", LABEL) if project.rehearsal else ("test", "[Test]")
-            warning = f"{self.title} was passed over, because a {what} changes nothing."
+            # A drill has a test's label, since later requests hold it and a drill can become a case.
+            label = LABEL if project.rehearsal else "[Test]"
+            why = "a rehearsal changes" if project.rehearsal else "tests and drills change"
+            warning = f"{self.title} was passed over, because {why} nothing."
             await exchange([note("rehearsed", warning, warning=True)])
             stand_in = f"{label} A stand-in result of {self.title}."
             submit(feed, {"type": "finish", "step": number, "port": "out", "value": stand_in})

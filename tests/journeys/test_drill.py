@@ -159,6 +159,9 @@ def test_an_outage_falls_back_and_what_would_be_sent_is_held_back(launch, server
             f"Held back: Shop sends POST to {shop.origin}/."
         )
         assert ([one["model"] for one in server.requests], shop.seen) == (["other"], [])
+    assert me.window.control.watch.run.poll()["warnings"][1:] == [
+        "Shop was passed over, because tests and drills change nothing."
+    ]
     trace = Tracer(me)
     trace.click("Shop")
     assert "This was not carried out, because tests and drills change nothing." in trace.story("held back")
