@@ -26,6 +26,16 @@ class Estimate(Elided):
         document.opened.connect(lambda: self._show(None))
         document.checked.connect(self._work_out)
 
+    def fitted(self) -> str:
+        """Cut short, $3,032 would read as $3. The calls give way first, and a sum is whole or not there."""
+        line, metrics = super().fitted(), self.fontMetrics()
+        if line == self.text() or "$" not in self.text():
+            return line
+        cost = self.text()[self.text().index("$") :]
+        return next(
+            (one for one in (f"Up to {cost}", cost) if metrics.horizontalAdvance(one) <= self.width()), "…"
+        )
+
     def _work_out(self) -> None:
         document, project = self._document, self._document.project
         if self._is_busy or not document.is_checked:

@@ -17,6 +17,7 @@ from studio.ui import theme
 from studio.ui.chat.links import show_passage
 from studio.ui.chat.prose import MOST_SHOWN, Prose, Text
 from studio.ui.chat.saving import FORMATS, Saver, copy_answer
+from studio.ui.chat.turn_footer import TurnFooter
 from studio.ui.chat.voices import Voices, voice_of
 from studio.ui.dialogs import in_background
 from studio.ui.running.made import file_entry, is_mail
@@ -90,10 +91,8 @@ class TurnView(QFrame):
         self._keep = button("Test case", self.case_wanted.emit, "link", "tests")
         self._keep.setAccessibleName(MAKE_A_CASE)
         self._keep.setToolTip(tip(MAKE_A_CASE_HINT))
-        standing = (self.status, self._on_show, self._choose, self._ask_now, self._stop)
-        footer = row(*standing, *self._taking, self._keep, gap=3)
-        footer.setStretch(0, 1)
-        footer.addStrut(22)
+        standing = (self._on_show, self._choose, self._ask_now, self._stop)
+        footer = self._footer = TurnFooter(self.status, standing, [*self._taking, self._keep])
         parts = (*self.notices, self.voices, self.answer, self.progress, self._sources, self._files, footer)
         self._below = column(*parts, gap=5, margins=(2, 0, 0, 0))
         self.setLayout(column(self._asked, self._below, gap=7))
@@ -201,6 +200,7 @@ class TurnView(QFrame):
         self._keep.setVisible(turn.summary["status"] in ("completed", "failed") and not is_a_case)
         for one in self._taking:
             one.setVisible(turn.has_answer)
+        self._footer.arrange()
 
     def copy(self) -> None:
         copy_answer(self, self.turn)
