@@ -247,7 +247,9 @@ class Document(QObject):
 
     def check_now(self) -> None:
         self._checking.stop()
-        self.problems, self._checked = check(self.project, CATALOGUE), self.project
+        # What is still to be connected stops a run too, so it comes before mere warnings.
+        self.problems = sorted(check(self.project, CATALOGUE), key=lambda one: not one.stops(rehearsal=False))
+        self._checked = self.project
         self.checked.emit()
 
     @property

@@ -3,6 +3,7 @@
 from studio.project.cases import with_cases
 from studio.ui.coverage.legend import Legend
 from tests.support.bench import case, kept
+from tests.support.bench_page import expect_results
 from tests.support.screens import look
 from tests.support.teams import agent, node, project, settled, start, team, template, written
 
@@ -74,3 +75,15 @@ def test_uncovered_routes_are_marked(launch, server, tmp_path):
     me.press("Ctrl+Z")
     show(me)
     assert (marked(me), me.window.findChild(Legend).isVisible()) == (([], []), False)
+
+
+def test_the_note_is_in_sight_when_it_is_first_shown_from_the_tests_page(launch, tmp_path):
+    data = project(team({"a": template("A")}, "ask > a > answer"))
+    me = launch(written(tmp_path, data | {"tests": {"One": {"input": "q"}}}))
+    me.press("Ctrl+6", "Ctrl+R")
+    expect_results(me, "Passed")
+    me.click("Show uncovered routes")
+    assert legend(me) == "The cases cover 2 of 2 routes."
+    note = me.window.findChild(Legend)
+    assert note.height() >= note.minimumSizeHint().height()
+    assert note.visibleRegion().boundingRect() == note.rect()

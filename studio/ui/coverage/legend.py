@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from studio.ui.canvas.view import Canvas
@@ -44,11 +44,15 @@ class Legend(QFrame):
                 QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, words))
         self._place()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._place()
+
     def _place(self) -> None:
         """Beside the canvas's buttons, where a team that is shown whole leaves room, or else above them."""
         canvas, tools = self._canvas, self._canvas.overlays.tools_area
         left, bottom = tools.right() + 10, tools.bottom() + 1
         if (width := min(_WIDTH, canvas.width() - left - _FOR_THE_MINIMAP)) < _LEAST_WIDTH:
             left, bottom, width = tools.left(), tools.top() - 8, min(_WIDTH, canvas.width() - 24)
-        height = self.heightForWidth(width)
+        # Before it has been shown, Qt may know no height for a width.
+        height = max(self.heightForWidth(width), self.minimumSizeHint().height())
         self.setGeometry(left, bottom - height, width, height)

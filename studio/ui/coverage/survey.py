@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from studio.project.format import Case, Project
+from studio.project.format import MAIN, Case, Project
 from studio.project.in_words import team_title
 from studio.runtime.amounts import counted
 from studio.runtime.bench.coverage import Coverage, shows_its_way, uncovered
@@ -17,7 +17,12 @@ _MOST_NAMED = 3
 class Survey:
     def __init__(self, cases: Mapping[str, Case], results: Results) -> None:
         self._results = results
-        found = {name: result for name in cases if (result := results.of(name))}
+        # A draft that has taken the main team's place has its ids, and must not get its coverage.
+        found = self._found = {
+            name: result
+            for name, case in cases.items()
+            if (result := results.of(name)) and (result.case.team == MAIN) == (case.team == MAIN)
+        }
         self.is_blank = not found
         self._merged: dict[Sitting, Outcome] = {}
         """All that a sitting went through as one outcome, so that an edit costs no more with many cases."""
@@ -48,7 +53,7 @@ class Survey:
         """A heading, notes, and whether another replay could say more."""
         if not project.tests:
             return "There are no test cases yet.", ["Run the team, and make that run a test case."], False
-        unrun = sum(self._results.of(name) is None for name in project.tests)
+        unrun = sum(name not in self._found for name in project.tests)
         is_edited = any(map(self._results.is_outdated, project.tests))
         notes = []
         if coverage is None and all(case.recording is None for case in project.tests.values()):

@@ -55,6 +55,9 @@ def accept(window: "Window", draft: Draft, *, as_new: bool) -> None:
         window.files.show_blank()
     document.select(Selection(), MAIN)
     before = edits.changed(document.project, models={}) if as_new else document.project
+    if isinstance(before.sample_input, dict):
+        # These are entries for the earlier team's form, which the draft's chat would offer as JSON.
+        before = edits.changed(before, sample_input="")
     known, file = ids_known(window.runtime.home), document.path or Path()
     marked = (*document.pins.all(), *document.breakpoints, *document.faults.all())
     done = adopted(

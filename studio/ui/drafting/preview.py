@@ -61,8 +61,9 @@ class Preview(QFrame):
         self.canvas.setLayout(tools)
         self._steps, self._gaps, self._notes = map(_Lines, ("What it does", "Still to connect", "Notes"))
         words = row(gap=14)
-        for lines in (self._steps, self._gaps, self._notes):
-            words.addWidget(lines, 1)
+        # The last step is the one that sends, and must not be the one that is scrolled away.
+        for lines, share in ((self._steps, 9), (self._gaps, 5), (self._notes, 4)):
+            words.addWidget(lines, share)
         whole = column(gap=12)
         whole.addWidget(frame(column(self.canvas, margins=(1, 1, 1, 1)), "compared"), 2)
         whole.addLayout(words, 1)

@@ -21,6 +21,7 @@ from studio.runtime.triggers.register import ids_on
 from studio.ui.document import Selection
 from studio.ui.drafting.description import EXAMPLES
 from tests.journeys.conftest import blank, launch  # noqa: F401
+from tests.support.bench_page import expect_results
 from tests.support.drafting import Drafter
 from tests.support.screens import look
 from tests.support.teams import agent, parsed, project, team, two_views, written
@@ -234,3 +235,17 @@ def test_the_window_starts_without_it():
     assert (
         subprocess.check_output([sys.executable, "-c", code], text=True) == "['studio.ui.drafting.install']\n"
     )
+
+
+def test_a_draft_gets_neither_the_coverage_nor_the_form_entries_of_the_earlier_team(
+    launch, asked, server, tmp_path
+):
+    data = two_views(server) | {"tests": {"One": {"input": "q"}}, "sample_input": {"topic": "Tea"}}
+    me = Drafter(launch(written(tmp_path, data)))
+    me.press("Ctrl+6", "Ctrl+R")
+    expect_results(me, "Passed")
+    me.click("Show uncovered routes")
+    draft(me, asked)
+    me.click("Accept")
+    me.wait_for(lambda: "Nothing is marked yet." in me.sees())
+    assert me.window.document.project.sample_input == ""
