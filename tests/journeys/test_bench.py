@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from studio.project.file import load
 from studio.runtime.versions import Versions
+from studio.ui.chat.turn_view import TurnView
 from studio.ui.document import Selection
 from studio.ui.testing.latest import latest_of
 from tests.support import history_page
@@ -24,6 +25,7 @@ from tests.support.bench_page import (
     written_cases,
 )
 from tests.support.history_page import cells, expect, expect_words
+from tests.support.keeping import click_entry, entries
 from tests.support.model_server import Say
 from tests.support.screens import look
 from tests.support.teams import agent, node, project, team, user, written
@@ -93,7 +95,12 @@ def test_from_a_run_to_the_cases_that_a_worse_prompt_flips(launch, server, tmp_p
     me.click("Compare")
     expect(me, lambda: flips(me), [("Worse", name, "Passed", "Failed") for name in (BROKEN, LATE)])
     expect_end(me, "1 of 3 cases passed · 2 failed")
-    for words in ("2 cases are worse now.", "33% (likely 6 to 79%)", "Its reason: It does not apologise."):
+    for words in (
+        "2 cases are worse now than with the saved file.",
+        "33% (likely 6 to 79%)",
+        "The good answer: We are sorry about that. You get a refund within 30 days.",
+        "Its reason: It does not apologise.",
+    ):
         assert words in me.sees()
     assert "Writer asks its model differently, with a change in its instructions." in me.sees()
     assert "Model-judged\nby demo" in me.sees()
@@ -337,6 +344,72 @@ def test_stopping_opening_and_closing_end_the_runs_at_work(launch, server, tmp_p
     assert [ends(one) for one in (first, second, third)] == [["cancelled", "completed"]] * 3
 
 
+def test_a_case_that_is_renamed_while_it_runs_gets_its_own_result(launch, server, tmp_path):
+    go_on = threading.Event()
+    server.script = lambda body: Say(user(body), hold=go_on)
+    check = {"kind": "equals", "value": "good"}
+    cases = {one: {"input": one, "checks": [check]} for one in ("good", "bad")}
+    me = launch(
+        written(tmp_path, project(team({"a": agent("A")}, "ask > a > answer"), server) | {"tests": cases})
+    )
+    me.press("Ctrl+6", "Ctrl+R")
+    me.wait_for(lambda: len(server.requests) == 2)
+    for old, new in (("good", "best"), ("bad", "good")):
+        select(me, old)
+        me.press("F2")
+        me.dialog()
+        me.type(new)
+        me.press("Return")
+        me.settle()
+    assert listed(me, "Case", "Result") == [("best", "Waiting…"), ("good", "Waiting…")]
+    go_on.set()
+    expect_results(me, "Passed", "Failed")
+    me.press("Ctrl+Z")
+    assert listed(me, "Case", "Result") == [("best", "Passed"), ("bad", "Failed")]
+
+
+def test_a_restored_version_keeps_the_cases_that_were_made_since(launch, tmp_path):
+    def saying(name, **more):
+        return project(team({name: node("template", text="yes")}, f"ask > {name} > answer")) | more
+
+    def through(name, **more):
+        return {"checks": [{"kind": "through", "node": name}], **more}
+
+    then = load(written(tmp_path, saying("a", tests={"Old name": through("a", input="1")})))
+    cases = {"New name": through("b", input="1"), "Later": through("b"), "Helps": {"team": "helper"}}
+    data = saying("b", tests=cases)
+    data["teams"]["helper"] = team({"x": agent("X"), "y": agent("Y")}, "ask > x > y > answer")
+    me = launch(path := written(tmp_path, data))
+    Versions(me.window.runtime.home, path).keep(then, "Launch")
+    me.press("Ctrl+6")
+    assert listed(me, "Case") == ["New name", "Later", "Helper › Helps"]
+    me.press("Ctrl+Shift+H")
+    names = me.wait_for(lambda: me.front() is not me.window and entries(me, "Versions"))
+    click_entry(me, "Versions", [one.split("\n")[0] for one in names].index("Launch"))
+    me.click("Restore this version")
+    expect_words(me, "1 newer test case is kept. 1 newer test case is left out")
+    assert written_cases(me) == {"Old name": through("a", input="1"), "Later": through("a")}
+
+
+def test_a_narrow_chat_cuts_off_neither_what_a_run_cost_nor_what_it_may_cost(launch, server, tmp_path):
+    server.script = lambda body: Say("Fine", usage=(12_000, 345))
+    data = project(team({"a": agent("A")}, "ask > a > answer"), server)
+    data["models"]["default"] |= {"input_price": 10, "output_price": 40}
+    me = launch(written(tmp_path, data))
+    me.window.resize(1366, 768)
+    for question in ("One", "Two"):
+        me.ask(question)
+        me.outcome()
+    statuses = [one.status for one in me.window.findChildren(TurnView)]
+    expect(me, lambda: [one.fitted() for one in statuses], ["Completed · 12,345 tokens · $0.13"] * 2)
+    look(me, "bench-footer")
+    estimate = me.find("Worst case")
+    estimate.setText("Up to 2,100 calls, $3,032.07")
+    for words in ("Up to 2,100 calls, $3,032.07", "Up to $3,032.07", "$3,032.07", "…"):
+        estimate.resize(estimate.fontMetrics().horizontalAdvance(words) + 2, 20)
+        assert estimate.fitted() == words
+
+
 def test_another_model_and_a_named_version_are_compared_over_repeats(launch, server, tmp_path):
     turns = itertools.count()
 
@@ -363,7 +436,10 @@ def test_another_model_and_a_named_version_are_compared_over_repeats(launch, ser
         ("Better", "better", "0 of 2", "2 of 2"),
     ]
     expect_end(me, "5 of 8 runs passed · 3 failed")
-    assert (flips(me), "2 cases are worse and 1 case is better now." in me.sees()) == (wanted, True)
+    assert (flips(me), "2 cases are worse and 1 case is better now than with tiny." in me.sees()) == (
+        wanted,
+        True,
+    )
     select(me, "unsure", table="Cases that flipped")
     assert "a gets another reply from its model." in me.sees()
     look(me, "bench-compare-models")

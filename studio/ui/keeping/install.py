@@ -19,8 +19,10 @@ def install(window: "Window") -> None:
     add("File/save", "Save", files.save, Key.Save, when=lambda: window.is_editing, anywhere=True)
     add("File/save", "Save as…", files.save_as, "Ctrl+Shift+S", when=lambda: window.is_editing, anywhere=True)
     hint = "Compare and restore earlier versions"
-    add("File/versions", "Versions…", partial(_versions, window), "Ctrl+Shift+H", icon="history", hint=hint)
-    add("File/versions", "Name this version…", partial(_name_version, window), icon="pin")
+    # On the Tests page too, where a comparison shows that a version is worth naming or restoring.
+    versions = partial(add, "File/versions", when=lambda: window.is_editing, anywhere=True)
+    versions("Versions…", partial(_versions, window), "Ctrl+Shift+H", icon="history", hint=hint)
+    versions("Name this version…", partial(_name_version, window), icon="pin")
     hint = "One zip with the documents and skills, and without keys"
     add("Share/bundle", "Share as a bundle…", partial(_share, window), icon="download", hint=hint)
 

@@ -20,6 +20,7 @@ from studio.ui.keeping.comparison import ComparisonView, WideDialog, wrapping_li
 from studio.ui.keeping.files import Files
 from studio.ui.keeping.notices import Notices
 from studio.ui.keeping.replacing import about_missing_keys, replace_project
+from studio.ui.keeping.restoring import with_later_cases
 from studio.ui.widgets import button, column, combo_box, frame, label, labelled, row
 
 
@@ -159,15 +160,21 @@ class VersionsDialog(WideDialog):
             return
         document, notices, present = self._document, self._files.notices, self._document.project
 
-        def done(restored: tuple[Project, int]) -> None:
+        def work() -> tuple[Project, str]:
+            project, missing = with_keys_from(self._read(version), present)
+            project, about_cases = with_later_cases(project, present)
+            return project, about_cases + about_missing_keys(missing)
+
+        def done(restored: tuple[Project, str]) -> None:
             self.accept()
             replace_project(document, "restore version", restored[0])
             called = f"“{version.name}”" if version.name else f"“{when(version.milliseconds)}”"
             if document.project is present:
-                notices.tell(Notices.PASSING, f"The version {called} is the same as what is open.")
+                text = f"The version {called} is the same as what is open."
+                notices.tell(Notices.PASSING, text + restored[1])
                 return
             text = f"The version {called} is restored. The file changes when you save."
             undo = ("Undo the restore", document.history.undo)
-            notices.tell(Notices.PASSING, text + about_missing_keys(restored[1]), undo)
+            notices.tell(Notices.PASSING, text + restored[1], undo)
 
-        self._files.scribe.do(self, lambda: with_keys_from(self._read(version), present), done, self._failed)
+        self._files.scribe.do(self, work, done, self._failed)

@@ -137,9 +137,9 @@ class CasesView(QSplitter):
             self._show_result(names[0])
 
     def _show_result(self, name: str) -> None:
-        results, at_work = self._latest.results, self._latest.at_work
+        results = self._latest.results
         result = results.of(name)
-        if at_work and name in at_work.cases and not (result and result.sitting is at_work):
+        if results.is_awaited(name):
             self._outcome.show_nothing("Its result will appear here.")
         elif result:
             is_outdated = results.is_outdated(name)

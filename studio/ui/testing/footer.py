@@ -9,8 +9,8 @@ from studio.runtime.bench.sitting import Sitting
 from studio.ui.coverage.survey import Survey
 from studio.ui.testing import words
 from studio.ui.testing.exporting import export_junit
-from studio.ui.testing.keeping import keep_recordings
 from studio.ui.testing.latest import Latest
+from studio.ui.testing.recordings import keep_recordings
 from studio.ui.widgets import Elided, button, column, label, row, tip
 
 if TYPE_CHECKING:

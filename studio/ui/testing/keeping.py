@@ -1,4 +1,4 @@
-"""Makes a case of a run in one click, and keeps new recordings."""
+"""Makes a case of a run in one click."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,20 +6,17 @@ from typing import TYPE_CHECKING
 
 from studio.errors import StepError, StudioError
 from studio.project.cases import with_cases
-from studio.project.format import Case, Project
+from studio.project.format import Project
 from studio.runtime.amounts import counted
-from studio.runtime.bench.making import Made, case_from, recorded
+from studio.runtime.bench.making import Made, case_from
 from studio.runtime.grants import is_shipped
 from studio.ui.dialogs import ask, in_background, tell
 from studio.ui.history.opening import Opener, Whereabouts
 from studio.ui.keeping.notices import Notices
-from studio.ui.testing.results import Results
 from studio.ui.widgets import shortened
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
-
-_MOST_NOTES = 3
 
 
 class Keeper:
@@ -100,40 +97,3 @@ class Keeper:
 
     def _refuse(self, error: StudioError | StepError) -> None:
         tell(self._window, "This run cannot become a test case", error.message)
-
-
-def keep_recordings(window: "Window", results: Results, then: Callable[[], object]) -> None:
-    """As one edit. `then` is called however it ends."""
-    document, runtime = window.document, window.runtime
-    project, wanted = document.project, results.unrecorded()
-    runs = {name: outcome for name, result in wanted.items() if (outcome := result.to_record)}
-
-    def work() -> tuple[Project, dict[str, Case], list[str]]:
-        cases, notes = {}, []
-        for name, outcome in runs.items():
-            try:
-                run = runtime.open(outcome.run_id or "")
-                cases[name] = recorded(project.tests[name], run, runtime.home, outcome.rulings)
-            except StudioError as error:
-                notes.append(f"“{name}”: {error.message}")
-        return with_cases(project, cases), cases, notes
-
-    def done(found: tuple[Project, dict[str, Case], list[str]]) -> None:
-        if document.project is not project:
-            failed(StudioError("edited", "The project was edited meanwhile. Keep them again."))
-            return
-        edited, cases, notes = found
-        document.edit("keep recordings", edited)
-        for name in cases:
-            wanted[name].kept = document.project.tests[name].recording
-        more = [f"{len(notes) - _MOST_NOTES:,} more were not kept."] * (len(notes) > _MOST_NOTES)
-        text = f"Kept {counted(len(cases), 'recording')}, which Replay runs with no model."
-        lines = [*[text] * bool(cases), *notes[:_MOST_NOTES], *more]
-        window.files.notices.tell(Notices.PASSING, " ".join(lines), role="warning" if notes else "note")
-        then()
-
-    def failed(error: StudioError | StepError) -> None:
-        tell(window, "The recordings were not kept", error.message)
-        then()
-
-    in_background(window, work, done, failed)

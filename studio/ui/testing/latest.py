@@ -111,6 +111,7 @@ class Latest(QObject):
             sitting.start(self._window.document.allowed)
             self.at_work = self.begun = sitting
             self._taken, self.is_stopping = 0, False
+            self.results.expect(sitting)
             self._timer.start()
             self.progressed.emit()
 
@@ -145,6 +146,7 @@ class Latest(QObject):
         self.results.take(sitting, new)
         if is_done:
             self._timer.stop()
+            self.results.expect(None)
             self.at_work, self.is_stopping = None, False
             if not sitting.was_stopped:
                 self.sitting = sitting
@@ -155,6 +157,7 @@ class Latest(QObject):
     def _abandon(self) -> None:
         self._timer.stop()
         if self.at_work:
+            self.results.expect(None)
             self.at_work.stop()
             self._leaving = [*(one for one in self._leaving if not one.is_done), self.at_work]
         self.at_work = self._preparing = None

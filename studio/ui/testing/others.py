@@ -20,6 +20,7 @@ from studio.ui.document import Document
 from studio.ui.history.words import when
 from studio.ui.models.names import listed_name
 
+FOR_EVERY_NODE = ", for every node"
 _MOST_UNNAMED = 20
 
 
@@ -53,7 +54,7 @@ def others_of(document: Document, home: Home, versions: Sequence[Version]) -> It
     for name, model in project.models.items():
         if any(model != one for one in used):
             everywhere = partial(changed, project, models=dict.fromkeys(project.models, model))
-            yield Other(model_key(name), f"{listed_name(model, name)}, for every node", "model", everywhere)
+            yield Other(model_key(name), listed_name(model, name) + FOR_EVERY_NODE, "model", everywhere)
     if not path:
         return
     named = [one for one in versions if one.name]

@@ -182,6 +182,8 @@ def _verdict(verdict: Verdict) -> QFrame:
     icon, ink, word = _UNTOLD if verdict.passed is None else _MARKS[verdict.passed]
     texts = column(expected := _sentence("Expected: " * (verdict.passed is False) + verdict.text), gap=3)
     expected.setAccessibleName(f"{word}: {expected.text()}")
+    if verdict.check.like and not verdict.passed:
+        texts.addWidget(_sentence(f"The good answer: {shortened(verdict.check.like, 400)}", "hint"))
     if verdict.judge:
         by = label(f"by {shortened(verdict.judge, 50)}, which can be wrong", "hint")
         badge = label("Model-judged", "badge")

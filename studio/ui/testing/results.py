@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from studio.project.format import Case, Project
 from studio.runtime.bench.results import Outcome
@@ -44,24 +45,46 @@ class Results:
         self._by_name: dict[str, Result] = {}
         self._live: dict[str, Result] = {}
         """What a replay has replaced can still be recorded, so that no run that was paid for is lost."""
+        self._at_work: Sitting | None = None
+        self._ran_as: dict[str, str] = {}
+        """From each name that a case at work has had since, to the one that its sitting knows."""
         self._compared: tuple[Project, dict[Sitting, bool]] = document.project, {}
 
+    def expect(self, sitting: Sitting | None) -> None:
+        """The sitting that begins, or None at its end."""
+        self._at_work, self._ran_as = sitting, {name: name for name in sitting.cases} if sitting else {}
+
     def take(self, sitting: Sitting, outcomes: Iterable[Outcome]) -> None:
+        arrived: dict[str, list[Outcome]] = {}
         for one in (one for one in outcomes if one.side == len(sitting.sides) - 1):
-            if (result := self.of(one.case)) is None or result.sitting is not sitting:
-                result = self._by_name[one.case] = Result(sitting, sitting.cases[one.case])
-                if not sitting.recorded:
-                    self._live[one.case] = result
-            result.outcomes.append(one)
+            arrived.setdefault(one.case, []).append(one)
+        results: dict[str, Result] = {}
+        for name, ran_as in self._ran_as.items():
+            if ran_as not in arrived:
+                continue
+            if (result := results.get(ran_as)) is None:
+                if (result := self.of(name)) is None or result.sitting is not sitting:
+                    result = Result(sitting, sitting.cases[ran_as])
+                result.outcomes += arrived[ran_as]
+            results[ran_as] = self._by_name[name] = result
+            if not sitting.recorded:
+                self._live[name] = result
+
+    def is_awaited(self, name: str) -> bool:
+        result = self.of(name)
+        return name in self._ran_as and not (result and result.sitting is self._at_work)
 
     def of(self, name: str) -> Result | None:
         return self._by_name.get(name)
 
     def follow(self, old: str, new: str) -> None:
-        """The old name keeps it too, for an undo."""
-        for results in (self._by_name, self._live):
-            if old in results:
-                results[new] = results[old]
+        """The old name keeps it too, for an undo. What a deleted case has left under the new one goes."""
+        known: tuple[dict[str, Any], ...] = (self._by_name, self._live, self._ran_as)
+        for by_name in known:
+            if old in by_name:
+                by_name[new] = by_name[old]
+            else:
+                by_name.pop(new, None)
 
     def is_outdated(self, name: str) -> bool:
         return (result := self.of(name)) is not None and self._is_outdated(name, result)

@@ -11,6 +11,7 @@ from studio.runtime.bench.sitting import Sitting
 from studio.ui.history.words import cost
 from studio.ui.testing import words
 from studio.ui.testing.interval import Interval
+from studio.ui.testing.others import FOR_EVERY_NODE
 from studio.ui.widgets import Elided, column, label, row, say, shortened, tip
 
 _TITLES = ("Pass rate", "Passed", "Cost", "Time")
@@ -57,7 +58,9 @@ class Scores(QFrame):
         said = " and ".join(
             f"{counted(count, 'case is', 'cases are')} {how}" for count, how in counts if count
         )
-        say(self._verdict, f"{said} now." * bool(said), "strong")
+        other = shortened(sitting.sides[0].label.removesuffix(FOR_EVERY_NODE), 50)
+        other = f"the {other[4:]}" if other.startswith("The ") else other
+        say(self._verdict, f"{said} now than with {other}." * bool(said), "strong")
         self._legend.setText(" ".join(filter(None, (_RANGE, words.judging(sitting)))))
         notes = [words.OUTDATED] * is_outdated + ["It was stopped before its end."] * sitting.was_stopped
         if unjudged := [one for one in sitting.in_order() if one.state == "unjudged"]:

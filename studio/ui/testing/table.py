@@ -7,7 +7,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from studio.project.format import Case
+from studio.project.format import MAIN, Case
+from studio.project.in_words import team_title
 from studio.ui import theme
 from studio.ui.history.grid import Column, Grid
 from studio.ui.history.words import NOTHING
@@ -23,6 +24,13 @@ class Listed(NamedTuple):
     number: int
     name: str
     case: Case
+
+
+def _name_and_team(row: Listed) -> str:
+    """After a draft was accepted the cases are the earlier team's, and their passing says nothing of it."""
+    return f"{shortened(team_title(row.case.team), 30)} › " * (row.case.team != MAIN) + shortened(
+        row.name, 200
+    )
 
 
 class CaseTable(Grid):
@@ -43,7 +51,7 @@ class CaseTable(Grid):
             Column(
                 "Case",
                 0,
-                lambda row: shortened(row.name, 200),
+                _name_and_team,
                 lambda row: row.name.casefold(),
                 tip=lambda row: row.name[:500],
                 most_first=False,
@@ -100,9 +108,9 @@ class CaseTable(Grid):
             self.scrollTo(self.currentIndex())
 
     def _look(self, row: Listed) -> tuple[str, str, str]:
-        results, at_work = self._latest.results, self._latest.at_work
+        results = self._latest.results
         result = results.of(row.name)
-        if at_work and row.name in at_work.cases and not (result and result.sitting is at_work):
+        if results.is_awaited(row.name):
             return "Waiting…", "wait", "accent_text"
         if result is None:
             return "Not run", "minus", "faint"
