@@ -9,9 +9,9 @@ from typing import Protocol
 from studio.cli.arguments import Options
 from studio.cli.output import say
 from studio.cli.terminal import takes_escapes
-from studio.runtime.result import as_left, bench_field, without_retry
+from studio.runtime.result import as_left, bench_field
 from studio.runtime.run import Run
-from studio.runtime.trace import STANDING_STILL, Ask, Line, StepView, Summary
+from studio.runtime.trace import STANDING_STILL, Ask, Line, StepView, Summary, without_retry
 from studio.values import Json
 
 _SECONDS_BETWEEN_PROGRESS = 2

@@ -19,7 +19,7 @@ from studio.cli.testing_store import add_cases, require_writable, store_recordin
 from studio.errors import StudioError
 from studio.project.edits import rehearsed
 from studio.project.file import load
-from studio.project.format import Case, Project
+from studio.project.format import MAIN, Case, Project
 from studio.project.problem import suggest
 from studio.project.wants import Want
 from studio.runtime.bench.findings import findings_of
@@ -74,6 +74,8 @@ def _check_flags(options: Options) -> None:
             raise StudioError("usage", f"--add runs nothing, unless with --record. Leave out {flag}.")
     if options.sheet and not options.additions:
         raise StudioError("usage", "--sheet belongs to a workbook of cases. Name that with --add TABLE.")
+    if options.team != MAIN and not options.additions:
+        raise StudioError("usage", "--team belongs to --add TABLE. To run only some cases, use --case NAME.")
 
 
 def _test(runtime: Runtime, file: Path, options: Options) -> int:

@@ -99,12 +99,7 @@ def _cases_of(
     if os.path.isfile(source) or not is_a_run:  # noqa: PTH113
         from studio.runtime.bench.sheet import cases_in
 
-        found, notes = cases_in(Path(source), project, file, team=options.team, sheet=options.sheet)
-        # The same table is often added again, after it has grown.
-        known = {_essence(one) for one in project.tests.values()}
-        cases = {name: one for name, one in found.items() if _essence(one) not in known}
-        if again := len(found) - len(cases):
-            notes.append(f"Left out, as the project has the same case: {counted(again, 'row')}.")
+        cases, notes = cases_in(Path(source), project, file, team=options.team, sheet=options.sheet)
         return cases, notes, [f"Added {counted(len(cases), 'case')} from {source}."]
     run = run_named(runtime, source)
     name, case, notes = case_from(run, runtime.home, project, file)
@@ -113,10 +108,6 @@ def _cases_of(
         f"  {in_words(one, project)}{' (model-judged)' * (one.kind == 'judged')}." for one in case.checks
     ]
     return {name: case}, notes, [f"Added the case '{name}' from run {run.id}.", *checks]
-
-
-def _essence(case: Case) -> str:
-    return case.model_dump_json(exclude={"recording"})
 
 
 def store_recordings(runtime: Runtime, sitting: Sitting, file: Path) -> list[str]:

@@ -1,11 +1,10 @@
 """Reads a stored run without owning it, and runs nothing."""
 
-import json
 from pathlib import Path
 
 from studio import _core
 from studio.runtime.sent import as_sent, sent_from
-from studio.runtime.trace import ENDED, Summary
+from studio.runtime.trace import ENDED, Summary, summary_of
 
 
 def catch_up(trace: _core.Trace, folder: Path) -> Summary:
@@ -18,7 +17,7 @@ def catch_up(trace: _core.Trace, folder: Path) -> Summary:
         trouble = None
     except _core.JournalError as error:
         trouble = str(error)
-    summary: Summary = json.loads(trace.summary())
+    summary = summary_of(trace)
     if summary["status"] in ENDED:
         return summary
     if not owned and (sent := sent_from(folder)):

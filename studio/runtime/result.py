@@ -16,8 +16,6 @@ INTERRUPTED = "interrupted"
 def result_of(run: "Run", summary: Summary) -> dict[str, Json]:
     status, error = summary["status"], summary["error"]
     asks = summary["asks"] if status in STANDING_STILL else []
-    if error and bench_field(summary):
-        error = error | {"message": without_retry(error["message"])}
     if status == "interrupted":
         # The journal could not be written, or the process that owned the run has ended.
         cause = error["message"] if error else "The run was interrupted."
@@ -48,11 +46,6 @@ def result_of(run: "Run", summary: Summary) -> dict[str, Json]:
 def bench_field(summary: Summary) -> dict[str, Json]:
     """Only a test, a replay or a drill has it."""
     return {"test": label.lower()} if (label := bench_label(summary["about"])) else {}
-
-
-def without_retry(text: str) -> str:
-    """The engine's remedies end so, but a test or a drill cannot be retried."""
-    return text.replace(", then retry.", ".")
 
 
 def as_left(run: "Run", summary: Summary) -> Summary:

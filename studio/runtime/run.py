@@ -29,6 +29,8 @@ from studio.runtime.trace import (
     StepView,
     Summary,
     bench_label,
+    summary_of,
+    without_retry,
 )
 from studio.values import Json, encode
 
@@ -126,9 +128,7 @@ class Run:
             self._deliver_mail()
         with self._lock:
             on_its_way = any(path.exists() for path in self._sent)
-            summary: Summary = (
-                json.loads(self.trace.summary()) if self.is_owned else catch_up(self.trace, self.folder)
-            )
+            summary = summary_of(self.trace) if self.is_owned else catch_up(self.trace, self.folder)
             if summary["status"] in ENDED:
                 return summary
             if self._trouble:
@@ -151,6 +151,8 @@ class Run:
 
     def log(self, start: int = 0, count: int = 2**32) -> list[Line]:
         lines: list[Line] = json.loads(self.filled_trace().log(start, count))
+        for line in lines:
+            line["text"] = self._as_told(line["text"])
         return lines
 
     def find(
@@ -161,8 +163,17 @@ class Run:
 
     def detail(self, step: str) -> StepDetail | None:
         """None for a step that never started."""
+        if (found := self.journaled(step)) and found["error"]:
+            found["error"]["message"] = self._as_told(found["error"]["message"])
+        return found
+
+    def journaled(self, step: str) -> StepDetail | None:
+        """Its `detail`, with the error word for word as an error route has carried it."""
         found: StepDetail | None = json.loads(self._read_details().step(step))
         return found
+
+    def _as_told(self, text: str) -> str:
+        return told if (told := without_retry(text)) != text and self.bench else text
 
     def decisions(self) -> list[Decision]:
         found: list[Decision] = json.loads(self._read_details().decisions())

@@ -168,6 +168,7 @@ class Runtime:
         value = parent.input if input is None else input
         lineage: Json = {"parent": parent.id, "root": root} | ({"saved": saved} if saved else {})
         lineage |= {key: value for key, value in about.items() if key in _INHERITED}
+        lineage |= {"edited": True} if values or about.get("edited") else {}
         # The folders that a project names are relative to its file.
         file = file or (Path(about["file"]) if about["file"] else None)
         if not (again or values) and input is None and newest.id == parent.id and _has_table(job):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Literal, NotRequired, TypedDict
 
+from studio import _core
 from studio.errors import StudioError
 from studio.extensions.kind import ToolError
 from studio.nodes.arguments import fitted
@@ -48,6 +49,8 @@ class About(TypedDict):
     """The first run of that line."""
     saved: NotRequired[str]
     """The snapshot of the project as its file had it, before the changes of forks."""
+    edited: NotRequired[bool]
+    """A fork in its line has set a step's result."""
     follows: NotRequired[str]
     """The run before this one in its conversation."""
     pinned: NotRequired[list[list[str]]]
@@ -197,6 +200,18 @@ class Line(TypedDict):
     event: NotRequired[str]
     """What a step reports of itself, such as `routing`, `delegation`, `completion` or `synthesis`."""
     data: NotRequired[Json]
+
+
+def without_retry(text: str) -> str:
+    """The engine's remedies end so, but a test or a drill cannot be retried."""
+    return text.replace(", then retry.", ".")
+
+
+def summary_of(trace: _core.Trace) -> Summary:
+    summary: Summary = json.loads(trace.summary())
+    if summary["error"] and bench_label(summary["about"]):
+        summary["error"]["message"] = without_retry(summary["error"]["message"])
+    return summary
 
 
 def bench_label(about: About | None) -> str:

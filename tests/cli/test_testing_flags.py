@@ -26,6 +26,7 @@ REFUSED = [
     (["--add", "last", "--case", "Italy"], "--add runs nothing, unless with --record. Leave out --case."),
     (["--add", "missing.csv"], "There is no file"),
     (["--sheet", "a"], "--sheet belongs to a workbook"),
+    (["--team", "a"], "--team belongs to --add TABLE"),
 ]
 
 

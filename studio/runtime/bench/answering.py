@@ -25,7 +25,8 @@ class Answering:
             (at for at in own if at not in self._used), key=lambda at: self._answers[at].step != step
         )
         is_approval = question["kind"] in _APPROVALS
-        if not own and is_approval and self._approves:
+        # A yes to a tool's confirmation opens a page in the browser, which nothing holds back.
+        if not own and self._approves and question["kind"] in ("approval", "tool"):
             return {"approved": True}
         answer = self._answers[(left or own[-1:])[0]] if own else None
         if answer is None or (answer.approved and answer.value is None and not is_approval):

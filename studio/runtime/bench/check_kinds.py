@@ -1,11 +1,14 @@
 """The kinds of check: what each needs, how it reads, and what is wrong with an unfinished one."""
 
+import contextlib
+import difflib
 from typing import NamedTuple
 
-from studio.project.cases import has_node, place_of, title_at
+from studio.project.cases import has_node, name_of, place_of, title_at
 from studio.project.format import Case, Check, Project
 from studio.project.forms import number_in
 from studio.project.problem import suggest
+from studio.runtime.kinds import attached
 from studio.values import Json, as_text, one_line
 
 _LONGEST_QUOTE = 80
@@ -83,6 +86,10 @@ def flaw_of(check: Check, project: Project) -> str | None:
         return f"The check '{kind.title}' names no node. Choose one."
     if check.kind == "field" and not check.field.strip():
         return f"The check '{kind.title}' names no field. Enter one."
+    if check.kind in ("through", "not_through") and check.value is False:
+        return f"The check '{kind.title}' takes no value. For the opposite, use the other kind of check."
+    if check.kind in ("contains", "lacks", "no_tool") and isinstance(check.value, list):
+        return f"The check '{kind.title}' has a list, and takes one text. Write one check for each."
     text = wanted_text(check)
     if kind.value and not text.strip() and check.kind not in ("equals", "field", "fails"):
         return f"The check '{kind.title}' has an empty '{kind.value}'. Fill it in."
@@ -93,6 +100,8 @@ def flaw_of(check: Check, project: Project) -> str | None:
             return f"The check '{kind.title}' has {quoted(text)} for its number. {error}"
     if check.kind == "judged" and check.model not in project.models:
         return f"A check is judged by the model '{check.model}', which is not there. Choose another."
+    if check.kind == "no_tool" and (meant := _meant_tool(text.strip(), project)):
+        return f"A check names the tool {quoted(text)}, which is not there. Did you mean '{meant}'?"
     return _pattern_flaw(text) if check.kind == "pattern" else None
 
 
@@ -103,6 +112,28 @@ def misspelling_in(case: Case) -> str | None:
             remedy = suggest(key, type(part).model_fields, "Remove it.")
             return f"It has {quoted(key)}, which means nothing. {remedy}"
     return None
+
+
+def stray_answer_in(case: Case, project: Project) -> str | None:
+    """Its approval would be given instead, since the case has no answer for it."""
+    for one in (one for one in case.answers if not has_node(project, place_of(one.node))):
+        known = [name_of((name, node)) for name, team in project.teams.items() for node in team.nodes]
+        remedy = suggest(one.node, known, "Choose another, or remove the answer.")
+        return f"It has an answer for the node '{one.node}', which is not there. {remedy}"
+    return None
+
+
+def _meant_tool(name: str, project: Project) -> str | None:
+    """No run uses a tool that is misspelt. One that is quite unknown may only be switched off."""
+    known = set(project.extensions)
+    for extension in project.extensions.values():
+        with contextlib.suppress(LookupError, ValueError):
+            kind, settings = attached(extension)
+            if kind.discover and kind.discovers(settings):
+                return None
+            known |= {tool.name for tool in kind.tools(settings)}
+    near = difflib.get_close_matches(name.casefold(), [one.casefold() for one in known], 1, 0.85)
+    return near[0] if near and near[0] != name.casefold() and "." not in name else None
 
 
 def _pattern_flaw(pattern: str) -> str | None:

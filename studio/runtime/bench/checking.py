@@ -10,10 +10,11 @@ from studio.project.cases import place_of, title_at
 from studio.project.format import Check, Project
 from studio.project.forms import YES_NO, number_in
 from studio.runtime import amounts
-from studio.runtime.bench.check_kinds import flaw_of, in_words, quoted, wanted_text
+from studio.runtime.bench.check_kinds import CHECKS, flaw_of, in_words, quoted, wanted_text
 from studio.runtime.bench.observed import Observed
 from studio.runtime.bench.recording import Ruling
 from studio.runtime.bench.results import Verdict
+from studio.runtime.trace import without_retry
 from studio.values import Json, as_text, decode
 
 Judge = Callable[[Check, Json], Ruling]
@@ -24,6 +25,20 @@ _MISSING = object()
 
 def verdict_on(check: Check, seen: Observed, written_for: Project, judge: Judge) -> Verdict:
     """`written_for` has the case. Another version may lack a node that the check names."""
+    verdict = _verdict(check, seen, written_for, judge)
+    is_a_route = check.kind in ("through", "not_through")
+    if not (verdict.passed and (is_a_route or "field" in CHECKS[check.kind].parts)):
+        return verdict
+    if title := seen.unproven_by(place_of(check.node) if check.node.strip() else None, as_a_route=is_a_route):
+        why = (
+            f"A check rests on {title}, which was held back and has no recorded result for this request. "
+            "Switch off its 'It may change something', check a node before it, or allow changes."
+        )
+        return Verdict(check, verdict.text, None, why)
+    return verdict
+
+
+def _verdict(check: Check, seen: Observed, written_for: Project, judge: Judge) -> Verdict:
     text = in_words(check, written_for)
     if flaw := flaw_of(check, written_for):
         return Verdict(check, text, None, flaw)
@@ -70,7 +85,8 @@ def _of_the_run(check: Check, seen: Observed) -> tuple[bool | None, str] | None:
         case "time":
             return seen.seconds <= number_in(wanted), f"It took {amounts.duration(seen.seconds * 1000)}."
         case "fails" if error := seen.summary["error"]:
-            return _plain(wanted) in _plain(error["message"]), f"It says {quoted(error['message'])}."
+            is_said = _plain(without_retry(wanted)) in _plain(error["message"])
+            return is_said, f"It says {quoted(error['message'])}."
         case "fails":
             return False, "It did not."
     return None

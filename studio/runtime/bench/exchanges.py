@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic import BaseModel, FiniteFloat, NonNegativeInt
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt
 
 from studio.nodes import only_new
 from studio.project.cases import name_of
+from studio.runtime.bench.borrowing import is_within
 from studio.runtime.bench.requests import HELD, comparable, unsigned
 from studio.runtime.run import Run
 from studio.runtime.trace import EffectDetail, Failure, StepDetail, StepView
@@ -40,23 +41,31 @@ class Exchange(BaseModel):
     error: Error | None = None
     unfinished: bool = False
     """Its step was stopped first."""
+    limit: int = Field(0, ge=0, le=10**12)
+    """After how many milliseconds the time ran out for the run or a step around it, if that stopped it."""
     receipt: Receipt = Receipt()
     at: int = 0
     """When it ended, in milliseconds from the run's start."""
     took: int = 0
+    fell_back: bool = False
 
 
 def exchanges_of(run: Run, *, exactly: bool = False) -> list[Exchange]:
-    """In the order in which they ended. `exactly` is for `comparable`, and keeps only plain successes."""
+    """In the order in which they ended. `exactly` is for `comparable`, and leaves out what was held back."""
     summary, found = run.poll(), []
+    limits: dict[str, int] = {}
     for step in run.steps():
-        if (detail := run.detail(step["step"])) is None:
+        if (detail := run.journaled(step["step"])) is None:
             continue
+        if detail["error"] and detail["error"]["code"] == "step_timeout":
+            limits[step["step"]] = (step["ended"] or step["started"]) - step["started"]
         for effect in filter(_is_recorded, detail["effects"]):
-            one = _exchange(run, step, detail, effect, summary["started"], exactly)
-            is_plain = not (one.error or one.unfinished or any(it["fallback"] for it in effect["setbacks"]))
-            if not exactly or (is_plain and HELD not in effect["effect"].get("request", ())):
-                found.append(one)
+            if not (exactly and HELD in effect["effect"].get("request", ())):
+                found.append(_exchange(run, step, detail, effect, summary["started"], exactly))
+    is_too_long = summary["error"] and summary["error"]["code"] == "run_timeout"
+    whole = summary["updated"] - summary["started"] if is_too_long else 0
+    for one in (one for one in found if one.unfinished):
+        one.limit = max([whole, *(limit for key, limit in limits.items() if is_within(one.step, key))])
     return sorted(found, key=lambda one: one.at)
 
 
@@ -93,6 +102,7 @@ def _exchange(
         receipt=_receipt(effect["receipt"]),
         at=ended - began,
         took=ended - (effect["attempts"][-1] if effect["attempts"] else ended),
+        fell_back=any(one["fallback"] for one in effect["setbacks"]),
     )
 
 

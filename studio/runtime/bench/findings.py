@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from studio.runtime.bench.replay import Change
 from studio.runtime.bench.results import Flip, Outcome, State, Verdict
 from studio.runtime.bench.sitting import Sitting
-from studio.runtime.result import without_retry
 
 _WORST_FIRST = ("failed", "changed", "unjudged", "passed")
 
@@ -48,7 +47,7 @@ class Finding(NamedTuple):
             return list(change_in_words(outcome.change))
         # After an error, the checks that miss say nothing more.
         missed = [] if outcome.error else [one for one in outcome.verdicts if one.passed is False]
-        return [f"Expected: {verdict_in_words(one)}" for one in missed] or [without_retry(outcome.why)]
+        return [f"Expected: {verdict_in_words(one)}" for one in missed] or [outcome.why]
 
 
 def findings_of(sitting: Sitting) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Stands between the steps of a test or a drill and the world."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from studio.runtime.bench.answering import Answering
 from studio.runtime.bench.drill import WITH_A_SERVER
 from studio.runtime.bench.exchanges import ANSWER, DRILL, WAIT, Exchange
 from studio.runtime.bench.replay import Replay
-from studio.runtime.bench.requests import HELD, comparable
+from studio.runtime.bench.requests import HELD, as_before_a_move, comparable
 from studio.runtime.bench.tape import Tape
 from studio.runtime.trace import Harnessed
 from studio.values import Json
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 
 LONGEST_WAIT = 10
 """In seconds."""
-NOT_CARRIED_OUT = "did not carry this out, because this is a test"
+_LATER = 0.5
+"""Seconds by which a reply misses the moment at which the other side stopped waiting for it."""
 _Got = tuple[Json, Receipt]
 
 
@@ -55,6 +57,7 @@ class Harness:
         self.replay = Replay(recorded, project) if about.get("replay") else None
         self._recorded = Tape(() if self.replay else recorded, project)
         self._shared = Tape(shared, project)
+        self._shared_with: dict[tuple[str, int], int | None] = {}
 
     async def begin(self, live: "LiveStep", do: Callable[[Sequence[Json]], Awaitable[object]]) -> None:
         """Before the step's own code."""
@@ -101,7 +104,7 @@ class Harness:
         if handler == only_new.HANDLER and work[1] != "take":
             return None, {}
         is_down = self._is_down(live, handler) and command["way"] in (None, request.get("model"))
-        asked = (handler, comparable(self._project, handler, request))
+        asked = (handler, self._as_recorded(handler, request))
         if self.replay:
             found = await self.replay.exchange(live.key, command["position"], (live.team, live.node), *asked)
             if is_down and not found.error:
@@ -111,24 +114,56 @@ class Harness:
             raise _outage(retryable=True)
         here = (live.key, name_of((live.team, live.node)))
         if HELD in request:
-            number = self._recorded.take(*here, *asked)
-            number = self._recorded.take_nearest(*here, *asked) if number is None else number
-            once = [one.value for one in _plain(self._recorded, number)]
-            receipt = {"note": NOT_CARRIED_OUT} if holding.is_worth_telling(work) else {}
-            return holding.instead(work, handler, request, once), receipt
+            return self._held(live, work, request, *asked)
         if holding.is_of_the_moment(work):
             for found in _plain(self._recorded, self._recorded.take(*here, *asked)):
                 return _given(found, stream)
         if handler == only_new.HANDLER:
             return holding.all_new(request), {}
-        exact = comparable(self._project, handler, request, exactly=True) if self._shared.exchanges else {}
-        for found in _plain(self._shared, self._shared.take(*here, handler, exact)):
+        if work == ("mail", "prepare") and not self._allows_changes:
+            for mail in holding.reply_like(asked[1], self._recorded.left_of(here[1])):
+                return mail, {}
+        theirs = self._of_the_other_side(here, command)
+        if theirs and not theirs.unfinished:
             # Or this side would seem faster, and its races might end otherwise.
-            await asyncio.sleep(found.took / 1000)
-            return _given(found, stream)
+            await asyncio.sleep(theirs.took / 1000)
+            return _given(theirs, stream)
         if not self._allows_changes:
             command = command | {"request": holding.among_its_own_files(handler, request)}
-        return await really(command)
+        not_before = time.monotonic() + (theirs.took / 1000 + _LATER if theirs else 0)
+        got = await really(command)
+        if theirs:
+            await asyncio.sleep(not_before - time.monotonic())
+        return got
+
+    def _as_recorded(self, handler: str, request: Json) -> Json:
+        tape = self.replay.tape if self.replay else self._recorded
+        if tape.has(handler, now := comparable(self._project, handler, request)) or not tape.exchanges:
+            return now
+        before = as_before_a_move(self._project, handler, request)
+        return next((one for one in before if tape.has(handler, one)), now)
+
+    def _held(self, live: "LiveStep", work: tuple[str, str], request: Json, handler: str, same: Json) -> _Got:
+        """`same` is the request as it is compared."""
+        asked = (live.key, name_of((live.team, live.node)), handler, same)
+        found = _plain(self._recorded, number := self._recorded.take(*asked))
+        is_its_own = any(one.receipt.note != holding.NOT_WORKED_OUT for one in found)
+        if number is None and not holding.is_a_hook(work, handler):
+            found = _plain(self._recorded, self._recorded.take_nearest(*asked))
+        value = holding.instead(work, handler, request, [one.value for one in found])
+        kind = self._project.teams[live.team].nodes[live.node].kind
+        if not is_its_own and holding.works_something_out(kind, work):
+            return value, {"note": holding.NOT_WORKED_OUT}
+        return value, {"note": holding.NOT_CARRIED_OUT} if holding.is_worth_telling(work) else {}
+
+    def _of_the_other_side(self, here: tuple[str, str], command: Json) -> Exchange | None:
+        """After a failure, a fallback model is asked the same again."""
+        if not self._shared.exchanges:
+            return None
+        if (key := (here[0], command["position"])) not in self._shared_with:
+            exact = comparable(self._project, command["handler"], command["request"], exactly=True)
+            self._shared_with[key] = self._shared.take(*here, command["handler"], exact)
+        return None if (number := self._shared_with[key]) is None else self._shared.exchanges[number]
 
     def _is_down(self, live: "LiveStep", handler: str) -> bool:
         """An agent keeps its tools and documents, which its fallback model will want."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from studio.errors import StudioError
 from studio.nodes.input import input_fields
+from studio.pictures import MARK
 from studio.project.entries import entries_of, sample_entries
 from studio.project.format import Case, Team
 from studio.project.forms import filled_in
@@ -33,6 +34,13 @@ def input_for(
             message = f"It names {given}, but a case reads only what lies in the saved project's folder."
             raise StudioError("bad_case", f"{message} Move it there, or make the case from a run.")
     return record
+
+
+def require_pictures(value: Json, store: Path) -> None:
+    """A model would be asked without them, and its answer taken for the team's."""
+    for mark in (one for one in MARK.finditer(as_text(value)) if not (store / one[2]).is_file()):
+        message = f"Its picture “{mark[1]}” is not on this computer, so it can only be replayed."
+        raise StudioError("bad_case", f"{message} Run the team with that picture, and make a case of it.")
 
 
 def stored_input(value: Json, team: Team, file: Path | None) -> Json:

@@ -74,12 +74,9 @@ def case_from(run: Run, home: Home, project: Project, file: Path | None) -> Made
 
 def recorded(case: Case, run: Run, home: Home, rulings: Mapping[str, Ruling] | None = None) -> Case:
     """With this run as its recording. Raises a `StudioError` if the run cannot be one."""
-    if any(step["pinned"] for step in run.steps()) or any(
-        line.get("event") == "reused" for line in run.log()
-    ):
-        message = (
-            "Some steps gave a pinned or a kept result instead of working, so there is nothing to replay."
-        )
+    is_set = run.poll()["about"].get("edited") or any(step["pinned"] for step in run.steps())
+    if is_set or any(line.get("event") == "reused" for line in run.log()):
+        message = "Some steps gave a pinned, edited or kept result, so there is nothing to replay."
         raise StudioError("not_recordable", f"{message} Run the case and record it.")
     if _holds_key(stored := Recording.of(run, case, home, rulings).stored()):
         message = "The run holds what looks like a key, so it is not recorded. The case can still be run."
@@ -121,11 +118,15 @@ def _checks(seen: Observed) -> Iterator[Check]:
     asks_a_model = any(one["effect"]["handler"] == "model" for _, one in seen.work)
     if seen.summary["error"]:
         yield Check(kind="fails")
+    elif seen.unproven_by(None):
+        pass
     elif not asks_a_model and len(as_text(seen.output)) <= _LONGEST_KEPT:
         yield Check(kind="equals", value=seen.output)
     elif not seen.summary["about"]["rehearsal"]:
         yield from _of_the_answer(seen.output)
-    taken, passed_by = _forks(seen)
+    taken, passed_by = (
+        [place for place in places if not seen.unproven_by(place, as_a_route=True)] for places in _forks(seen)
+    )
     yield from (Check(kind="through", node=name_of(place)) for place in taken[:_MOST_OF_A_KIND])
     yield from (Check(kind="not_through", node=name_of(place)) for place in passed_by[:_MOST_OF_A_KIND])
     tools = list(dict.fromkeys(tool for _, _, tool in seen.tools))

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from studio.project.cases import Place
-from studio.runtime.bench.holding import is_worth_telling, work_of
+from studio.runtime.bench.borrowing import chosen_by, resting_on
+from studio.runtime.bench.holding import NOT_WORKED_OUT, is_worth_telling, work_of
 from studio.runtime.bench.portable import Portable
 from studio.runtime.bench.recording import seconds_of
 from studio.runtime.bench.requests import HELD
@@ -62,6 +63,32 @@ class Observed:
         detail = self.run.detail(step["step"]) if offered else None
         called = (one["effect"].get("team") for one in (detail["effects"] if detail else ()))
         return [((step["team"], step["node"]), offered[team], team) for team in called if team in offered]
+
+    @cached_property
+    def _borrowed(self) -> list[tuple[str, set[Place]]]:
+        """Each node that went on without a result of its own, with the nodes whose results rest on that."""
+        held = {
+            (step["team"], step["node"]): step
+            for step, one in self.work
+            if (one["receipt"] or {}).get("note") == NOT_WORKED_OUT
+        }
+        return [(step["title"], resting_on(self.project, self.steps, step)) for step in held.values()]
+
+    def unproven_by(self, place: Place | None, *, as_a_route: bool = False) -> str | None:
+        """The title of such a node, if this one's result, or with None the answer, rests on it."""
+        team = self.summary["team"]
+        ends = {(team, name) for name, one in self.project.teams[team].nodes.items() if one.kind == "output"}
+        for title, resting in self._borrowed:
+            if ({place} if place else ends) & (chosen_by(self.project, resting) if as_a_route else resting):
+                return title
+        return None
+
+    @cached_property
+    def unanswered(self) -> str | None:
+        """Why the test could not go on as it should, even if the team has caught that."""
+        errors = ((one["outcome"] or {}).get("error") for _, one in self.work)
+        own = (one for one in errors if one and one["code"] in ("no_answer", "bad_recording"))
+        return next((one["message"] for one in own), None)
 
     @property
     def held(self) -> tuple[str, ...]:

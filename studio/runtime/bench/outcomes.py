@@ -49,6 +49,8 @@ def _state(seen: Observed, verdicts: tuple[Verdict, ...], change: Change | None)
         return "changed", change.text
     if error and is_unexpected:
         return "unjudged" if is_outside else "failed", error["message"]
+    if seen.unanswered and not error:
+        return "unjudged", seen.unanswered
     if missed := next((one for one in verdicts if one.passed is False), None):
         judged = f" (model-judged, by {missed.judge})" * bool(missed.judge)
         return "failed", f"Expected: {missed.text}{judged}. {missed.found}".strip()

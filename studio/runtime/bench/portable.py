@@ -12,7 +12,8 @@ from studio.values import Json
 
 class Portable:
     def __init__(self, run: Run, home: Home) -> None:
-        file = run.poll()["about"]["file"]
+        about = run.poll()["about"]
+        file, answers = about["file"], about["test"].get("answers") if "test" in about else None
         places = {
             home.samples: "samples/office/",
             home.runs: "",
@@ -20,15 +21,17 @@ class Portable:
             **({Path(file).parent: ""} if file else {}),
             Path(os.path.expanduser("~")): "~/",  # noqa: PTH111
         }
-        # What the project or the question spells out will be in the requests of a replay too.
-        spelt = run.job.snapshot[1].decode() + json.dumps(_typed(run.input), ensure_ascii=False)
+        # What the project or the case spells out will be in the requests of a replay too.
+        spelt = run.job.snapshot[1].decode() + json.dumps([_typed(run.input), answers], ensure_ascii=False)
         self._instead: dict[str, str] = {}
         for folder, instead in places.items():
             text = f"{folder}{os.sep}"
             if len(folder.parts) > 1 and (escaped := json.dumps(text, ensure_ascii=False)[1:-1]) not in spelt:
                 self._instead |= {text: instead, escaped: instead}
         longest_first = "|".join(map(re.escape, sorted(self._instead, key=len, reverse=True))) or "(?!)"
-        self._pattern = re.compile(rf"({longest_first})(?:\d{{8}}-[\w-]+[/\\]+(?=files[/\\]))?")
+        # Not within an address or a longer path, as /data/ is in https://example.com/data/1.
+        start = r"(?:(?<![\w.])|(?<=\\[nrt]))"
+        self._pattern = re.compile(rf"{start}({longest_first})(?:\d{{8}}-[\w-]+[/\\]+(?=files[/\\]))?")
 
     def __call__(self, value: Json) -> Json:
         if isinstance(value, str):

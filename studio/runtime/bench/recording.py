@@ -70,7 +70,7 @@ class Recording(BaseModel):
     def stored(self) -> dict[str, Json]:
         """Raises a `StudioError` if it is too large to be kept in a project."""
         whole = self.model_dump(
-            mode="json", exclude_defaults=True, exclude={"effects": {"__all__": {"took"}}}
+            mode="json", exclude_defaults=True, exclude={"effects": {"__all__": {"took", "fell_back"}}}
         )
         if len(encode(whole)) <= MAX_UNPACKED_MEGABYTES << 19 and not is_deeper(whole, MAX_DEPTH - 8):
             (files, *effects), shared = packed([whole.pop("files", {}), *whole.pop("effects", ())])

@@ -34,7 +34,7 @@ class Replay:
     """Lives on the performer's thread. Results come in their recorded order, so races end as they did."""
 
     def __init__(self, exchanges: Sequence[Exchange], project: Project) -> None:
-        self._tape = Tape(exchanges, project)
+        self.tape = Tape(exchanges, project)
         self._project = project
         self._change: Change | None = None
         self._attempted: dict[tuple[str, int], int] = {}
@@ -44,7 +44,7 @@ class Replay:
 
     def first_change(self) -> Change | None:
         """Once the run has ended, when a request that it never made counts too."""
-        left = (one for at, one in enumerate(self._tape.exchanges) if at not in self._tape.used)
+        left = (one for at, one in enumerate(self.tape.exchanges) if at not in self.tape.used)
         missed = next((one for one in left if not one.unfinished and one.handler != WAIT), None)
         if self._change or missed is None:
             return self._change
@@ -57,20 +57,22 @@ class Replay:
         asked = (step, name_of(place), handler, request)
         # A fallback model is asked the same again.
         if (number := self._attempted.get((step, position))) is None:
-            number = self._tape.take(*asked)
+            number = self.tape.take(*asked)
         if number is None and handler == WAIT:
             return Exchange(step=step, node=asked[1], handler=handler, request={})
         title = title_at(self._project, place)
         if number is None:
             change = Change(place, step, f"{title} {does(handler, request)}, which was not recorded.")
-            if (number := self._tape.take_nearest(*asked)) is not None:
-                where, before, after = difference(handler, self._tape.exchanges[number].request, request)
+            if (number := self.tape.take_nearest(*asked)) is not None:
+                where, before, after = difference(handler, self.tape.exchanges[number].request, request)
                 text = f"{title} {does(handler, request)} differently, with a change in {where}."
                 change = Change(place, step, text, before, after)
                 await self._turn_of(number)
             raise self._parted(change)
         self._attempted[step, position] = number
-        if (found := self._tape.exchanges[number]).unfinished:
+        if (found := self.tape.exchanges[number]).unfinished:
+            # Only the engine's clock can stop it as it was stopped then.
+            await asyncio.sleep(found.limit / 1000)
             while await self._moves_within(_NEVER_STOPPED):
                 pass
             raise self._parted(Change(place, step, f"{title} goes on, where the recording has it stopped."))
@@ -82,7 +84,7 @@ class Replay:
         return StepError("not_recorded", "asks what the recording does not have. Record the case again.")
 
     async def _turn_of(self, number: int) -> None:
-        exchanges = self._tape.exchanges
+        exchanges = self.tape.exchanges
         while True:
             while self._next in self._done:
                 self._next += 1

@@ -11,6 +11,7 @@ from studio.errors import StudioError
 from studio.project.cases import MAX_CASES, fresh_name, place_of, title_at, with_cases
 from studio.project.format import MAIN, Case, Check, Project
 from studio.project.problem import suggest
+from studio.runtime.amounts import counted
 from studio.runtime.batch.source import Source, read_source
 from studio.runtime.bench.check_kinds import in_words
 from studio.runtime.bench.inputs import question_of
@@ -25,7 +26,7 @@ _CELL = "¤"
 
 class Imported(NamedTuple):
     cases: dict[str, Case]
-    """By names that are free in the project."""
+    """Those that the project does not have yet, by names that are free in it."""
     notes: list[str]
     """Whole sentences on how each column was read, and on what was left out."""
 
@@ -41,26 +42,29 @@ def cases_in(
         raise refusal(f"{path} is a folder. Choose a CSV file or a workbook.")
     headings = Headings(project, team)
     source = _table(path, sheet, headings)
-    if len(source.records) > (room := max(0, MAX_CASES - len(project.tests))):
-        message = (
-            f"{path.name} has {len(source.records):,} rows, and the project has room for {room:,} more cases."
-        )
-        raise StudioError("too_many_cases", f"{message} Use fewer rows.")
+    room = max(0, MAX_CASES - len(project.tests))
     columns = _columns(source, headings)
     used = [one for one in columns if one.heading.kind not in ("", "tolerance")]
     rows = Rows(headings, used, file)
     inputs = [one for one in used if one.heading.kind == "input"]
     cases: dict[str, Case] = {}
     taken, empty = set(project.tests), []
+    # The same table is often added again, after it has grown.
+    known, again = {_essence(one) for one in project.tests.values()}, 0
     for record in source.records:
         if not any(record.cells[one.at] for one in inputs):
             empty.append(row_of(inputs[0], record))
             continue
-        case = rows.case(record)
+        if _essence(case := rows.case(record)) in known:
+            again += 1
+            continue
+        if len(cases) == room:
+            message = f"{path.name} has more new rows than the {room:,} cases that the project has room for."
+            raise StudioError("too_many_cases", f"{message} Use fewer rows.")
         wish = next((record.cells[one.at] for one in used if one.heading.kind == "name"), "")
         cases[name := fresh_name(wish or question_of(case.input), taken)] = case
         taken.add(name)
-    if not cases:
+    if not (cases or again):
         raise refusal(f"{path.name} has no row with an input. Write one case in each row below the headings.")
     with_cases(project, cases)
     notes = [f"The sheet '{source.layout.sheet}' was read."] * (len(source.sheets) > 1)
@@ -79,7 +83,13 @@ def cases_in(
             else f"{bare:,} cases have no check, so they pass"
         )
         notes.append(f"{which} whenever the run completes.")
+    if again:
+        notes.append(f"Left out, as the project has the same case: {counted(again, 'row')}.")
     return Imported(cases, notes)
+
+
+def _essence(case: Case) -> str:
+    return case.model_dump_json(exclude={"recording"})
 
 
 def _warnings(source: Source) -> Iterator[str]:

@@ -8,16 +8,17 @@ from dataclasses import replace
 from functools import partial
 
 from studio.errors import StudioError
+from studio.project.cases import place_of
 from studio.project.edits import rehearsed
 from studio.project.format import Case, Check
 from studio.project.wants import Want
 from studio.runtime.bench import drill, judging
-from studio.runtime.bench.check_kinds import misspelling_in
+from studio.runtime.bench.check_kinds import misspelling_in, stray_answer_in
 from studio.runtime.bench.checking import Judge, verdict_on
 from studio.runtime.bench.clearing import Roll
 from studio.runtime.bench.exchanges import Exchange, exchanges_of
 from studio.runtime.bench.harness import Harness
-from studio.runtime.bench.inputs import input_for, question_of
+from studio.runtime.bench.inputs import input_for, question_of, require_pictures
 from studio.runtime.bench.observed import Observed
 from studio.runtime.bench.outcomes import outcome_of
 from studio.runtime.bench.parting import parting
@@ -149,7 +150,7 @@ class Sitting:
 
     def _attempt(self, name: str, side: int, repeat: int, first: Observed | None) -> tuple[Outcome, Observed]:
         case, (_, project, file) = self.cases[name], self.sides[side]
-        if flaw := misspelling_in(case):
+        if flaw := misspelling_in(case) or stray_answer_in(case, self.sides[-1].project):
             raise StudioError("bad_case", flaw)
         recording = self._recording_of(case)
         job = self._job_for(case, side, recording)
@@ -158,6 +159,8 @@ class Sitting:
         value = input_for(
             case, project.teams[case.team], self.sides[-1].file, read, Onlooker(rehearsal=job.rehearsal)
         )
+        if not (self.recorded or job.rehearsal):
+            require_pictures(value, self._runtime.home.pictures)
         about = Harnessed(
             changes=self.allow_changes,
             faults=[one.model_dump() for one in case.faults],
@@ -208,7 +211,20 @@ class Sitting:
         """In another folder, the same request may mean other documents or other code."""
         folders = {side.file and side.file.resolve().parent for side in self.sides}
         got = exchanges_of(first.run, exactly=True) if first and not self.recorded else []
-        return [one for one in got if len(folders) == 1 or one.handler == "model"]
+        got = [one for one in got if len(folders) == 1 or one.handler == "model"]
+        # Otherwise a server's bad moment would flip a case, though nothing was edited.
+        return [one for one in got if not (one.error or one.fell_back) or self._copes_alike(one.node)]
+
+    def _copes_alike(self, node: str) -> bool:
+        """Whether both sides meet a failure of this node's request in the same way."""
+        name, own = place_of(node)
+        one, other = (
+            (side.project.models, side.project.limits, team.policy, team.nodes[own].policy)
+            if (team := side.project.teams.get(name)) and own in team.nodes
+            else None
+            for side in self.sides
+        )
+        return one == other
 
     def _rule(
         self, case: Case, recording: Recording, rulings: dict[str, Ruling], check: Check, value: Json

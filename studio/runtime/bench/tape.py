@@ -9,6 +9,8 @@ from studio.runtime.bench.exchanges import Exchange
 from studio.runtime.bench.requests import digest
 from studio.values import Json
 
+_SORT = ("extension", "action", "tool", "do")
+
 
 class Tape:
     """Each exchange is used once. They are known by their numbers."""
@@ -22,6 +24,12 @@ class Tape:
         for number, one in enumerate(exchanges):
             self._alike[digest([one.handler, one.request])].append(number)
             self._of_node[one.node].append(number)
+
+    def has(self, handler: str, request: Json) -> bool:
+        return digest([handler, request]) in self._alike
+
+    def left_of(self, node: str) -> list[Exchange]:
+        return [self.exchanges[number] for number in self._of_node.get(node, ()) if number not in self.used]
 
     def take(self, step: str, node: str, handler: str, request: Json) -> int | None:
         """Its own step's if possible. But a loop changes a step's key, and a new name a node's id."""
@@ -39,13 +47,13 @@ class Tape:
 
     def take_nearest(self, step: str, node: str, handler: str, request: Json) -> int | None:
         """What the node asked at this point when it was recorded, if that was of the same sort."""
-        sort = [request.get(key) for key in ("extension", "action", "tool")]
+        sort = [request.get(key) for key in _SORT]
         near = [
             number
             for number in self._of_node.get(node, ())
             if number not in self.used
             and (one := self.exchanges[number]).handler == handler
-            and [one.request.get(key) for key in ("extension", "action", "tool")] == sort
+            and [one.request.get(key) for key in _SORT] == sort
         ]
         return self._first(iter(sorted(near, key=lambda number: self.exchanges[number].step != step)))
 

@@ -109,7 +109,7 @@ class ImportDialog(Dialog):
         self._cases.show_rows([(at, *one) for at, one in enumerate(imported.cases.items(), 1)])
         self._add.setText(f"Add {counted(len(imported.cases), 'case')}")
         self._cases.clearSelection()
-        self._add.setEnabled(True)
+        self._add.setEnabled(bool(imported.cases))
         if self._attempt == 1:
             self._add.setFocus()
         for one, is_shown in ((self._status, False), (self._advice, False), (self._found, True)):

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from studio.errors import StudioError
-from studio.project.cases import MAX_CASES
+from studio.project.cases import MAX_CASES, with_cases
 from studio.runtime.bench.making import SAME_IN_SUBSTANCE
 from studio.runtime.bench.sheet import cases_in
 from tests.support.teams import agent, node, parsed, project, team, template
@@ -199,7 +199,10 @@ REFUSED = [
     ("input,pattern\nq,(\n", "column 'pattern': The pattern “(” cannot be used"),
     ("input,tool\nq,yes\n", "“yes” is no tool."),
     ("input,contains,tolerance\nq,a,1\n", "the column 'tolerance' is the tolerance of no number"),
-    ("input\n" + "q\n" * (MAX_CASES + 1), "has 2,001 rows, and the project has room for 2,000 more cases."),
+    (
+        "input\n" + "q\n" * (MAX_CASES + 1),
+        "has more new rows than the 2,000 cases that the project has room for.",
+    ),
 ]
 
 
@@ -217,3 +220,12 @@ def test_a_name_that_two_nodes_share_is_refused(read):
         read("input,urgency\nq,high\n", data)
     with pytest.raises(StudioError, match="'Manager' could be the nodes 'writer' and 'check'"):
         read("input,via\nq,Manager\n", data)
+
+
+def test_rows_that_are_cases_already_take_no_room(tmp_path, monkeypatch):
+    monkeypatch.setattr("studio.runtime.bench.sheet.MAX_CASES", 3)
+    (table := tmp_path / "cases.csv").write_text("input\na\nb\n")
+    project = with_cases(parsed(support()), cases_in(table, parsed(support()), None).cases)
+    table.write_text("input\na\nb\nc\n")
+    cases, notes = cases_in(table, project, None)
+    assert (list(cases), notes[-1]) == (["c"], "Left out, as the project has the same case: 2 rows.")
