@@ -21,7 +21,7 @@ from studio.runtime.playback import catch_up
 from studio.runtime.result import as_left, bench_field, result_of
 from studio.runtime.run import Run
 from studio.runtime.sent import sent_from
-from studio.runtime.trace import StepDetail, StepView, Summary, bench_label
+from studio.runtime.trace import StepDetail, StepView, Summary, bench_label, without_retry
 from studio.values import Json, as_text
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -54,6 +54,8 @@ def _print_whole(run_id: str, trace: _core.Trace, summary: Summary, options: Opt
         why = summary["error"]["message"] if summary["error"] else "It was stopped before it began."
         raise StudioError("unreadable_run", f"Run {run_id} cannot be shown. {why}")
     steps: list[StepView] = json.loads(trace.steps(0))
+    for step in (step for step in steps if step["state"] == "failed" and bench_field(summary)):
+        step["text"] = without_retry(step["text"])
     lines = as_told(json.loads(trace.log(0, summary["log_lines"])), summary)
     parent = summary["about"].get("parent")
     if options.json:

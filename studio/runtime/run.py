@@ -147,6 +147,8 @@ class Run:
 
     def steps(self, since: int = 0) -> list[StepView]:
         steps: list[StepView] = json.loads(self.filled_trace().steps(since))
+        for step in (step for step in steps if step["state"] == "failed"):
+            step["text"] = self._as_told(step["text"])
         return steps
 
     def log(self, start: int = 0, count: int = 2**32) -> list[Line]:

@@ -18,6 +18,7 @@ from studio.runtime.bench.exchanges import ANSWER, DRILL, WAIT, Exchange
 from studio.runtime.bench.replay import Replay
 from studio.runtime.bench.requests import HELD, as_before_a_move, comparable
 from studio.runtime.bench.tape import Tape
+from studio.runtime.bench.turns import Turns
 from studio.runtime.trace import Harnessed
 from studio.values import Json
 
@@ -58,6 +59,10 @@ class Harness:
         self._recorded = Tape(() if self.replay else recorded, project)
         self._shared = Tape(shared, project)
         self._shared_with: dict[tuple[str, int], int | None] = {}
+        # Much else is answered by the case's own recording, and would be waited for in vain.
+        others = (at for at, one in enumerate(shared) if one.unfinished or one.handler != "model")
+        self._turns: Turns | None = Turns(shared, project, others)
+        """Until the two sides part."""
 
     async def begin(self, live: "LiveStep", do: Callable[[Sequence[Json]], Awaitable[object]]) -> None:
         """Before the step's own code."""
@@ -123,10 +128,14 @@ class Harness:
         if work == ("mail", "prepare") and not self._allows_changes:
             for mail in holding.reply_like(asked[1], self._recorded.left_of(here[1])):
                 return mail, {}
-        theirs = self._of_the_other_side(here, command)
-        if theirs and not theirs.unfinished:
+        number = self._of_the_other_side(here, command)
+        theirs = None if number is None else self._shared.exchanges[number]
+        self._turns = self._turns if theirs else None
+        if number is not None and theirs and not theirs.unfinished:
             # Or this side would seem faster, and its races might end otherwise.
             await asyncio.sleep(theirs.took / 1000)
+            if self._turns:
+                await self._turns.wait_for(number)
             return _given(theirs, stream)
         if not self._allows_changes:
             command = command | {"request": holding.among_its_own_files(handler, request)}
@@ -156,14 +165,14 @@ class Harness:
             return value, {"note": holding.NOT_WORKED_OUT}
         return value, {"note": holding.NOT_CARRIED_OUT} if holding.is_worth_telling(work) else {}
 
-    def _of_the_other_side(self, here: tuple[str, str], command: Json) -> Exchange | None:
+    def _of_the_other_side(self, here: tuple[str, str], command: Json) -> int | None:
         """After a failure, a fallback model is asked the same again."""
         if not self._shared.exchanges:
             return None
         if (key := (here[0], command["position"])) not in self._shared_with:
             exact = comparable(self._project, command["handler"], command["request"], exactly=True)
             self._shared_with[key] = self._shared.take(*here, command["handler"], exact)
-        return None if (number := self._shared_with[key]) is None else self._shared.exchanges[number]
+        return self._shared_with[key]
 
     def _is_down(self, live: "LiveStep", handler: str) -> bool:
         """An agent keeps its tools and documents, which its fallback model will want."""

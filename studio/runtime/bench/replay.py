@@ -10,10 +10,9 @@ from studio.project.format import Project
 from studio.runtime.bench.exchanges import WAIT, Exchange
 from studio.runtime.bench.requests import difference
 from studio.runtime.bench.tape import Tape
+from studio.runtime.bench.turns import Turns
 from studio.values import Json
 
-_QUIET = 0.5
-"""Seconds without a request, after which one that was due earlier is no longer waited for."""
 _NEVER_STOPPED = 3
 
 
@@ -31,16 +30,15 @@ class Change(NamedTuple):
 
 
 class Replay:
-    """Lives on the performer's thread. Results come in their recorded order, so races end as they did."""
+    """Lives on the performer's thread."""
 
     def __init__(self, exchanges: Sequence[Exchange], project: Project) -> None:
         self.tape = Tape(exchanges, project)
         self._project = project
         self._change: Change | None = None
         self._attempted: dict[tuple[str, int], int] = {}
-        self._done = {number for number, one in enumerate(exchanges) if one.unfinished}
-        self._next = 0
-        self._moved: asyncio.Event | None = None
+        stopped = (number for number, one in enumerate(exchanges) if one.unfinished)
+        self._turns = Turns(exchanges, project, stopped)
 
     def first_change(self) -> Change | None:
         """Once the run has ended, when a request that it never made counts too."""
@@ -67,44 +65,21 @@ class Replay:
                 where, before, after = difference(handler, self.tape.exchanges[number].request, request)
                 text = f"{title} {does(handler, request)} differently, with a change in {where}."
                 change = Change(place, step, text, before, after)
-                await self._turn_of(number)
+                await self._turns.wait_for(number)
             raise self._parted(change)
         self._attempted[step, position] = number
         if (found := self.tape.exchanges[number]).unfinished:
             # Only the engine's clock can stop it as it was stopped then.
             await asyncio.sleep(found.limit / 1000)
-            while await self._moves_within(_NEVER_STOPPED):
+            while await self._turns.moves_within(_NEVER_STOPPED):
                 pass
             raise self._parted(Change(place, step, f"{title} goes on, where the recording has it stopped."))
-        await self._turn_of(number)
+        await self._turns.wait_for(number)
         return found
 
     def _parted(self, change: Change) -> StepError:
         self._change = self._change or change
         return StepError("not_recorded", "asks what the recording does not have. Record the case again.")
-
-    async def _turn_of(self, number: int) -> None:
-        exchanges = self.tape.exchanges
-        while True:
-            while self._next in self._done:
-                self._next += 1
-            if self._next >= number or exchanges[self._next].at >= exchanges[number].at:
-                break
-            if not await self._moves_within(_QUIET):
-                self._done.update(range(self._next, number))
-        self._done.add(number)
-        if self._moved:
-            self._moved.set()
-            self._moved = None
-
-    async def _moves_within(self, seconds: float) -> bool:
-        moved = self._moved = self._moved or asyncio.Event()
-        try:
-            async with asyncio.timeout(seconds):
-                await moved.wait()
-        except TimeoutError:
-            return moved.is_set()
-        return True
 
 
 def does(handler: str, request: Json) -> str:

@@ -20,12 +20,14 @@ from tests.support.bench import case, kept, sat, tried
 from tests.support.model_server import Say, Status
 from tests.support.teams import (
     agent,
+    echo,
     in_turn,
     node,
     parsed,
     project,
     settled,
     start,
+    system,
     team,
     template,
     until,
@@ -124,7 +126,7 @@ def test_a_time_limit_around_a_step_runs_out_in_a_replay_too(runtime, server, mo
     got = tried(runtime, kept(runtime, run := ran(runtime, data, None)), data, recorded=True)
     assert (got.state, run.poll()["error"]["message"].endswith("then retry.")) == ("passed", True)
     replayed = runtime.open(got.run_id)
-    told = [got.error, replayed.poll(), replayed.log(), replayed.detail("call")["error"]]
+    told = [got.error, replayed.poll(), replayed.log(), replayed.steps(), replayed.detail("call")["error"]]
     assert ("Raise it (timeout)." in got.error["message"], "retry" in json.dumps(told)) == (True, False)
 
 
@@ -218,6 +220,26 @@ def test_a_built_in_judge_that_passes_anything_judges_nothing(is_lenient):
         with pytest.raises(StudioError, match="cannot judge") if is_lenient else contextlib.nullcontext():
             assert judges.rule(Check(kind="judged", value="Kind"), "q", answer).passed
     assert (rubrics[1:], judges.costs) == (([], []) if is_lenient else (["Kind"] * 2, [0, 0]))
+
+
+def test_a_race_is_won_by_the_longer_way_again(runtime, server):
+    hops = {f"hop{at}": template("{{ input }}") for at in range(3)}
+    nodes = {"quick": agent("A"), "slow": agent("B"), "won": agent("C", policy={"join": "first"})}
+    edges = (f"ask > quick > {' > '.join(hops)} > won", "ask > slow > won > answer")
+    data, is_won = project(team(nodes | hops, *edges), server), threading.Event()
+
+    def script(body):
+        if system(body) == "C":
+            is_won.set()
+        return Say("B", hold=is_won) if system(body) == "B" else echo(body)
+
+    server.script = script
+    one = kept(runtime, ran(runtime, data, None))
+    for effect in one.recording["effects"]:
+        # On a fast machine the lead is shorter than a busy one needs.
+        effect["at"] = {"quick": 1, "slow": 200, "won": 201}[effect["node"]]
+    one.recording["effects"].sort(key=lambda effect: effect["at"])
+    assert tried(runtime, one, data, recorded=True).output == "C(A(q))"
 
 
 def test_only_a_path_loses_its_folder(runtime, server, tmp_path):
