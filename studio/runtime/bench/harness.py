@@ -68,9 +68,9 @@ class Harness:
         """Before the step's own code."""
         match self._faults.get((live.team, live.node)):
             case "fail":
-                raise StepError("drill", "failed, as the drill had it.")
+                raise StepError("drill", "was made to fail by a drill.")
             case "time_out":
-                await do([effects.perform(DRILL, {}, label="hangs, as the drill has it")])
+                await do([effects.perform(DRILL, {}, label="is made to hang by a drill")])
 
     def rewritten(self, live: "LiveStep", wanted: Json) -> Json:
         effect = wanted["effect"]
@@ -201,6 +201,6 @@ def _given(found: Exchange, stream: OnFragment) -> _Got:
 
 
 def _outage(*, retryable: bool) -> StepError:
-    error = StepError("drill", "could not reach its server, as the drill had it.", retryable=retryable)
+    error = StepError("drill", "was cut off from its server by a drill.", retryable=retryable)
     error.before_work = True
     return error

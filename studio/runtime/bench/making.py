@@ -8,6 +8,7 @@ from studio.errors import StudioError
 from studio.project.cases import Place, following, fresh_name, has_node, name_of, place_of
 from studio.project.edits import changed
 from studio.project.format import Answer, Case, Check, Fault, Project
+from studio.runtime.bench import drill
 from studio.runtime.bench.exchanges import ANSWER
 from studio.runtime.bench.inputs import question_of, stored_input
 from studio.runtime.bench.observed import Observed
@@ -69,7 +70,9 @@ def case_from(run: Run, home: Home, project: Project, file: Path | None) -> Made
         )
         for part in ("checks", "answers", "faults")
     }
-    return Made(fresh_name(question_of(case.input), project.tests), changed(case, **kept), notes)
+    case = changed(case, **kept)
+    wish = ": ".join([*(drill.in_words(project, one) for one in case.faults[:1]), question_of(case.input)])
+    return Made(fresh_name(wish, project.tests), case, notes)
 
 
 def recorded(case: Case, run: Run, home: Home, rulings: Mapping[str, Ruling] | None = None) -> Case:

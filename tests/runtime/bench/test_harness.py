@@ -4,7 +4,8 @@ import pytest
 
 from studio.errors import StudioError
 from studio.project.format import Fault
-from studio.runtime.bench.drill import prepared, start_drill, ways_for
+from studio.runtime.bench.drill import WAYS, prepared, start_drill, ways_for
+from studio.runtime.bench.making import case_from
 from studio.runtime.job import Job
 from studio.runtime.runs import Runtime
 from tests.support.bench import case, kept, tried
@@ -99,6 +100,7 @@ def test_a_drill_takes_the_error_route_and_becomes_a_case(runtime, server, how, 
     run = drilled(runtime, data, ("say", how))
     assert (settled(run)["output"], server.requests) == (code, [])
     assert tried(runtime, kept(runtime, run), data, recorded=True).why == ""
+    assert case_from(run, runtime.home, parsed(data), None).name == f"say {WAYS[how]}: q"
     with pytest.raises(StudioError, match="was a test or a drill"):
         runtime.fork(run, run.job, grants=run.job.wants)
 
