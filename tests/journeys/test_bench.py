@@ -178,7 +178,7 @@ def test_a_drill_becomes_a_case_with_its_fault(launch, server, tmp_path):
     me.press("Ctrl+Shift+T")
     expect_words(me, "The run is now the test case")
     me.click("Show the case")
-    assert written_cases(me)[BROKEN]["faults"] == [{"node": "writer"}]
+    assert written_cases(me)[f"Writer fails: {BROKEN}"]["faults"] == [{"node": "writer"}]
     me.press("Ctrl+R")
     expect_results(me, "Passed")
     assert "In this case, Writer fails.\nChecks\nThe run fails" in me.sees()
