@@ -23,7 +23,8 @@ from studio.runtime.runs import Runtime
 
 LONGEST = 2000
 _SUBJECT = "Drafting"
-_SMALL_MODEL_BYTES = 10**9
+_SMALL_MODEL_BYTES = 2 * 10**9
+"""SmolLM2 1.7B has 1.8 GB, and plans worse than the keywords do."""
 _NO_MODEL = "No model was asked, since this is a rehearsal. The draft comes from English keywords alone."
 _NO_PLAN = "The model gave no usable plan, so the draft comes from English keywords alone."
 _KEY_REMOVED = "Your words seemed to hold a key or password, which was left out."

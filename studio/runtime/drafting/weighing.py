@@ -14,12 +14,12 @@ _DOUBTFUL = ("summarise", "answer", *AFTER_WORK)
 def weighed(
     answer: Plan | None, reading: Reading, description: str, *, is_small: bool
 ) -> tuple[Plan, list[str]]:
-    """A model's plan stands if all its steps quote the description, unless the model is a small one."""
+    """A plan stands if it quotes the description and mostly agrees with it, unless the model is small."""
     cued = reading.plan
     if answer is None:
         return _with_the_rest(cued, reading.unread, description)
     quoted = [task for task in answer.tasks if _stands_in(task.words, description)]
-    if not is_small and len(quoted) == len(answer.tasks):
+    if not is_small and len(quoted) == len(answer.tasks) and _has_most_of(answer, cued):
         # Leaving one of these out would do more harm than one too many.
         kept = [task for task in cued.tasks if task.do in _SAFEGUARDS and not answer.task(task.do)]
         beyond = tuple(words for words in answer.beyond if _stands_in(words, description)) or cued.beyond
@@ -34,6 +34,13 @@ def weighed(
     tasks.sort(key=lambda task: _bare(description).find(_bare(task.words)))
     is_apt = bool(set(_bare(answer.name).split()) & set(_bare(description).split()))
     return _with_the_rest(cued._replace(tasks=tuple(tasks), name=answer.name * is_apt), unread, description)
+
+
+def _has_most_of(answer: Plan, cued: Plan) -> bool:
+    """A weak model quotes faithfully and still picks the wrong steps, and a server does not tell its size."""
+    # Safeguards are added anyway, and nearly every request has a word for writing.
+    named = {task.do for task in cued.tasks} - {*_SAFEGUARDS, "write"}
+    return not named or 2 * sum(bool(answer.task(do)) for do in named) > len(named)
 
 
 def _bare(text: str) -> str:

@@ -87,6 +87,19 @@ def test_a_model_cannot_drop_an_approval_or_make_up_a_step(runtime, server):
         assert drafted(runtime, words, model_at(server)).steps == meant
 
 
+@pytest.mark.parametrize(
+    ("chosen", "drawn"),
+    [
+        (("sort", "summarise", "write"), ["sort", "summarise", "write"]),
+        (("sort", "answer", "write"), ["sort", "summarise", "translate"]),
+    ],
+)
+def test_a_plan_stands_only_with_most_of_the_steps_that_the_keywords_name(chosen, drawn):
+    clauses = "Sort it", "summarise it", "translate it"
+    words, answer = ", ".join(clauses), Plan(tasks=tuple(map(Task, chosen, clauses)))
+    assert [task.do for task in weighed(answer, reading_of(words), words, is_small=False)[0].tasks] == drawn
+
+
 def test_a_small_model_only_fills_in_what_the_keywords_leave():
     words = "Summarise the letter. Traduis en espagnol. Be brief"
     tasks = Task("sort", "Summarise the letter"), Task("translate", "Traduis", ("Espagnol", "Dutch"))
@@ -146,9 +159,9 @@ def test_cancelling_hangs_up_on_the_model(runtime, server):
     server.hung_up.wait()
 
 
-def test_the_twenty_descriptions_pass_check_whatever_the_model_makes_of_them(runtime):
-    held = cases("held")
-    assert (len(held), SUPPORT in held) == (20, True)
+def test_the_held_out_descriptions_pass_check_whatever_the_model_makes_of_them(runtime):
+    held = cases("held") | cases("independent")
+    assert (len(held), SUPPORT in held) == (40, True)
     for words in held:
         assert {one.code for one in check(drafted(runtime, words).project, CATALOGUE)} <= {"not_connected"}
 
