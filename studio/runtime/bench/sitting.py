@@ -10,7 +10,7 @@ from functools import partial
 from studio.errors import StudioError
 from studio.project.cases import place_of
 from studio.project.edits import rehearsed
-from studio.project.format import Case, Check
+from studio.project.format import Case, Check, Project
 from studio.project.wants import Want
 from studio.runtime.bench import drill, judging
 from studio.runtime.bench.check_kinds import misspelling_in, stray_answer_in
@@ -38,6 +38,12 @@ _AT_ONCE = 4
 
 class _Stopped(Exception):
     pass
+
+
+def as_replayed(project: Project, cases: Mapping[str, Case]) -> Project:
+    """Recordings of rehearsals need no more of a project than a rehearsal does, so a draft will do."""
+    are_rehearsals = all((case.recording or {}).get("rehearsal") is True for case in cases.values())
+    return rehearsed(project) if are_rehearsals else project
 
 
 class Sitting:
@@ -69,7 +75,7 @@ class Sitting:
         self._runtime = runtime
         teams = dict.fromkeys(case.team for case in cases.values())
         self._jobs = {
-            (at, team): Job.checked(side.project, team)
+            (at, team): Job.checked(as_replayed(side.project, cases) if recorded else side.project, team)
             for at, side in enumerate(sides)
             for team in teams
             if team in side.project.teams
