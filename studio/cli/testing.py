@@ -25,7 +25,7 @@ from studio.project.wants import Want
 from studio.runtime.bench.findings import findings_of
 from studio.runtime.bench.junit import write_junit, write_refusal
 from studio.runtime.bench.results import Side
-from studio.runtime.bench.sitting import MAX_REPEATS, Sitting
+from studio.runtime.bench.sitting import MAX_REPEATS, Sitting, as_replayed
 from studio.runtime.home import Home
 from studio.runtime.job import InvalidProjectError
 from studio.runtime.runs import Runtime
@@ -141,7 +141,7 @@ def _prepared(
         options.chosen, options.rehearse = {}, False
     own = _as_flagged(Side(file.name, project, file), options)
     for team in dict.fromkeys(case.team for case in cases.values() if case.team in project.teams):
-        checked(own.project, team)
+        checked(as_replayed(project, cases) if options.recorded else own.project, team)
     sides, flags = [own], [options]
     if options.against is not None:
         other, its_flags = other_side(options.against, Side(file.name, project, file), runtime.home, options)
