@@ -1,12 +1,12 @@
 """How many drafts pass `check`, and how many have the shape that their description was meant to have.
 
-python benchmarks/drafting.py [--set independent|held|tuning] [--model PROVIDER:MODEL] [--plans FILE]
+python benchmarks/drafting.py [--set held|tuning] [--model PROVIDER:MODEL] [--plans FILE]
 
 Without --model it takes the built-in model that is on this computer. --plans keeps one model's plans, so
 that a change to the weighing or the keywords is scored without asking again.
 
 The shapes in drafting.tsv are model-labelled. The prompt, the keywords and the weighing may be tuned on the
-set `tuning` alone. `held` has the same author as the keywords; `independent` was written without seeing them.
+set `tuning` alone. `held` was written by another model instance, which had not seen them.
 """
 
 import argparse
@@ -57,7 +57,7 @@ def _plan(reads: Source, runs: Start, tasks: list[Any], name: str, beyond: list[
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--set", choices=("independent", "held", "tuning"), default="independent")
+    parser.add_argument("--set", choices=("held", "tuning"), default="held")
     parser.add_argument("--model", default="builtin")
     parser.add_argument("--plans", type=Path)
     options = parser.parse_args()

@@ -4,64 +4,119 @@ import re
 from typing import NamedTuple
 
 from studio.runtime.drafting import keywords
+from studio.runtime.drafting.clauses import Clause, clauses_of
+from studio.runtime.drafting.context import NO_WORK, Cue, Cues, add_implied, bans_sending, drop_needless
+from studio.runtime.drafting.idioms import LOOSE
+from studio.runtime.drafting.lexicon import words
 from studio.runtime.drafting.naming import names_for
-from studio.runtime.drafting.plan import Action, Plan, Source, Start, Task, as_prose
+from studio.runtime.drafting.plan import ACTIONS, Action, Plan, Source, Task, as_prose
+from studio.runtime.drafting.setting import source_in, start_in, without_setting
 from studio.runtime.drafting.settling import AFTER_WORK, DELIVERIES
+
+_EMPTY = words(
+    r"an?|the|my|our|i|we|it|is|are|in|on|at|of|to|for|from|and|all|any|each|every|new|as|when|through|go(?:es)?",
+    r"(?:read|check|look|take|scan|collect|gather|fetch|watch|open)s?|have|got|what|that|there|[ap]m|\d\w*",
+)
+"""These say nothing that the source and the start do not."""
 
 
 class Reading(NamedTuple):
     plan: Plan
     unread: list[str]
-    """The clauses in which no keyword stands."""
+    """The clauses that may ask for something, and in which no keyword stands."""
+    asides: list[str]
+    """The other clauses of which some part gave neither a step, nor the source, nor the start."""
+    named: frozenset[Action]
+    """The steps that the words name outright."""
 
 
 def reading_of(description: str) -> Reading:
-    clauses = [clause.strip(" ,:-*•") for clause in re.split(keywords.BETWEEN_CLAUSES, description)]
-    clauses = [clause for clause in clauses if any(map(str.isalpha, clause))]
-    asked = [re.sub(keywords.FORBIDDEN, "", clause.lower()) for clause in clauses]
-    whole = ". ".join(asked)
-    reads: Source = next((one for one, cue in keywords.SOURCES.items() if re.search(cue, whole)), "text")
-    runs: Start = next((one for one, cue in keywords.STARTS.items() if re.search(cue, whole)), "by_hand")
-    setting = "|".join(filter(None, (keywords.SOURCES.get(reads), keywords.STARTS.get(runs))))
+    clauses = clauses_of(description)
+    whole = ". ".join(clause.allowed for clause in clauses)
+    reads = source_in(whole)
+    runs = start_in(". ".join(clause.said for clause in clauses), reads)
+    found = [_cues_in(clause, reads) for clause in clauses]
+    add_implied(found, clauses, reads)
+    drop_needless(found, clauses, reads)
     tasks: list[Task] = []
-    unread, beyond = [], []
-    for clause, words in zip(clauses, asked, strict=True):
-        actions = _actions_in(words, reads)
-        if re.search(keywords.BEYOND, words):
-            beyond.append(as_prose(clause))
-            actions = [do for do in actions if do not in DELIVERIES]
-        elif not (actions or (setting and re.search(setting, words)) or words != clause.lower()):
-            unread.append(clause)
+    unread, asides, beyond = [], [], []
+    for clause, cues in zip(clauses, found, strict=True):
+        if re.search(keywords.BEYOND, clause.asked):
+            beyond.append(as_prose(clause.text))
+        elif all(cue.is_inferred for cue in cues.values()):
+            rest = without_setting(clause.said, reads, runs)
+            if rest == clause.said == clause.asked and not cues:
+                unread.append(clause.text)
+            elif re.search(r"\w\w", re.sub(_EMPTY, "", rest)) and not bans_sending(clause):
+                asides.append(clause.text)
         categories = next((task.names for task in tasks if task.do == "sort"), ())
-        tasks += (Task(do, as_prose(clause), names_for(do, clause, categories)) for do in actions)
-    if any(task.do == "save_draft" for task in tasks) and not re.search(keywords.SENDING, whole):
-        # "Answer my mail, and save the replies as drafts" asks for nothing to be sent.
-        tasks = [task for task in tasks if task.do != "reply"]
-    return Reading(Plan(reads, runs, tuple(_with_mail_meant(tasks, reads)), beyond=tuple(beyond)), unread)
+        for do in sorted(cues, key=lambda do: cues[do].at):
+            names = names_for(do, clause.text, categories)
+            categories = categories or names * (do == "sort")
+            tasks.append(Task(do, as_prose(clause.text), names))
+    noted = " ".join([*unread, *asides, *beyond]).lower()
+    asked = ". ".join(clause.asked for clause in clauses)
+    for do, place in keywords.DESTINATIONS.items():
+        is_missing = all(task.do != do for task in tasks) and (do, reads) != ("table", "list")
+        if is_missing and (match := re.search(place, asked)) and match[0] not in noted:
+            asides.append(match[0])
+    plan = Plan(reads, runs, tuple(_in_order(_with_mail_meant(tasks, reads, whole))), beyond=tuple(beyond))
+    named = {do for cues in found for do, cue in cues.items() if cue.is_plain}
+    return Reading(plan, unread, asides, frozenset(do for do in named if plan.task(do)))
 
 
-def _actions_in(words: str, reads: Source) -> list[Action]:
-    found = {do: match.start() for do, cue in keywords.ACTIONS.items() if (match := re.search(cue, words))}
+def _cues_in(clause: Clause, reads: Source) -> Cues:
+    found: Cues = {}
+    for do in ACTIONS:
+        # A safeguard is often worded as a ban, or as what the person does: "I get to see it first".
+        text = clause.asked
+        if do in ("guard", "approve"):
+            text = re.sub(keywords.WAIVED, "", clause.said)
+        if do in DELIVERIES:
+            text = re.sub(keywords.NOT_DELIVERED, "", text)
+        if do == "translate" and re.search(keywords.READER, clause.said):
+            text = clause.said
+        if do in keywords.PLAIN and (match := re.search(keywords.PLAIN[do], text)):
+            found[do] = Cue(True, match.start())
+        elif match := re.search(words(*LOOSE[do]), text):
+            found[do] = Cue(False, len(text) if do == "translate" else match.start())
+    unfit = ("reply", "save_draft") * (reads != "mail") + ("read_page", "search") * (reads == "feeds")
+    found = {do: cue for do, cue in found.items() if do not in unfit}
+    if re.search(keywords.BEYOND, clause.asked):
+        found = {do: cue for do, cue in found.items() if do not in DELIVERIES}
+    if "answer" in found and not re.search(keywords.WEB, clause.asked):
+        found.pop("search", None)
     for do, weaker in keywords.OUTRANKS.items():
-        if do in found:
-            found = {other: at for other, at in found.items() if other not in weaker}
-    # Nearly every request has a word for writing or finding, so those count only where nothing else does.
-    if any(do not in ("write", "guard", "review", *AFTER_WORK) for do in found):
+        for other in weaker:
+            if do in found and other in found and _outranks(do, found[do], found[other]):
+                del found[other]
+    # Nearly every request has a word for writing, so that counts only where nothing else does.
+    work = found.keys() - {"write", *NO_WORK}
+    is_composed = re.search(keywords.COMPOSING, clause.asked)
+    is_made_first = is_composed and work <= {"translate", "search"}
+    is_only_moved = "combine" in found or ("table" in found and reads != "list")
+    if (work and not is_made_first) or (is_only_moved and not is_composed):
         found.pop("write", None)
-    elif (match := re.search(keywords.FINDING, words)) and len(names_for("extract", words, ())) > 1:
-        finding: dict[Action, int] = {"extract": match.start()}
-        found = finding | {do: at for do, at in found.items() if do != "write"}
-    if reads != "mail":
-        found = {do: at for do, at in found.items() if do not in ("reply", "save_draft")}
-    return sorted(found, key=found.__getitem__)
+    return found
 
 
-def _with_mail_meant(tasks: list[Task], reads: Source) -> list[Task]:
+def _outranks(do: Action, cue: Cue, other: Cue) -> bool:
+    return cue.is_plain >= other.is_plain or do in (*AFTER_WORK, "extract", "views", "review", "search")
+
+
+def _with_mail_meant(tasks: list[Task], reads: Source, whole: str) -> list[Task]:
     """Where mail is answered, "send it" means the reply."""
-    answers = reads == "mail" and any(re.search(keywords.ANSWERING, task.words.lower()) for task in tasks)
+    answers = reads == "mail" and re.search(keywords.ANSWERING, whole)
     return [
         task._replace(do="reply")
         if task.do == "send" and answers and not re.search(keywords.NEW_MAIL, task.words.lower())
         else task
         for task in tasks
     ]
+
+
+def _in_order(tasks: list[Task]) -> list[Task]:
+    """What is looked up comes before what is made of it, unless something says what to look up."""
+    if any(task.do in ("sort", "extract") for task in tasks):
+        return tasks
+    return sorted(tasks, key=lambda task: task.do not in ("search", "read_page"))

@@ -1,155 +1,184 @@
-"""The English keywords, as patterns for text in small letters. In each table, the first that fits counts."""
+"""The words that name a step, and those that put one in doubt, as patterns for a clause in small letters."""
 
-from studio.runtime.drafting.plan import Action, Source, Start
-
-
-def _any(*patterns: str) -> str:
-    return rf"\b(?:{'|'.join(patterns)})\b"
-
-
-_NEAR = r"(?:\s\S*[^\s.]){0,4}?\s"
-"""A few words of the same clause."""
-_MAILS = r"(?:e-?)?mails?"
-_DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_CHAT = r"slack|discord|mattermost|google chat|(?:microsoft|ms|on|to|in) teams|(?:chat|channel)(?!\s?bot)"
-_TABLE = r"spread ?sheets?|excel|csv|xlsx|workbooks?|(?:a|the|my|our)(?: \w+)? (?:table|sheet)"
-_DOCUMENTS = (
-    r"handbooks?|manuals?|faqs?|documents|documentation|docs|knowledge ?base|wiki|polic(?:y|ies)|guidelines"
-    r"|rules|pdfs|help (?:centre|center|articles)"
+from studio.runtime.drafting.lexicon import (
+    CHAT,
+    DOCUMENTS,
+    IT,
+    LANGUAGE,
+    MAILS,
+    NEAR,
+    PEOPLE,
+    TABLE,
+    THE,
+    WRITING,
+    near,
+    words,
 )
-_VERBS = (
-    r"(?:add|alert|answer|ask|block|book|calculate|call|categori[sz]e|check|classif(?:y|ie)|collect|combine"
-    r"|compose|condense|create|decide|delete|draft|enter|extract|fetch|file|find|flag|forward|generate|get|give"
-    r"|have|label|let|list|log|look|make|merge|notif(?:y|ie)|pick|post|print|publish|pull|put|read|record|redact"
-    r"|remove|repl(?:y|ie)|research|respond|review|revise|rewrite|route|save|search|send|share|show|sort|store"
-    r"|sum|summari[sz]e|tag|tell|translate|triage|tweet|update|upload|wait|work|write)s?"
-    r"|(?:e-?mail|mail|text)s? (?:it|them|me|us|that|the|my)|never|do not|don't|it|i|they"
-)
-BETWEEN_CLAUSES = (
-    r"(?i)(?<![ap]\.m)(?<!e\.g)[.!?]+(?:\s|$)|[;\n]|,?\s(?:and\s)?(?:then|afterwards|finally)\s|,?\sbut\s"
-    rf"|(?:,\s(?:and\s)?|\sand\s)(?=(?:{_VERBS})\b(?!,|\s(?:and|or)\s|$))"
-)
-FORBIDDEN = (
-    r"\b(?:never|do not|don['’]t|doesn['’]t|must not|no need to)\b(?!.*\b(?:without|until|unless|before)\b).*"
-)
-"""What is ruled out is not asked for. "Never send without asking" does ask for sending."""
+from studio.runtime.drafting.plan import Action
 
-SOURCES: dict[Source, str] = {
-    "mail": _any(
-        r"inbox|mailbox|gmail",
-        rf"(?:unread|incoming|each|every) {_MAILS}|(?:support|customer) e-?mails",
-        rf"(?:sort|read|check|triage|label|classif|categori|answer|repl|respond|scan|summari|through)\w*{_NEAR}"
-        rf"(?<!an )(?<!this )(?<!and )(?<!by )(?<!customer ){_MAILS}(?! (?:it|them|me|us)\b)",
-        rf"{_MAILS} (?:arrives?|comes? in)|(?:arrives?|comes? in|receive|get) (?:by|via|an?) {_MAILS}",
-    ),
-    "feeds": _any(
-        r"rss|atom|(?:news|my|our|the|some|\w+ing) ?feeds?|blogs|news (?:sites|sources)|headlines",
-        rf"(?:watch|monitor)\w*{_NEAR}(?:web ?)?(?:sites|pages)",
-    ),
-    "files": _any(
-        r"(?<!from a )(?<!from the )(?<!from my )(?<!from our )(?:folder|directory)",
-        r"(?:each|every|all(?: the| my| our)?) (?:files?|pdfs?|scans?)",
-        r"(?:invoices|receipts|files|scans) from \w+ (?:folder|directory)",
-    ),
-    "list": _any(
-        r"(?:in|of|on|from|take|takes|given|through|for) (?:a|the|my|this|our) list",
-        r"(?:each|every) (?:line|item)|(?:csv|list) of .* for each",
-    ),
-}
-STARTS: dict[Start, str] = {
-    "weekdays": _any(r"(?:week|work|working |business )days?|monday (?:to|through) friday"),
-    "weekly": _any(rf"weekly|(?:every|each|once a) week|(?:every|each|on) {_DAY}s?|{_DAY}s"),
-    "monthly": _any(r"monthly|(?:every|each|once a) month"),
-    "hourly": _any(r"hourly|(?:every|each|once an) hour|every \d+ (?:min\w*|hours)"),
-    "daily": _any(r"daily|nightly|(?:every|each|once a) (?:day|morning|afternoon|evening|night)"),
-    "on_arrival": _any(
-        r"whenever|as soon as|watch(?:es)?|monitors?",
-        rf"when{_NEAR}(?:arrives?|comes? in|lands?|appears?|new)",
-    ),
-}
-NEW_MAIL = _any(r"(?:send|e-?mail|mail)\w* (?:me|us)|forward\w*|to (?:me|us|my|our)")
-SENDING = _any(r"send(?:s|ing)?|sent")
-ANSWERING = _any(r"answer\w*|repl\w+|respon\w+")
-FINDING = _any(r"(?:find|get|list|note|record|log|capture|identify|read|take|collect|save)s?")
-ACTIONS: dict[Action, str] = {
-    "guard": _any(
+PLAIN: dict[Action, str] = {
+    "guard": words(
         r"guardrails?|redact\w*|anonymi[sz]\w+|pii|prompt injections?|jailbreaks?",
         r"(?:personal|sensitive|private) (?:data|details|information)",
-        rf"(?:remov|strip|mask|hid)\w+{_NEAR}(?:phone numbers|passwords|card numbers|secrets)",
+        rf"(?:remov|strip|mask|hid)\w+{NEAR}(?:phone numbers|passwords|card numbers|secrets)",
     ),
-    "sort": _any(
-        r"sort\w*|classif\w+|categori[sz]\w+|triag\w+|prioriti[sz]\w+|routes?|routing",
-        rf"(?:label|tag|flag|mark|file|rate)s?{_NEAR}(?:as|by|under)",
+    "sort": words(
+        r"(?<!some )(?<!that )(?<!this )sort(?:s|ed|ing)?(?! of| out (?:my|our|an?)\b)|classif\w+",
+        r"categori[sz]\w+|triag\w+|prioriti[sz]\w+|(?<!a )(?<!the )routes?|routing",
+        rf"(?:label|tag|flag|mark|(?<!each )(?<!the )(?<!a )file|rate)s?{NEAR}(?:as|by|under)(?! they| it)",
         r"(?:decide|tell|determine|detect|check)s? (?:me )?(?:whether|if)",
     ),
-    "answer": _any(
-        rf"(?:from|using|with|on|in|about|against|ask|consult\w*|search\w*){_NEAR}(?:{_DOCUMENTS})",
-        rf"answer\w*{_NEAR}(?:from|based on) (?:the|my|our)",
+    "answer": words(
+        rf"(?:from|using|with|on|in|about|against|ask|consult\w*|search\w*){NEAR}{DOCUMENTS}",
+        rf"answer\w*{NEAR}(?:from|based on) (?:the|my|our)",
     ),
-    "extract": _any(r"extract\w*|(?:pull|pick)s? out|parses?"),
-    "summarise": _any(
+    "extract": words(r"extract\w*|(?:pull|pick)s? out|parses?"),
+    "summarise": words(
         r"summar\w+|sums? up|digest|condense\w*|shorten\w*|gist|recap|tl;?dr|(?:key|main) points"
     ),
-    "translate": _any(r"translat(?:e|es|ed|ing|or)|locali[sz]e"),
-    "views": _any(
+    "translate": words(r"translat(?:e|es|ed|ing|or)|locali[sz]e"),
+    "views": words(
         r"perspectives?|viewpoints?|points? of view|views|angles|opinions",
-        r"pros and cons|for and against|debate",
-        r"each (?:comments?|gives?|judges?|weighs?)",
+        r"pros and cons|for and against|debate|each (?:comments?|gives?|judges?|weighs?)",
     ),
-    "specialists": _any(
+    "specialists": words(
         r"supervisor|specialists?|experts|delegat\w+|coordinator|orchestrat\w+|an? (?:\w+ )?expert"
     ),
-    "calculate": _any(r"calculat\w+|arithmetic|maths?|computes?"),
-    "search": _any(
-        r"(?:search|research|look|find|brows|check)\w*(?:\s\S+){0,6}?\s(?:web|internet|online)|web search"
+    "calculate": words(r"calculat\w+|arithmetic|maths?|computes?"),
+    "search": words(
+        rf"(?:search|research|look|find|brows|check)\w*{near(6)}(?:web(?! ?(?:page|site))|internet|online)",
+        r"web search",
     ),
-    "read_page": _any(
-        rf"(?:read|fetch|open|visit|scrap|summari)\w*{_NEAR}(?:web ?pages?|website|url|link|the page)"
+    "read_page": words(
+        rf"(?:read|fetch|open|visit|scrap|summari)\w*{NEAR}(?:web ?pages?|website|url|link|the page)"
     ),
-    "review": _any(
+    "review": words(
         r"(?<!product )(?<!customer )reviews? (?:it|them|the|that|each)|reviewer|reviewed",
-        r"critics?|critici[sz]\w+|critiques?",
-        r"proofread\w*|editor|revise\w*|until it(?: is|['’]s) (?:good|right|ready)",
+        r"critics?|critici[sz]\w+|critiques?|proofread\w*|editor|revise\w*",
+        r"until it(?: is|'s) (?:good|right|ready)",
     ),
-    "combine": _any(r"combines?|merges?|into (?:one|a single)|overall|across (?:all|them)"),
-    "approve": _any(
-        r"approv\w+|ask(?:s|ing)? me|sign[- ]off|confirm\w*|my (?:ok|okay|permission|go-ahead)|check with me",
-        r"(?:let me|i want to|i can|so i) (?:check|review|see|look|verify|edit)",
-    ),
-    "write": _any(
+    "combine": words(r"combines?|merges?|into (?:one|a single)(?! of)|overall|across (?:all|them)"),
+    "write": words(
         r"(?:re)?writ(?:e|es|ing)|drafts?|composes?|generates?|rephrases?|explains?|suggests?|brainstorms?",
         r"answers? (?:\w+ )?(?:questions?|it|them)|repl(?:y|ies)|responds?|(?:come|think|make)s? up",
     ),
-    "table": _any(
-        rf"(?:in|into|to|update|updates|fill|fills){_NEAR}(?:{_TABLE})|(?:as|add|adds) (?:a )?rows?"
+    "table": words(
+        rf"(?:in|into|to|update|updates|fill|fills){NEAR}{TABLE}|(?:as|add|adds) (?:a )?(?:new )?rows?"
     ),
-    "save_draft": _any(rf"drafts?{_NEAR}(?:repl\w+|answers?|responses?)|as (?:a )?drafts?"),
-    "reply": _any(r"(?<!a )reply|replies to|responds?", rf"answers?{_NEAR}{_MAILS}"),
-    "post": _any(rf"(?<!from )(?:{_CHAT})"),
-    "send": _any(
-        r"send(?:s|ing)?|forwards?|(?:e-?mail|mail)s? (?:it|them|me|us|that|the|my|a)",
-        rf"(?<!in )(?:by|via) {_MAILS}",
+    "save_draft": words(rf"drafts?{NEAR}(?:repl\w+|answers?|responses?)|as (?:a )?drafts?"),
+    "reply": words(
+        r"(?<!a )(?<!the )(?<!polite )(?<!short )(?<!suggested )reply|replies to|responds?",
+        rf"(?<!an )(?<!the )answers?{NEAR}{MAILS}",
+    ),
+    "post": words(
+        rf"(?:to|on|in|into|via|over|with|ping|tell|alert|notify|message){NEAR}{CHAT}|(?:on|to|in|into) teams"
+    ),
+    "send": words(
+        rf"send(?:s|ing)?|(?<!look )forwards?|(?<!an )(?<!each )(?<!the )(?<!every )(?<!of )(?<!by )"
+        rf"{MAILS} (?:it|them|me|us|the|my|an?)|(?<!in )(?<!arrive )(?<!arrives )(?:by|via) {MAILS}",
     ),
 }
+"""Each names its step outright. Only these count against the plan of a strong model."""
+
 OUTRANKS: dict[Action, tuple[Action, ...]] = {
-    "post": ("send",),
+    "post": ("send", "reply"),
     "table": ("send",),
     "save_draft": ("reply",),
-    "combine": ("summarise", "write"),
-    "views": ("specialists", "review"),
     "approve": ("review",),
-    "specialists": ("sort",),
-    "extract": ("answer",),
+    "guard": ("extract", "sort"),
+    "specialists": ("sort", "review", "search", "calculate", "views"),
+    "views": ("review", "sort", "answer", "extract"),
+    "review": ("sort", "send"),
+    "calculate": ("extract", "sort"),
+    "extract": ("answer", "sort"),
     "summarise": ("answer",),
     "translate": ("answer",),
+    "sort": ("extract", "answer"),
+    "answer": ("extract",),
+    "search": ("answer",),
 }
-"""Where both stand in one clause, as in "send it to Slack", the first is meant."""
-BEYOND = _any(
-    r"sms|whatsapp|telegram|(?:text|call|phone) me|tweets? (?:it|them)|calendar|databases?|sql|crm",
-    r"(?:to|on) (?:twitter|linkedin|instagram|facebook|wordpress)",
-    r"(?:to|on|in|into) (?:jira|trello|notion|salesforce|hubspot|github)",
-    r"(?:delete|archive|print|pay|upload)s? (?:it|them|the|all|old)",
-    rf"(?:draw|generate|create|make)s?{_NEAR}(?:images?|pictures?|videos?)",
+"""Where both stand in one clause, as in "send it to Slack", the first is meant, unless its cue is weaker."""
+
+ASKS = words(
+    rf"{PEOPLE} (?:wants?|needs?) to know",
+    r"ask\w*|questions?|answer\w*|quer(?:y|ies)|[ei]nquir\w+|repl\w+|respon\w+|(?:chat)?bot|assistant",
+)
+SERIES = words(r"\w+, (?:\w+ ){0,2}\w+(?:,| and) (?!or\b)\w+\b(?!,? or\b)")
+CHOICES = words(r"\w+, (?:\w+ ){0,2}\w+,? or \w+", r"(?<=[-:] )\w+(?: \w+)?, \w+(?: \w+)?, \w+(?: \w+)?$")
+CONDITION = words(
+    r"(?:if|when) (?:it|one|any|an? \w+|something|anything)(?:'s| is| looks| sounds| seems) (?:an? "
+    r"|about )?(\w+)",
+    r"(?:anything|any|those|ones) (?:that|which) (mentions? \w+)",
+    r"only the (?!new)(\w+) (?:stuff|things|stories)",
+    r"(\w+) or not|if an? (\w+) (?:comes|arrives|lands|turns up)",
+    r"(?:the|any) (?!new|other|same|old|unread)(\w+) ones",
+    r"anything (urgent|important|serious|relevant|critical)",
+)
+"""A delivery is for some items only, and they have to be told from the rest."""
+READER = words(rf"(?:reads?|speaks?|understands?) (?:only )?{LANGUAGE}")
+DESTINATIONS: dict[Action, str] = {"post": words(CHAT), "table": words(TABLE)}
+"""Named with no word that asks for anything to go there, one of these gets a note and not a step."""
+NOT_DELIVERED = words(
+    r"(?:that|which|who|what|how|so(?: that)?|when|where|whether) (?:(?:i|we)(?: \w+){0,3} |to )"
+    r"(?:send|post|repl|respond|forward|email|mail|answer|put|add)\w*(?: \S+){0,6}",
+    r"(?:i|we) (?:\w+ )?(?:need|have|ought) to (?:repl|respond|answer)\w*",
+    r"needs? (?:an? )?(?:reply|response|answer)",
+    rf"(?:{PEOPLE}|they) (?:send|email|mail|forward|post)(?:s|ed)? (?:me|us|over)",
+    r"(?:my|our) \w+ (?:send|email|mail|forward)(?:s|ed) (?:me|us|over)",
+    rf"(?:c[oa]m\w+|arriv\w+|(?:i|we) (?:get|receive)|sent in){near(2)}(?:by|via) {MAILS}",
+    r"for (?:me|us) to (?:post|put|add)",
+    r"send(?:s|ing)? (?:it|them) back",
+    r"send(?:s|ing)?(?: \w+){1,3} to (?:the (?:right|best)|an?) (?:\w+ )?(?:agent|expert|specialist)",
+    rf"(?:through|take|in|given) (?:{TABLE}) of",
+    rf"(?:{WRITING}|something|ready) to (?:send|post)(?: \S+){{0,3}}|(?:the|their|any|all) replies to",
+    rf"(?:said|posted|discussed|written|happened|formulas?|messages|threads?|data) (?:in|on) (?:{CHAT}"
+    rf"|{TABLE})",
+    rf"(?:in|on|from) (?:this|that|these) (?:\w+ )?(?:{TABLE}|sheet|table|channel)",
+    rf"from (?:{THE} )?(?:{CHAT}|{TABLE})",
+)
+"""Speaks of sending, posting or a table, and asks for none of them."""
+WAIVED = words(
+    r"(?:no need (?:to|for)|(?:don't|do not|doesn't|never)(?: (?:need|have|want|bother)(?: to)?)?|no) "
+    r"(?:my |any )?(?:ask|approv|check|confirm|sign|wait|review|see)\w*(?: (?:with |for )?(?:me|us|it"
+    r"|them))?(?: first)?",
+    r"^(?!.*(?:n't|\bnot|never|nothing|\bno)\b).*without (?:asking|checking with"
+    r"|waiting for)(?: me)?(?: first)?",
+)
+WRITES_REPLIES = words(
+    r"^(?:answer|reply|respond)", rf"writes?{near(2)}(?:repl(?:y|ies)|responses?|answers?)"
+)
+LAYOUT = words(r"(?:in|as) a(?: \w+)? table")
+WEB = words(r"web|net|internet|online|googl\w+")
+CHANGES = words(r"(?:put|translate) (?:them|it|each)|changes?|changed|links?|as (?:it is|they are)")
+HAS_DOCUMENTS = words(rf"(?:an?|the|my|our|these|company|staff){near(3)}{DOCUMENTS}|faqs?|handbook")
+HAS_LINK = words(
+    r"(?:past|giv|send|drop|shar|hand|feed|tak)\w*(?: it| you| in)? (?:an?|the|some)(?: \w+)? (?:links?"
+    r"|urls?)"
+)
+NEW_MAIL = words(
+    rf"(?:send|{MAILS}|shoot|drop)\w* (?:me|us)|forward\w*|to (?:me|us|my|our|the (?!sender|customer)\w+)"
+)
+SENDING = words(r"send(?:s|ing)?|sent|go(?:es)? out")
+ANSWERING = words(r"sends? back|answer\w*|repl\w+|respon\w+|thank\w*|acknowledg\w+|confirmation")
+COMPOSING = words(
+    r"(?:writ\w+|drafts?|composes?|generates?|creates?|(?:come|think|make|whip)s? up"
+    rf"|turns?{NEAR}into){NEAR}{WRITING}",
+    r"^(?:writes?|drafts?|composes?)(?: me| us)? an? (?!(?:\w+ )?(?:summary|digest|answer|recap"
+    r"|overview))\w+",
+    rf"(?:word|phrase)s? {IT}|(?:writes?|thinks?|comes?|dreams?) (?:{IT} )?up|(?:put|pull)s? together",
+    r"rewrit\w+",
+)
+"""Asks for a new text, even beside other work."""
+SOME = words(r"ones|those|if|about|spam|junk|rest|others")
+"""A ban with one of these is about some items only."""
+BEYOND = words(
+    r"sms|whatsapp|telegram|(?:text|call|phone|ring) me|tweets? (?:it|them)|calendar|databases?|sql|crm",
+    r"(?:post|publish|share|put|upload)\w*(?: \w+){0,2} (?:to|on) (?:twitter|linkedin|instagram|facebook"
+    r"|wordpress)",
+    r"(?:to|on|in|into) (?:jira|trello|notion|salesforce|hubspot|github|asana|xero|quickbooks|zendesk"
+    r"|airtable)",
+    r"(?:delete|archive|print|pay|upload|rename|move)s? (?:it|them|the|all|old)|unsubscribe",
+    rf"(?:draw|generate|create|make)s?{NEAR}(?:images?|pictures?|videos?)",
     r"runs? (?:a |the |my )?(?:script|command|code)",
 )
 """What people often ask for, and no drafted step does."""

@@ -16,6 +16,8 @@ _TIMES_OF_DAY = {
     "evening": "18:00",
     "midnight": "00:00",
     "night": "22:00",
+    "lunch": "12:00",
+    "end of (?:the |each |every )?(?:work ?)?day": "17:00",
 }
 _NEED_NO_INPUT = ("write", "search", "specialists")
 

@@ -7,6 +7,7 @@ from studio.runtime.drafting.plan import Plan, Task, as_prose
 from studio.runtime.drafting.settling import AFTER_WORK
 
 _SAFEGUARDS = ("guard", "approve")
+_UNTIMED = ("by_hand", "on_arrival")
 _DOUBTFUL = ("summarise", "answer", *AFTER_WORK)
 """A small model says the first two of whatever it does not understand, and the rest have consequences."""
 
@@ -17,11 +18,12 @@ def weighed(
     """A plan stands if it quotes the description and mostly agrees with it, unless the model is small."""
     cued = reading.plan
     if answer is None:
-        return _with_the_rest(cued, reading.unread, description)
+        return _with_the_rest(cued, reading.unread, reading.asides, description)
     quoted = [task for task in answer.tasks if _stands_in(task.words, description)]
-    if not is_small and len(quoted) == len(answer.tasks) and _has_most_of(answer, cued):
+    if not is_small and len(quoted) == len(answer.tasks) and _agrees(answer, reading):
         # Leaving one of these out would do more harm than one too many.
-        kept = [task for task in cued.tasks if task.do in _SAFEGUARDS and not answer.task(task.do)]
+        safeguards = {"approve", *reading.named & {"guard"}}
+        kept = [task for task in cued.tasks if task.do in safeguards and not answer.task(task.do)]
         beyond = tuple(words for words in answer.beyond if _stands_in(words, description)) or cued.beyond
         return answer._replace(tasks=(*answer.tasks, *kept), beyond=beyond), []
     tasks = [_with_names(task, answer, description) for task in cued.tasks]
@@ -29,18 +31,28 @@ def weighed(
     for task in quoted:
         clause = next((one for one in reading.unread if _stands_in(task.words, one)), None)
         if clause and not cued.task(task.do) and task.do not in _DOUBTFUL:
-            tasks.append(_with_names(Task(task.do, as_prose(clause)), answer, description))
+            added = _with_names(Task(task.do, as_prose(clause)), answer, description)
+            # Beside work that the keywords found, an unread clause mostly just gives the subject.
+            if not added.names and any(one.do not in ("guard", *AFTER_WORK) for one in cued.tasks):
+                continue
+            place = _bare(description).find(_bare(clause))
+            at = sum(_bare(description).find(_bare(one.words)) < place for one in tasks)
+            tasks.insert(at, added)
             unread = [one for one in unread if one != clause]
-    tasks.sort(key=lambda task: _bare(description).find(_bare(task.words)))
     is_apt = bool(set(_bare(answer.name).split()) & set(_bare(description).split()))
-    return _with_the_rest(cued._replace(tasks=tuple(tasks), name=answer.name * is_apt), unread, description)
+    plan = cued._replace(tasks=tuple(tasks), name=answer.name * is_apt)
+    return _with_the_rest(plan, unread, reading.asides, description)
 
 
-def _has_most_of(answer: Plan, cued: Plan) -> bool:
+def _agrees(answer: Plan, reading: Reading) -> bool:
     """A weak model quotes faithfully and still picks the wrong steps, and a server does not tell its size."""
     # Safeguards are added anyway, and nearly every request has a word for writing.
-    named = {task.do for task in cued.tasks} - {*_SAFEGUARDS, "write"}
-    return not named or 2 * sum(bool(answer.task(do)) for do in named) > len(named)
+    unsure = {*_SAFEGUARDS, "write"}
+    # A looser cue can speak for the model's plan, and never against it.
+    return any(
+        not steps or 2 * sum(bool(answer.task(do)) for do in steps) > len(steps)
+        for steps in (reading.named - unsure, {task.do for task in reading.plan.tasks} - unsure)
+    )
 
 
 def _bare(text: str) -> str:
@@ -59,19 +71,28 @@ def _with_names(task: Task, answer: Plan, description: str) -> Task:
     return task._replace(names=names if len(names) > (task.do == "sort") else ())
 
 
-def _with_the_rest(plan: Plan, unread: list[str], description: str) -> tuple[Plan, list[str]]:
+def _with_the_rest(
+    plan: Plan, unread: list[str], asides: list[str], description: str
+) -> tuple[Plan, list[str]]:
     """Words that name no step mostly say how to work, so the agents are told them."""
+    rest = sorted([*unread, *asides], key=description.find)
     told = [at for at, task in enumerate(plan.tasks) if task.do not in ("guard", *AFTER_WORK)]
-    if not told and (unread or not plan.tasks):
+    if not plan.tasks:
         note = (
             "No particular step was recognised in your words, so one agent has them as its instructions. "
             "Name steps in English, such as “sort”, “summarise” or “send”, or use a stronger model."
         )
-        write = Task("write", as_prose(". ".join(unread) or description))
-        return plan._replace(tasks=(*plan.tasks, write)), [note] * (not plan.tasks)
+        return plan._replace(tasks=(Task("write", as_prose(". ".join(rest) or description)),)), [note]
     tasks = [
-        task._replace(words=". ".join([task.words, *unread])) if at in told else task
+        task._replace(words=". ".join(dict.fromkeys([task.words, *rest]))) if at in told else task
         for at, task in enumerate(plan.tasks)
     ]
-    notes = [f"“{as_prose(one)}” has no step of its own, and went into the instructions." for one in unread]
-    return plan._replace(tasks=tuple(tasks)), notes
+    # A schedule brings no text of its own, so something has to be written.
+    is_timed = plan.reads == "text" and plan.runs not in _UNTIMED
+    is_written = not told and bool(unread or is_timed or all(task.do == "approve" for task in plan.tasks))
+    if is_written:
+        tasks.append(Task("write", as_prose(". ".join(rest) or description)))
+    fate = ", and went into the instructions" * bool(told or is_written)
+    return plan._replace(tasks=tuple(tasks)), [
+        f"“{as_prose(one)}” has no step of its own{fate}." for one in rest
+    ]

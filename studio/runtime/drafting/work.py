@@ -114,7 +114,7 @@ def _role(sketch: Sketch, task: Task) -> _Role:
         task.do == "write"
         and not answers_mail
         and task.words
-        and not re.search(keywords.ACTIONS["write"], task.words.lower())
+        and not re.search(keywords.PLAIN["write"], task.words.lower())
     ):
         start = task.words[:_LONGEST_QUOTATION]
         step = f"Have an agent do this: “{start}{'…' * (start != task.words)}”"

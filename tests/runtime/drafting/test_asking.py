@@ -100,6 +100,13 @@ def test_a_plan_stands_only_with_most_of_the_steps_that_the_keywords_name(chosen
     assert [task.do for task in weighed(answer, reading_of(words), words, is_small=False)[0].tasks] == drawn
 
 
+def test_a_loose_cue_does_not_count_against_a_strong_model():
+    words = "Boil it down, then put it in Dutch"
+    answer = Plan(tasks=(Task("write", "Boil it down"),))
+    assert [task.do for task in reading_of(words).plan.tasks] == ["summarise", "translate"]
+    assert weighed(answer, reading_of(words), words, is_small=False) == (answer, [])
+
+
 def test_a_small_model_only_fills_in_what_the_keywords_leave():
     words = "Summarise the letter. Traduis en espagnol. Be brief"
     tasks = Task("sort", "Summarise the letter"), Task("translate", "Traduis", ("Espagnol", "Dutch"))
@@ -160,9 +167,7 @@ def test_cancelling_hangs_up_on_the_model(runtime, server):
 
 
 def test_the_held_out_descriptions_pass_check_whatever_the_model_makes_of_them(runtime):
-    held = cases("held") | cases("independent")
-    assert (len(held), SUPPORT in held) == (40, True)
-    for words in held:
+    for words in (SUPPORT, *cases("held")):
         assert {one.code for one in check(drafted(runtime, words).project, CATALOGUE)} <= {"not_connected"}
 
 
