@@ -223,3 +223,11 @@ def test_a_drill_says_what_it_is_wherever_it_shows_and_cannot_be_retried(tmp_pat
     why = "was a test or a drill, so its results are not real. Start a new run."
     refusal = f"error: Run {result['run_id']} {why}\n"
     assert [command(name, "last")[::2] for name in ("retry", "fork")] == [(2, refusal)] * 2
+
+
+def test_a_rehearsal_of_a_draft_with_gaps_can_be_replayed(tmp_path):
+    file = tmp_path / "draft.json"
+    studio("draft", "Answer questions from our handbook", "--out", file, "--rehearse")
+    studio("run", file, "--input", "How much leave?", "--rehearse")
+    assert studio("test", file, "--add", "last").returncode == 0
+    assert [studio("test", file, *flags).returncode for flags in (["--recorded"], [])] == [0, 2]
