@@ -168,7 +168,11 @@ def test_cancelling_hangs_up_on_the_model(runtime, server):
 
 def test_the_held_out_descriptions_pass_check_whatever_the_model_makes_of_them(runtime):
     for words in (SUPPORT, *cases("held")):
-        assert {one.code for one in check(drafted(runtime, words).project, CATALOGUE)} <= {"not_connected"}
+        project = drafted(runtime, words).project
+        problems = check(project, CATALOGUE)
+        others = [(one.severity, one.code) for one in problems if one.code != "not_connected"]
+        # A draft never holds the folder that is to be watched.
+        assert others == [("warning", "bad_trigger")] * ("new_file" in project.triggers)
 
 
 @pytest.mark.inference
