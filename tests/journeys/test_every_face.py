@@ -34,7 +34,7 @@ def by_window(me):
     me.dialog()
     me.click("Approve")
     run = me.window.control.watch.run
-    me.wait_for(lambda: "416 hours" in (me.answer() or ""))
+    me.wait_for(lambda: run.poll()["status"] == "completed" and "416 hours" in (me.answer() or ""))
     return run.id, run.poll()["output"]
 
 
