@@ -44,9 +44,6 @@ def look(me, name):
     window = me.window
     if not (folder := os.environ.get("STUDIO_SCREENS")):
         me.settle()
-        if flaws(window):
-            # A timer may have changed a text in the last turn, before the layouts could follow.
-            me.settle()
         assert not (found := flaws(window)), f"{name}: {found}"
         return
     Path(folder).mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
+from shiboken6 import delete
 
 from studio.errors import StudioError
 from studio.runtime.amounts import counted
@@ -209,8 +210,9 @@ class Transcript(Scroller):
         order = [*[self._earlier] * bool(earlier), *views, *[self._later] * bool(later)] or [self._empty]
         if is_alone:
             order.insert(order.index(questions[1]), self._alone)
-        while self._column.takeAt(0):
-            pass
+        while item := self._column.takeAt(0):
+            # While the old item lives, the new one is not told when its widget's height changes.
+            delete(item)
         for widget in order:
             self._column.addWidget(widget, int(widget is self._empty))
         self._column.addStretch(int(bool(views)))
