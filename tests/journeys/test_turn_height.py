@@ -8,11 +8,12 @@ from tests.support.teams import project, team, written
 
 def test_an_earlier_turn_still_grows(launch, tmp_path):
     me = launch(written(tmp_path, project(team({}, "ask > answer"))))
-    for question in ("one", "two"):
-        me.ask(question)
+    for count in range(6):
+        me.ask(question := f"question {count}")
         me.wait_for(lambda question=question: me.outcome() == question)
-    me.settle()
-    first = me.window.findChildren(TurnView)[0]
-    say(first.notices[0], "A long warning. " * 30, "warning")
-    me.settle()
-    assert (first.height(), flaws(me.window)) == (first.heightForWidth(first.width()), [])
+        me.settle()
+        for turn in (turns := me.window.findChildren(TurnView)):
+            say(turn.notices[0], "A long warning. " * (10 + 10 * count), "warning")
+        me.settle()
+        assert [turn.height() for turn in turns] == [turn.heightForWidth(turn.width()) for turn in turns]
+        assert flaws(me.window) == []
