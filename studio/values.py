@@ -1,6 +1,7 @@
 """The values that travel along edges: JSON, as the core takes it and as a person reads it."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 Json: TypeAlias = Any
@@ -32,6 +33,14 @@ def well_formed(text: str) -> str:
 def as_text(value: Json, *, indent: int | None = None) -> str:
     """Text as it is; anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def texts_in(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)
 
 
 def one_line(text: str) -> str:

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 
 from studio.nodes.pieces import markers
 from studio.nodes.pieces.matching import text_of
 from studio.project.format import DEFAULT_MODEL, Project
 from studio.project.presets import BUILT_IN, REHEARSAL
-from studio.values import Json, well_formed
+from studio.values import Json, texts_in, well_formed
 
 _SHAPES_ANSWERS = {"provider", "base_url", "model", "reasoning", "reads_pictures", "context_tokens"}
 _PATIENCE = {"retries", "timeout"}
@@ -36,7 +35,7 @@ def work_of(project: Project, team: str, value: Json) -> Json:
         for node in own.nodes.values():
             attached = {one: project.extensions[one].model_dump(mode="json") for one in node.extensions}
             extensions |= attached
-            words |= {own.fallback_of(node), *_words_in([node.settings, attached])}
+            words |= {own.fallback_of(node), *texts_in([node.settings, attached])}
             is_local |= bool(attached or _NAMES_A_PLACE & node.settings.keys())
         waiting = (words & project.teams.keys()) - teams.keys()
     models = {name: project.models[name] for name in sorted(words & project.models.keys())}
@@ -53,14 +52,6 @@ def work_of(project: Project, team: str, value: Json) -> Json:
     }
 
 
-def _words_in(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _words_in(inner)
-
-
 def is_worth_keeping(value: Json, answer: Json) -> bool:
     """An answer that Assemble could not use would otherwise come back in every later run."""
     parts = answer if isinstance(answer, list) else [answer]
@@ -68,5 +59,5 @@ def is_worth_keeping(value: Json, answer: Json) -> bool:
         return False
     if (text := text_of(answer)) is None:
         return True
-    pieces = [one for one in _words_in(value) if markers.is_marked(one)]
+    pieces = [one for one in texts_in(value) if markers.is_marked(one)]
     return markers.place(pieces[0], text).is_sound if len(pieces) == 1 else bool(text.strip())

@@ -15,7 +15,7 @@ from studio.runtime.bench.observed import Observed
 from studio.runtime.bench.recording import Ruling
 from studio.runtime.bench.results import Verdict
 from studio.runtime.trace import without_retry
-from studio.values import Json, as_text, decode
+from studio.values import Json, as_text, decode, texts_in
 
 Judge = Callable[[Check, Json], Ruling]
 """Rules on a value, or raises a `StudioError`."""
@@ -113,7 +113,7 @@ def _fits(check: Check, value: Json) -> bool:
     wanted, text = wanted_text(check), "" if value is None else as_text(value)
     match check.kind:
         case "contains" | "lacks":
-            return any(_plain(wanted) in _plain(one) for one in (text, *_texts_in(value)))
+            return any(_plain(wanted) in _plain(one) for one in (text, *texts_in(value)))
         case "pattern":
             from studio.nodes.guards.patterns import expression
 
@@ -144,15 +144,6 @@ def _is_same(wanted: Json, value: Json) -> bool:
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
-
-
-def _texts_in(value: Json) -> Iterator[str]:
-    """As they are, without JSON's escapes."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(inner)
 
 
 def _numbers_in(value: Json) -> Iterator[float]:

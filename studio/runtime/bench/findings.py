@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from studio.runtime.bench.replay import Change
-from studio.runtime.bench.results import Flip, Outcome, State, Verdict
+from studio.runtime.bench.results import Flip, Outcome, State, verdict_in_words
 from studio.runtime.bench.sitting import Sitting
 
 _WORST_FIRST = ("failed", "changed", "unjudged", "passed")
@@ -55,11 +55,6 @@ def findings_of(sitting: Sitting) -> list[Finding]:
     for one in sitting.in_order():
         sides[one.case][one.side < len(sitting.sides) - 1].append(one)
     return [Finding(name, own, other, len(own) == sitting.repeats) for name, (own, other) in sides.items()]
-
-
-def verdict_in_words(verdict: Verdict) -> str:
-    judged = f" (model-judged, by {verdict.judge})" * bool(verdict.judge)
-    return f"{verdict.text}{judged}. {verdict.found}".strip()
 
 
 def change_in_words(change: Change, labels: Sequence[str] = ("before", "after")) -> Iterator[str]:

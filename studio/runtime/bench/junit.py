@@ -13,9 +13,8 @@ from studio.runtime.bench.findings import (
     change_in_words,
     findings_of,
     flip_in_words,
-    verdict_in_words,
 )
-from studio.runtime.bench.results import Flip, Score, flips_in
+from studio.runtime.bench.results import Flip, Score, flips_in, verdict_in_words
 from studio.runtime.bench.sitting import Sitting
 from studio.values import as_text
 

@@ -2,7 +2,7 @@
 
 from studio.runtime.bench.observed import Observed
 from studio.runtime.bench.replay import Change
-from studio.runtime.bench.results import Outcome, State, Verdict
+from studio.runtime.bench.results import Outcome, State, Verdict, verdict_in_words
 
 _NOT_THE_TEAMS = (
     *("key_missing", "key_refused", "model_missing", "model_not_found", "_unreachable", "_certificate"),
@@ -52,8 +52,7 @@ def _state(seen: Observed, verdicts: tuple[Verdict, ...], change: Change | None)
     if seen.unanswered and not error:
         return "unjudged", seen.unanswered
     if missed := next((one for one in verdicts if one.passed is False), None):
-        judged = f" (model-judged, by {missed.judge})" * bool(missed.judge)
-        return "failed", f"Expected: {missed.text}{judged}. {missed.found}".strip()
+        return "failed", f"Expected: {verdict_in_words(missed)}"
     if untold := next((one for one in verdicts if one.passed is None), None):
         return "unjudged", untold.found
     return "passed", ""

@@ -38,6 +38,11 @@ class Verdict(NamedTuple):
     """The model, if one judged it."""
 
 
+def verdict_in_words(verdict: Verdict) -> str:
+    judged = f" (model-judged, by {verdict.judge})" * bool(verdict.judge)
+    return f"{verdict.text}{judged}. {verdict.found}".strip()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     """Of one run of one case."""

@@ -215,8 +215,10 @@ class Sitting:
 
     def _shared(self, first: Observed | None) -> list[Exchange]:
         """In another folder, the same request may mean other documents or other code."""
+        if first is None or self.recorded:
+            return []
         folders = {side.file and side.file.resolve().parent for side in self.sides}
-        got = exchanges_of(first.run, exactly=True) if first and not self.recorded else []
+        got = exchanges_of(first.run, exactly=True)
         got = [one for one in got if len(folders) == 1 or one.handler == "model"]
         # Otherwise a server's bad moment would flip a case, though nothing was edited.
         return [one for one in got if not (one.error or one.fell_back) or self._copes_alike(one.node)]

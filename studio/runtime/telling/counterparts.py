@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 
+from studio.project.cases import Place as Place
 from studio.project.format import Project, Team
-
-Place = tuple[str, str]
-"""A team and a node."""
 
 
 def counterparts(then: Project, now: Project) -> dict[Place, Place]:
