@@ -22,7 +22,6 @@ class Columns:
     """`output` and `status`, the answers' fields, and `error` and `warning` if any row has one."""
 
     def __init__(self, ledger: Ledger, taken: Sequence[str], *, for_excel: bool) -> None:
-        self._for_excel = for_excel
         parts = {("own", name): 1 for name in _OWN}
         self._widths: dict[tuple[str, str], int] = {}
         self.long_cells = 0
