@@ -7,7 +7,8 @@ import ssl
 import sys
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 import httpx
@@ -54,7 +55,7 @@ def is_certificate_failure(error: BaseException | None) -> bool:
     return error is not None
 
 
-def retry_after(headers: httpx.Headers) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     """The seconds that a server asks us to wait."""
     for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
         try:
@@ -64,7 +65,9 @@ def retry_after(headers: httpx.Headers) -> float | None:
         if math.isfinite(seconds):
             return max(0.0, seconds)
     try:
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+        moment = parsedate_to_datetime(headers.get("retry-after", ""))
+        # The oldest of HTTP's three forms names no zone.
+        return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
     except (ValueError, OverflowError):
         return None
 

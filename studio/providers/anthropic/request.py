@@ -30,7 +30,7 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
             {
                 "name": tool["name"],
                 "description": tool["description"],
-                "input_schema": {"type": "object", **tool["parameters"]},
+                "input_schema": schemas.for_tool(tool["parameters"]),
             }
             for tool in tools
         ]

@@ -25,7 +25,13 @@ async def chat(
     """`extra` adds fields to the request that only this server knows."""
     body = {**body_of(endpoint, request), **(extra or {})}
     assembler = Assembler(on_fragment, turn=len(request["messages"]))
-    await exchange.stream(client, endpoint, "/chat/completions", body, assembler)
+    while True:
+        try:
+            await exchange.stream(client, endpoint, "/chat/completions", body, assembler)
+            break
+        except failures.Refusal as refusal:
+            if not (refusal.before_work and _reword(body, refusal)):
+                raise
     if assembler.finish_reason == "content_filter":
         raise failures.filtered(endpoint)
     if assembler.finish_reason == "error":
@@ -36,6 +42,17 @@ async def chat(
     if reply["usage"] and (assembler.fingerprint == "fp_ollama" or endpoint.provider == "ollama"):
         _refuse_shortened_prompt(endpoint, request, reply["usage"]["input_tokens"])
     return reply
+
+
+def _reword(body: dict[str, Any], refusal: failures.Refusal) -> bool:
+    """Whether there is now something else to try. An address does not tell what is behind a gateway."""
+    if "stream_options" in body and refusal.objects_to("stream_options|include_usage"):
+        del body["stream_options"]
+    elif "max_tokens" in body and refusal.objects_to(r"use \W*max_completion_tokens"):
+        body["max_completion_tokens"] = body.pop("max_tokens")
+    else:
+        return False
+    return True
 
 
 def _refuse_shortened_prompt(endpoint: Endpoint, request: ChatRequest, tokens_read: int) -> None:

@@ -25,7 +25,10 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
     if "reasoning" in request:
         body["reasoning_effort"] = request["reasoning"]
     if tools := request.get("tools"):
-        body["tools"] = [{"type": "function", "function": tool} for tool in tools]
+        body["tools"] = [
+            {"type": "function", "function": {**tool, "parameters": schemas.for_tool(tool["parameters"])}}
+            for tool in tools
+        ]
     if "temperature" in request:
         body["temperature"] = request["temperature"]
     if "max_tokens" in request:

@@ -22,7 +22,10 @@ def body_of(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
     }
     if tools := request.get("tools"):
         # Strict is the default here, and would make every optional parameter required.
-        body["tools"] = [{"type": "function", **tool, "strict": False} for tool in tools]
+        body["tools"] = [
+            {"type": "function", **tool, "parameters": schemas.for_tool(tool["parameters"]), "strict": False}
+            for tool in tools
+        ]
     if "temperature" in request:
         body["temperature"] = request["temperature"]
     if "max_tokens" in request:

@@ -22,6 +22,13 @@ _NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance
 _BAD_KEY = re.compile(r"api[ _]key[ _](not valid|invalid)|(invalid|incorrect)[ _]api[ _]key", re.I)
 _NO_MODEL = re.compile(r"model_not_found|(invalid|unknown)[ _]model|not a valid model", re.I)
 _FILTERED = re.compile(r'"(content_filter|invalid_prompt|bio_policy|\w*policy_violation)"')
+_FLAGGED = re.compile(r"requires moderation|input was flagged", re.I)
+_NOT_HERE = re.compile(r"unsupported_country|not (available|supported) in your (region|country)", re.I)
+_WAIT = re.compile(
+    r'(?:"retryDelay":\s*"|(?:try again|retry) (?:in|after) )'
+    r"(?:(\d{1,4})h)?(?:(\d{1,4})m)?(\d{1,9}(?:\.\d+)?) ?(ms|s|seconds?)\b",
+    re.I,
+)
 _OUR_FAULT = re.compile(r'"(invalid_request_error|\w*image\w*|data_residency_mismatch)"')
 
 
@@ -51,11 +58,7 @@ def of_transport(endpoint: Endpoint, error: httpx.RequestError) -> StepError:
         )
     match error:
         case httpx.ProxyError():
-            return StepError(
-                "model_unreachable",
-                f"could not reach {place} through this computer's proxy. Check the proxy settings.",
-                retryable=True,
-            )
+            return _stopped_by_proxy(endpoint)
         case httpx.ConnectError() | httpx.ConnectTimeout() if endpoint.preset.self_hosted:
             title = endpoint.preset.title
             return StepError(
@@ -104,6 +107,13 @@ def _of_status(endpoint: Endpoint, response: httpx.Response, text: str) -> StepE
         )
     if status == 402 or _NO_CREDIT.search(text):
         return _no_credit(endpoint)
+    if status == 407:
+        return _stopped_by_proxy(endpoint)
+    if status == 403 and _FLAGGED.search(text):
+        return filtered(endpoint)
+    if status == 403 and _NOT_HERE.search(text):
+        message = f"was refused by {place}, which does not offer this in your region. Choose another model."
+        return StepError("model_request_refused", message)
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
         return _key_refused(endpoint)
     if status == 413 or (status != 429 and _TOO_LONG.search(text)):
@@ -113,6 +123,7 @@ def _of_status(endpoint: Endpoint, response: httpx.Response, text: str) -> StepE
 
     said, wait = _said(endpoint, _parsed(text)), retry_after(response.headers)
     if status == 429:
+        wait = _wait_in(text) if wait is None else wait
         pause = f"{wait / 60:.0f} minutes" if wait and wait > 120 else "a little"
         message = f"was told by {place} to slow down.{said} Wait {pause}, or run fewer agents at once."
         return StepError("model_rate_limited", message, retryable=True, retry_after=wait)
@@ -135,9 +146,9 @@ def of_error_event(endpoint: Endpoint, error: Any) -> Refusal:
     text, said, place = json.dumps(error), _said(endpoint, error), endpoint.place
     if _NO_CREDIT.search(text):
         failure = _no_credit(endpoint)
-    elif "rate_limit" in text:
+    elif "rate_limit" in text or '"code": 429' in text:
         message = f"was told by {place} to slow down.{said} Wait a little, or run fewer agents at once."
-        failure = StepError("model_rate_limited", message, retryable=True)
+        failure = StepError("model_rate_limited", message, retryable=True, retry_after=_wait_in(text))
     elif _TOO_LONG.search(text):
         failure = _too_long(endpoint)
     elif _FILTERED.search(text):
@@ -196,6 +207,19 @@ def shortened_by_ollama(endpoint: Endpoint, tokens: int) -> StepError:
         f"sent more text than Ollama at {endpoint.place} is set to read: it kept only {tokens} tokens. "
         "Raise the context length in Ollama's settings (OLLAMA_CONTEXT_LENGTH), or send less text.",
     )
+
+
+def _wait_in(text: str) -> float | None:
+    """Gemini sends no Retry-After, and an error in mid-stream cannot have one."""
+    if not (found := _WAIT.search(text)):
+        return None
+    hours, minutes, rest = (float(number or 0) for number in found.groups()[:3])
+    return 3600 * hours + 60 * minutes + rest / (1000 if found[4].lower() == "ms" else 1)
+
+
+def _stopped_by_proxy(endpoint: Endpoint) -> StepError:
+    message = f"could not reach {endpoint.place} through this computer's proxy. Check the proxy settings."
+    return StepError("model_unreachable", message, retryable=True)
 
 
 def _request_refused(cause: str) -> StepError:

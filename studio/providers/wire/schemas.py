@@ -5,6 +5,64 @@ from typing import Any
 
 _ENFORCED = {"type", "enum", "const", "required", "$ref", "description", "title"}
 _FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
+_BRANCHING = ("allOf", "anyOf", "oneOf")
+_NOT_AT_THE_TOP = (*_BRANCHING, "not", "enum")
+_TABLES = ("properties", "patternProperties", "$defs", "definitions")
+_HOLDERS = (*_BRANCHING, "items", "prefixItems", "additionalProperties")
+
+
+def for_tool(parameters: dict[str, Any]) -> dict[str, Any]:
+    """MCP allows any schema, but providers refuse a whole request for one tool that is no plain object.
+
+    So the alternatives' properties join the tool's own, and the rule among them is told in words.
+    """
+    plain = {key: one for key, one in parameters.items() if key not in _NOT_AT_THE_TOP}
+    plain.setdefault("type", "object")
+    if rules := {key: parameters[key] for key in _NOT_AT_THE_TOP if key in parameters}:
+        shapes: dict[str, list[Any]] = {}
+        for branch in (one for key in _BRANCHING if isinstance(rules.get(key), list) for one in rules[key]):
+            for name, shape in _table(_referred(branch, parameters), "properties").items():
+                if shape not in shapes.setdefault(name, []):
+                    shapes[name].append(shape)
+        own = _table(parameters, "properties")
+        plain["properties"] = own | {
+            name: each[0] if len(each) == 1 else {"anyOf": each}
+            for name, each in shapes.items()
+            if name not in own
+        }
+        told = f"The arguments must also fit: {json.dumps(rules, ensure_ascii=False)}"
+        plain["description"] = f"{plain.get('description', '')} {told}".strip()
+    return dict(_with_items(plain))
+
+
+def _table(schema: Any, key: str) -> dict[str, Any]:
+    table = schema.get(key) if isinstance(schema, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+def _referred(schema: Any, root: dict[str, Any]) -> Any:
+    match str(schema.get("$ref")).split("/") if isinstance(schema, dict) else None:
+        case ["#", table, name]:
+            return _table(root, table).get(name)
+    return schema
+
+
+def _with_items(schema: Any) -> Any:
+    """OpenAI refuses a list that does not say what it holds."""
+    if isinstance(schema, list):
+        return list(map(_with_items, schema))
+    if not isinstance(schema, dict):
+        return schema
+    whole = dict(schema)
+    for key, held in schema.items():
+        if key in _HOLDERS:
+            whole[key] = _with_items(held)
+        elif key in _TABLES and isinstance(held, dict):
+            whole[key] = {name: _with_items(inner) for name, inner in held.items()}
+    kind = schema.get("type")
+    if kind == "array" or (isinstance(kind, list) and "array" in kind):
+        whole.setdefault("items", {})
+    return whole
 
 
 def named(schema: dict[str, Any]) -> dict[str, Any]:
