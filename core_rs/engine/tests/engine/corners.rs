@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 use studio_engine::journal::{Effect, Limits, WHY_NOTHING};
+use studio_engine::language::{Context, Program};
 use studio_engine::machine::{Command, Input, Meter, Start, Way};
 use studio_engine::plan::{Plan, TeamSpec};
 
-use crate::bench::{Run, Tweak, ask, team, work};
+use crate::bench::{Run, Tweak, ask, member, team, work};
 
 fn refusal(team: TeamSpec) -> String {
     Plan::compile(&[team]).err().unwrap().remove(0).message
@@ -107,4 +108,20 @@ fn time_is_running_out_only_while_a_step_with_a_limit_works() {
     run.performed("b", 0, json!(0));
     run.request("b", &[ask(json!(0))]);
     assert!(!run.machine.is_timed());
+}
+
+#[test]
+fn a_peer_that_reads_all_results_sees_those_before_its_caller() {
+    let mut spec = team("main", &["in > fact", "fact > a", "a > b"]).reading("b", "{{ results }}");
+    spec.nodes[2].peers = vec![3];
+    let mut run = Run::start(&[spec], json!(0));
+    run.finish("fact", json!(42));
+    run.request("a", &[member("b", json!("Why?"))]);
+    assert_eq!(run.results("a#0/b"), json!({"fact": 42, "in": 0}));
+}
+
+#[test]
+fn a_template_gives_a_fraction_as_a_number() {
+    let context = Context { input: &json!(3), request: &Value::Null, results: vec![], details: vec![] };
+    assert_eq!(Program::template("{{ input / 2 }}").unwrap().render(&context), Ok(json!(1.5)));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use studio_engine::journal::{Effect, Receipt};
-use studio_engine::machine::{Input, Manner, Wanted};
+use studio_engine::machine::{Input, Manner, Start, Wanted};
 use studio_engine::trace::{Channel, Filter, Level, Trace};
 
 use crate::bench::{Run, Tweak, ask, by, call, decide, team, work};
@@ -93,4 +93,18 @@ fn a_stream_is_shown_up_to_a_limit_and_only_while_its_step_runs() {
     trace.progress("Late");
     assert_eq!(trace.summary().progress, None);
     assert_eq!(trace.steps_since(0).nth(1).unwrap().thought, "Hm.");
+}
+
+#[test]
+fn steps_that_are_pinned_or_skipped_are_listed_once() {
+    let pinned = serde_json::from_value(json!({"main": {"a": {"port": "out", "value": 0.5}}})).unwrap();
+    let spec = team("main", &["in > a", "a > b", "b > c"]);
+    let mut run = Run::start_with(&[spec], Start { pinned, ..Start::default() });
+    assert_eq!(run.input("b"), json!(0.5));
+    run.feed(Input::Skip { step: run.id("b") });
+    let trace = run.trace();
+    let steps: Vec<_> = trace.steps_since(0).map(|step| json!([step.place.step, step.state])).collect();
+    assert_eq!(json!(steps), json!([["in", "done"], ["a", "done"], ["b", "skipped"], ["c", "skipped"]]));
+    let lines = ["a: does not run, since its result is pinned", "a: finished: 0.5"];
+    assert_eq!(found(&trace, json!({"step": "a"})), lines);
 }
