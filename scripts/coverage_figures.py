@@ -24,7 +24,7 @@ class Share(NamedTuple):
 
 
 def outcomes(export: dict[str, Any]) -> Iterator[tuple[str, bool]]:
-    """Both outcomes of each condition in the source. LLVM lists one again for each use of a generic function."""
+    """Both outcomes of each condition in the source. LLVM repeats those of a generic function."""
     for file in export["files"]:
         counts = Counter[tuple[int, int, int, int, str]]()
         for line, column, last_line, last_column, if_true, if_false, *_ in file["branches"]:
