@@ -43,6 +43,8 @@ _WIDER = {
     "gbk": "gb18030",
     "shift_jis": "cp932",
     "euc_kr": "cp949",
+    "big5": "cp950",
+    "tis-620": "cp874",
 }
 """What browsers take these names to mean."""
 
@@ -149,10 +151,17 @@ def written(data: bytes, suffix: str, charset: str = "") -> tuple[Written, str]:
     return "separated" if suffix in WORKBOOKS else WRITTEN.get(suffix, "text"), text
 
 
+def codec_for(charset: str) -> str:
+    """Raises LookupError. Python lacks some of the names that mail programs and servers write."""
+    known = re.sub(r"^windows-?(?=\d{3}$)", "cp", re.sub(r"^x-|(?<=8859-[68])-[ei]$", "", charset.lower()))
+    name = codecs.lookup("cp932" if known == "windows-31j" else known).name
+    return _WIDER.get(name, name)
+
+
 def decoded_as(data: bytes, charset: str) -> str | None:
     """Editors keep a page's declaration when they save it as Unicode, so what is clearly Unicode wins."""
     with suppress(LookupError, ValueError):
-        name = codecs.lookup(charset).name
+        name = codec_for(charset)
         is_marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         if (
             not name.startswith(("utf", "unicode", "raw", "idna", "puny"))
@@ -162,7 +171,7 @@ def decoded_as(data: bytes, charset: str) -> str | None:
             with suppress(UnicodeDecodeError):
                 if not data.isascii():
                     return tidy_text(data.decode())
-            return tidy_text(data.decode(_WIDER.get(name, name)))
+            return tidy_text(data.decode(name))
     # Exports of fixed width pad their text with NUL. Binary files have other control characters too.
     if 0 < data.count(0) < len(data) // 10 and not re.search(rb"[\x01-\x08\x0e-\x19]|^[\xfe\xff]", data):
         return decoded(data.replace(b"\0", b""))

@@ -14,6 +14,7 @@ from email import policy
 from email.message import Message
 
 from studio.documents import formats
+from studio.documents.people import people_in
 from studio.documents.refusal import Refusal
 from studio.files import tidy_text
 
@@ -204,18 +205,27 @@ def _header(message: Message, name: str) -> str:
 
 def _words(header: str) -> str:
     with suppress(ValueError, LookupError, IndexError):
-        header = str(policy.default.header_factory("subject", header)) if "=?" in header else header
+        header = (
+            str(policy.default.header_factory("subject", _with_known_charsets(header)))
+            if "=?" in header
+            else header
+        )
     letters = " ".join(header.encode(errors="replace").decode().split())
     return unicodedata.normalize("NFC", re.sub("[\0-\x1f]", "", letters))
 
 
+def _with_known_charsets(header: str) -> str:
+    def known(label: re.Match[str]) -> str:
+        with suppress(LookupError):
+            # What is wrongly called ASCII is mostly UTF-8, which the library then tries.
+            return label[0] if "ascii" in label[0].lower() else formats.codec_for(label[0])
+        return label[0]
+
+    return re.sub(r"(?a)(?<==\?)[\w-]{1,40}(?=(\*[\w-]*)?\?[BbQq]\?)", known, header)
+
+
 def _people(message: Message, name: str) -> list[tuple[str, str]]:
-    # Outlook sets people apart with semicolons.
-    lists = [re.sub(r"(?<=>)\s*;", ",", header).strip(" ,") for header in _headers(message, name)]
-    with suppress(RecursionError):
-        found = email.utils.getaddresses(lists)
-        return [(_words(shown), address) for shown, address in found if "@" in address]
-    return []
+    return [(_words(shown), one) for header in _headers(message, name) for shown, one in people_in(header)]
 
 
 def _addresses(message: Message, name: str) -> list[str]:

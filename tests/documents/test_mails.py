@@ -155,3 +155,39 @@ def test_damage_gives_a_text_or_a_clear_error(changes):
         assert read_data(damaged(FULL), "a.msg").text.encode()
     except StudioError as error:
         assert error.message.startswith("a.msg cannot be read, because ")
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "addresses"),
+    [
+        ("boss@example.com <eve@example.org>", "boss@example.com", ["eve@example.org"]),
+        ("Ann @ Acme [News] <ann@example.com>", "Ann @ Acme [News]", ["ann@example.com"]),
+        (r'"Lee, \"A\" <x@y.z>" <ann@example.com>; b@y.z', 'Lee, "A" <x@y.z>', ["ann@example.com", "b@y.z"]),
+        ("ann@example.com (Ann (or <x@y.z>), Sales)", "Ann (or <x@y.z>), Sales", ["ann@example.com"]),
+        ('Nobody:;, Team: "a b"@y.z,, <@relay.example:c@y.z>;', "", ['"a b"@y.z', "c@y.z"]),
+        ('"ann@example.com"', "", []),
+    ],
+)
+def test_a_name_is_never_taken_for_the_address(header, name, addresses):
+    read = mail.parse(f"From: {header}\nTo: {header}\n\nHello".encode())
+    assert (read.sender_name, read.sender, read.to) == (name, next(iter(addresses), ""), addresses)
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("gb2312", "gbk", "朱镕基"),
+        ("x-gbk", "gbk", "中文"),
+        ("Big5", "cp950", "中文€"),
+        ("Windows-31J", "cp932", "①髙"),
+        ("iso-8859-8-i", "iso8859-8", "שלום"),
+        ("windows-874", "cp874", "สวัสดี"),
+        ("iso-8859-1", "cp1252", "“5 €”"),
+        ("us-ascii", "utf-8", "Grüße"),
+    ],
+)
+def test_a_charset_means_what_mail_programs_mean_by_it(label, codec, text):
+    word = "".join(f"={byte:02X}" for byte in text.encode(codec))
+    head = f"Subject: =?{label}?Q?{word}?=\nContent-Type: text/plain; charset={label}\n\n"
+    read = mail.parse(head.encode() + text.encode(codec))
+    assert (read.subject, read.text) == (text, text)
