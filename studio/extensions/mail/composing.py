@@ -42,9 +42,19 @@ def compose(desk: Account, mail: Outgoing, message_id: str, date: str, *, unaske
         if not kind or packing or kind.startswith(("message/", "multipart/")):
             kind = "application/octet-stream"
         data = read_bytes(original, max_megabytes=MOST_MEGABYTES)
-        body.add_attachment(data, *kind.split("/"), filename=file["name"])
+        # Without a charset, text counts as ASCII.
+        charset = {"charset": "utf-8"} if kind.startswith("text/") and _is_utf8(data) else {}
+        body.add_attachment(data, *kind.split("/"), filename=file["name"], params=charset)
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value)
     return lines.encode("ascii") + body.as_bytes()
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _subject(text: str) -> str:

@@ -68,6 +68,10 @@ def open_imap(server: Server, login: Login) -> Any:
                 raise _unencrypted(server)
             client.starttls(context)
         _sign_in_to_imap(client, server, login)
+        # NetEase's servers open no folder for a program that has not named itself.
+        if client.has_capability("ID"):
+            with contextlib.suppress(IMAPClient.Error):
+                client.id_({"name": "Supervisor Studio"})
     except BaseException:
         with contextlib.suppress(OSError):
             client.shutdown()
@@ -82,6 +86,8 @@ def _sign_in_to_imap(client: Any, server: Server, login: Login) -> None:
     try:
         if login.is_token or client.has_capability("AUTH=PLAIN"):
             client.sasl_login(mechanism, lambda challenge: next(replies, b""))
+        elif client.has_capability("LOGINDISABLED"):
+            raise LoginRefused(server, "It takes no password from mail programs.")
         elif (login.user + login.secret).isascii() and login.secret.isprintable():
             client.login(login.user, login.secret)
         else:

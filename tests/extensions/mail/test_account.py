@@ -10,6 +10,7 @@ from studio.extensions.mail import signing_in
 from studio.extensions.mail.connecting import encryption_of
 from studio.extensions.mail.presets import PRESETS, Server
 from tests.support.clerk import Clerk, flaws_of, settings_of
+from tests.support.imap_relay import relay
 from tests.support.mail_servers import PASSWORD, VARIABLE, letter
 from tests.support.mail_steps import Desk
 from tests.support.one_step import output
@@ -50,6 +51,22 @@ def test_certificates_are_verified(mail, account, servers, monkeypatch, security
     assert (len(account.sent), len(account.listed("Sent"))) == (1, 1)
     mail.settings |= {"imap_host": "localhost", "smtp_host": "localhost"}
     assert refusal(mail)[0] == mail.failure("send", **NOTE)[0] == "mail_certificate"
+
+
+def test_the_app_names_itself_before_it_opens_a_folder(mail, servers):
+    with relay(servers.imap_port, ([], [])) as (mail.settings["imap_port"], commands):
+        mail("read")
+    assert [line for line in commands if line.startswith(("ID", "EXAMINE"))] == [
+        'ID ("name" "Supervisor Studio")',
+        'EXAMINE "INBOX"',
+    ]
+
+
+def test_no_password_goes_to_a_server_that_takes_none(mail, servers):
+    only_tokens = ([], [(rb"AUTH=PLAIN", rb"LOGINDISABLED")])
+    with relay(servers.imap_port, only_tokens) as (mail.settings["imap_port"], commands):
+        assert mail.failure("read")[0] == "login_expired"
+    assert set(commands) <= {"CAPABILITY"}
 
 
 def test_plain_text_goes_only_to_this_computer(mail):

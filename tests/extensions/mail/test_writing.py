@@ -190,3 +190,10 @@ def test_a_mail_that_cannot_be_filed_still_counts_as_sent(mail, account, servers
     mail.settings |= {"imap_port": servers.smtp_port}
     assert mail("send", **NOTE)["to"] == "bo@example.com"
     assert (len(account.sent), "could not file it" in mail.warnings) == (1, True)
+
+
+def test_an_attached_text_says_that_it_is_utf8_if_it_is(mail, account):
+    account.put(letter(attachments=[("a.txt", "Grüße".encode()), ("b.txt", "Grüße".encode("cp1252"))]))
+    mail("draft", mail("read")[0], **REPLY, attachments="{{ input.attachments }}")
+    [draft] = account.listed("Drafts")
+    assert [one.get_content_charset() for one in draft.message.iter_attachments()] == ["utf-8", None]
