@@ -134,6 +134,19 @@ def test_a_schema_as_text_or_as_an_object(judge, value, why):
     assert judge(value, json_schema=ORDER) == judge(value, json_schema=json.dumps(ORDER)) == expected
 
 
+@pytest.mark.parametrize(
+    ("schema", "fitting", "unfit"),
+    [
+        ({"items": {"multipleOf": 0.01}}, [19.99, 0.07, 3, 1e308, "a"], [19.995]),
+        ({"uniqueItems": True}, [1, True, 1.5], [{"n": [1]}, {"n": [1.0]}]),
+        ({"$schema": "https://json-schema.org/draft/2019-09/schema", "items": [{"const": 1}]}, [1, 2], [2]),
+    ],
+)
+def test_numbers_and_drafts_are_judged_as_the_standard_has_them(judge, schema, fitting, unfit):
+    assert judge(fitting, json_schema=schema) == passed(fitting)
+    assert judge(unfit, json_schema=schema)["blocked"]["checks"] == ["schema"]
+
+
 def test_a_schema_cannot_hang_the_app(runtime, judge):
     slow = {"$schema": ORDER["$schema"], "items": {"$ref": "#"}, "pattern": "^(a+)+$"}
     assert judge(["a" * 100 + "!"], json_schema=slow)["blocked"]["checks"] == ["schema"]

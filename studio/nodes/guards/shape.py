@@ -1,11 +1,20 @@
 """Holds a value to the user's JSON Schema, with bounded work and without quoting the value."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema import (
+    Draft7Validator,
+    Draft201909Validator,
+    Draft202012Validator,
+    FormatChecker,
+    ValidationError,
+    validators,
+)
 from jsonschema.exceptions import SchemaError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -17,6 +26,7 @@ from studio.values import Json, as_text, decode
 
 MAX_RULES_APPLIED = 300_000
 
+_DRAFTS: dict[str, Any] = {"/draft-0": Draft7Validator, "/2019-09/": Draft201909Validator}
 _TABLES = ("properties", "$defs", "definitions", "dependentSchemas", "dependencies")
 """Keywords that hold schemas under names of the user's own."""
 _DATA = ("const", "enum", "default", "examples")
@@ -33,7 +43,8 @@ def read_schema(text: str) -> tuple[Json, Any]:
         written = json.loads(text)
         if not isinstance(written, dict):
             raise BadSchema("is not a JSON object")
-        draft = Draft7Validator if "/draft-0" in str(written.get("$schema")) else Draft202012Validator
+        named = str(written.get("$schema"))
+        draft = next((one for mark, one in _DRAFTS.items() if mark in named), Draft202012Validator)
         schema = _tamed(written)
         draft.check_schema(schema, format_checker=FormatChecker([]))
     except json.JSONDecodeError as error:
@@ -104,7 +115,7 @@ def _bounded(draft: Any) -> Any:
 
         return apply
 
-    rules = draft.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique}
+    rules = draft.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique, "multipleOf": _multiple}
     extend: Callable[..., Any] = validators.extend
     return extend(draft, {keyword: counted(rule) for keyword, rule in rules.items()})
 
@@ -117,9 +128,22 @@ def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterato
 def _unique(validator: Any, wanted: bool, value: Json, schema: Json) -> Iterator[ValidationError]:
     """The library compares every record with every other."""
     if wanted and isinstance(value, list):
-        spellings = {json.dumps(item, sort_keys=True) for item in value}
+        spellings = {json.dumps(_with_whole_numbers(item), sort_keys=True) for item in value}
         if len(spellings) < len(value):
             yield ValidationError("uniqueItems")
+
+
+def _with_whole_numbers(value: Json) -> Json:
+    """1 and 1.0 are the same number."""
+    return json.loads(json.dumps(value), parse_float=lambda n: int(f) if (f := float(n)).is_integer() else f)
+
+
+def _multiple(validator: Any, step: float, value: Json, schema: Json) -> Iterator[ValidationError]:
+    """The library divides in binary, where 19.99 is no multiple of 0.01."""
+    if not math.isfinite(step if isinstance(step, float) else 0):
+        raise _unusable("has a multipleOf that is no number")
+    if validator.is_type(value, "number") and Fraction(repr(value)) % Fraction(repr(step)):
+        yield ValidationError("multipleOf")
 
 
 def _explained(error: Any) -> str:
