@@ -7,6 +7,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from studio.errors import StudioError
 from studio.runtime.observing import observe
 from studio.runtime.runs import Runtime
+from tests.providers.calling import model_at, one_agent
+from tests.support.api_server import ApiServer, speaks
 from tests.support.collector import collector
 from tests.support.model_server import Say, Status
 from tests.support.serving import serving
@@ -100,6 +102,36 @@ def test_content_is_sent_when_asked_for_but_never_a_key(home, server):
     assert json.loads(last["gen_ai.output.messages"])[0]["parts"] == [
         {"type": "text", "content": "private answer"}
     ]
+
+
+def test_content_without_a_collector_gets_a_warning(home):
+    warnings = []
+    observe(Runtime(home), None, None, True, warnings.append).close()
+    assert [one.partition(",")[0] for one in warnings] == [
+        "--otel-content (STUDIO_OTEL_CONTENT) has no effect"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("variables", "service"),
+    [
+        ({}, b"supervisor-studio"),
+        ({"OTEL_RESOURCE_ATTRIBUTES": "service.name=billing"}, b"billing"),
+        ({"OTEL_RESOURCE_ATTRIBUTES": "service.name=billing", "OTEL_SERVICE_NAME": "orders"}, b"orders"),
+    ],
+)
+def test_the_service_and_the_provider_have_their_conventional_names(home, monkeypatch, variables, service):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    with (
+        ApiServer(lambda _: speaks("azure", "Hi")) as azure,
+        collector() as got,
+        observe(Runtime(home), None, got.url, False, pytest.fail) as runtime,
+    ):
+        outcome(runtime, one_agent(model_at(azure, "azure")))
+    assert [name for name in (b"supervisor-studio", b"billing", b"orders") if name in got.bodies] == [service]
+    [chat] = [span.attributes for span in got.spans if span.name == "chat demo"]
+    assert chat["gen_ai.provider.name"] == "azure.ai.openai"
 
 
 def test_a_collector_that_refuses_costs_one_warning_and_stderr_stays_json(tmp_path):

@@ -26,6 +26,11 @@ def observe(
             from studio.runtime.observing.spans import Spans
 
             runtime.observer().sinks.append(Spans(otel, runtime.secrets, warn, content=content))
+        elif content:
+            warn(
+                "--otel-content (STUDIO_OTEL_CONTENT) has no effect, because no spans are sent. "
+                "Name a collector with --otel (STUDIO_OTEL)."
+            )
     except BaseException:
         runtime.close()
         raise

@@ -13,7 +13,7 @@ from studio.values import Json, as_text
 
 LONGEST_TEXT = 16_000
 _AGENTS = ("agent", "supervisor", "loop_agent", "group", "reviewer", "remote_agent", "a2a_agent")
-_PROVIDERS = {"gemini": "gcp.gemini"}
+_PROVIDERS = {"gemini": "gcp.gemini", "azure": "azure.ai.openai"}
 
 
 class Span(NamedTuple):

@@ -1,7 +1,6 @@
 """Sends spans to an OpenTelemetry collector. Each is made from the journal, once its step has ended."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.id_generator import IdGenerator
@@ -71,7 +70,8 @@ class Spans(Sink):
         logging.getLogger("opentelemetry").addHandler(logging.NullHandler())
         self._content, self._secrets = content, secrets
         self._ids, self._exporter = _Given(), _Exporter(address, warn)
-        service = {"service.name": os.environ.get("OTEL_SERVICE_NAME") or "supervisor-studio"}
+        is_named = OTELResourceDetector().detect().attributes.get("service.name")
+        service = {} if is_named else {"service.name": "supervisor-studio"}
         self._provider = TracerProvider(
             resource=Resource.create(service), id_generator=self._ids, shutdown_on_exit=False
         )
