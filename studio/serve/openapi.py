@@ -120,7 +120,7 @@ OPERATIONS = {
     "GET /": _giving("page", "The page for a browser", TEXT, "text/html", is_open=True),
     "GET /health": _giving(
         "health",
-        "Whether the server answers",
+        "Whether the server answers, and reaches Temporal if it sends its runs there",
         {"type": "object", "properties": {"status": {"const": "ok"}}, "required": ["status"]},
         is_open=True,
     ),

@@ -15,6 +15,7 @@ from studio.serve.access import SIGNER
 from studio.serve.answers import UNSET
 from studio.serve.body import input_in, json_in, record_in, text_in
 from studio.serve.callers import Caller, caller_of
+from studio.serve.health import Health
 from studio.serve.own_runs import USUAL_PAGE
 from studio.serve.page import page
 from studio.serve.picture import described
@@ -32,7 +33,7 @@ def mount(site: Site) -> None:
     face = _Face(site)
     site.routes += [
         Route("/", face.front, methods=["GET", "POST"]),
-        Route("/health", face.health),
+        Route("/health", Health(site.runtime).answer),
         Route("/workflow/start", face.start, methods=["POST"]),
         Route(webhook.PATH, face.hook, methods=["POST"]),
         Route("/workflow/status/{run_id}", face.status),
@@ -59,9 +60,6 @@ class _Face:
         key = self._key_or_room(request)
         value, after = input_in(await json_in(request))
         return answer(await self._service.run(value, _caller(request), key=key, after=after))
-
-    async def health(self, _: Request) -> Response:
-        return as_json({"status": "ok"})
 
     async def start(self, request: Request) -> Response:
         key = self._key_or_room(request)

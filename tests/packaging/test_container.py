@@ -15,6 +15,7 @@ import pytest
 from filelock import FileLock
 
 from tests.support import temporal
+from tests.support.hosted import refusal_in
 from tests.support.node_peers import free_port
 from tests.support.systems import only_on
 from tests.support.teams import two_views, until, written
@@ -181,16 +182,20 @@ def test_the_composed_services_carry_a_run_through_a_restart_of_temporal(linters
         return process
 
     front = stack.up(entry + services["serve"]["command"], services["serve"]["environment"])
-    stack.await_health(front, "Serving", health_check())
+    stack.await_health(front, "Serving", ["python", "-c", ""])
+    assert not stack.passes(health_check())
     headers = {"authorization": f"Bearer {TOKEN}", "host": "serve:8000"}
     with httpx.Client(base_url=stack.url, headers=headers, timeout=90) as caller:
         refused = caller.post("/workflow/start", json={"input": "lost"})
         assert (refused.status_code, refused.json()["error"]["code"]) == (503, "temporal_unreachable")
         first = temporal_up()
+        stack.await_health(front, "Serving", health_check())
         run_id = caller.post("/workflow/start", json={"input": "q"}).json()["run_id"]
         assert caller.get(f"/workflow/status/{run_id}").json()["status"] == "running"
         first.kill()
         first.wait()
+        until(lambda: caller.get("/health").is_error)
+        assert refusal_in(caller.get("/health")) == (503, "temporal_unreachable")
 
         temporal_up()
         # Its replicas are alike, so one stands for both.

@@ -163,6 +163,13 @@ class Courier:
 
         return self.outcome(self.spawn(ask()))
 
+    def ping(self, address: str) -> Future[None]:
+        async def ask() -> None:
+            async with self.linked(address, _SECONDS_TO_ASK) as link:
+                await link.ping()
+
+        return self.spawn(ask())
+
     def spawn(self, work: Coroutine[Any, Any, _Given]) -> Future[_Given]:
         with self._lock:
             if not self._is_closed:

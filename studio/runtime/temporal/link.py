@@ -13,6 +13,7 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from temporalio.api.common.v1 import Payload
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowExecutionStatus
 from temporalio.common import RawValue, WorkflowIDReusePolicy
 from temporalio.converter import DataConverter
@@ -146,6 +147,12 @@ class Link:
                     # It has ended meanwhile.
                     if error.status != RPCStatusCode.NOT_FOUND:
                         raise
+
+    async def ping(self) -> None:
+        """Returns if the server answers, lets this caller in, and has the namespace."""
+        with self.worded():
+            request = DescribeNamespaceRequest(namespace=self.address.namespace)
+            await self.client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=10))
 
     async def runs(self) -> list[str]:
         """The ids of those in its queue, newest first. The server's list can lag by a moment."""

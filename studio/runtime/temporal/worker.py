@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.worker import Worker
 
 from studio.errors import StudioError
@@ -70,7 +69,7 @@ class Service:
 
     async def _serve(self, on_ready: Callable[[], None]) -> None:
         link = await Link.connect(self._address, self._home)
-        await _ask_server(link)
+        await link.ping()
         own_queue = f"{link.address.queue}/{self._name}"
         activities = Activities(link, self._admission, own_queue, self._tell, self._log)
         for_anyone = [activities.admit, activities.perform, activities.is_open]
@@ -137,18 +136,12 @@ async def _until_stopped(worker: Worker, stopped: asyncio.Future[Any]) -> None:
     await running
 
 
-async def _ask_server(link: Link) -> None:
-    with link.worded():
-        request = DescribeNamespaceRequest(namespace=link.address.namespace)
-        await link.client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=10))
-
-
 async def _beat(link: Link, tell: Callable[[str], None]) -> None:
     is_well = True
     while True:
         await asyncio.sleep(pulse.SECONDS_BETWEEN)
         try:
-            await _ask_server(link)
+            await link.ping()
             pulse.beat(link.home)
         except StudioError as error:
             if is_well:
