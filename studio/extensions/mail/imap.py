@@ -9,6 +9,7 @@ from typing import Any
 
 from imapclient import IMAPClient, imap_utf7
 
+from studio.extensions.kind import ToolError
 from studio.extensions.mail.mailbox import FIELDS, INBOX, LABELS, START_BYTES, Head, Query, Role, Uid, head_of
 
 _AT_A_TIME = 200
@@ -113,10 +114,17 @@ class ImapMailbox:
     def _search(self, terms: list[object]) -> list[Uid]:
         charset = None if all(str(term).isascii() for term in terms) else "UTF-8"
         count, step = self._about.get(b"EXISTS", 0), _SEARCHED_AT_A_TIME
-        if count <= step:
-            return sorted(self.client.search(terms, charset))
         parts = (f"{at}:{at + step - 1 if at + step <= count else '*'}" for at in range(1, count + 1, step))
-        return sorted({uid for part in parts for uid in self.client.search([part, *terms], charset)})
+        try:
+            if count <= step:
+                return sorted(self.client.search(terms, charset))
+            return sorted({uid for part in parts for uid in self.client.search([part, *terms], charset)})
+        except IMAPClient.Error as error:
+            # A server need know only ASCII, and Exchange knows no more. Only an agent searches for words.
+            if charset and "BADCHARSET" in str(error).upper():
+                message = "This mail server searches only for words in plain a to z. Try other words."
+                raise ToolError(message) from None
+            raise
 
     def heads(self, folder: str, uids: Sequence[Uid]) -> Iterator[Head]:
         numbering = self.numbering(folder)

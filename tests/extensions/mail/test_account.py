@@ -69,6 +69,15 @@ def test_no_password_goes_to_a_server_that_takes_none(mail, servers):
     assert set(commands) <= {"CAPABILITY"}
 
 
+def test_an_agent_is_told_if_the_server_searches_only_ascii(account, servers, runtime, server):
+    account.put(letter("Rechnung März"))
+    with relay(servers.imap_port, ([(rb"CHARSET UTF-8", rb"CHARSET X-NONE")], [])) as (port, _):
+        clerk = Clerk(runtime, server, "mail", **account.settings | {"imap_port": port})
+        told, found = clerk.results(*([("search_mail", {"words": one})] for one in ("märz", "rechnung")))
+    assert told == "Error: This mail server searches only for words in plain a to z. Try other words."
+    assert "Rechnung März" in found
+
+
 def test_plain_text_goes_only_to_this_computer(mail):
     hosts = ("127.0.0.1", "::1", "localhost", "localhost.example.com", "192.0.2.1")
     assert [encryption_of(Server(host, 143)) for host in hosts] == ["none"] * 3 + ["starttls"] * 2
