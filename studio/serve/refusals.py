@@ -51,7 +51,7 @@ def as_json(value: Json, status: int = 200, headers: Mapping[str, str] | None = 
 def refusal(error: StudioError, headers: Mapping[str, str] | None = None) -> Response:
     status = _STATUSES.get(error.code, _UNAVAILABLE)
     if status == 401:
-        headers = {"www-authenticate": "Bearer"}
+        headers = {"www-authenticate": 'Bearer realm="studio"'}
     elif status == 429:
         headers = {"retry-after": str(error.retry_after if isinstance(error, TooOften) else 1)}
     return as_json(nothing_ran(error), status, headers)

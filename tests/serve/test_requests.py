@@ -101,7 +101,7 @@ def test_only_the_whole_token_counts(served, refused):
         assert refused(HELLO, authorization=wrong) == (401, "unauthorized")
     assert served.ask(HELLO, authorization=f"bearer  {TOKEN}")[0] == 200
     with served.send(HELLO, authorization=None, connection="close").getresponse() as response:
-        assert response.headers["www-authenticate"] == "Bearer"
+        assert response.headers["www-authenticate"] == 'Bearer realm="studio"'
 
 
 def test_other_sites_are_turned_away(served, refused):

@@ -14,6 +14,7 @@ from studio.extensions.reach.guard import Site, is_plainly_private, parsed, site
 from studio.extensions.reach.settings import ReachSettings
 from studio.files import read_bytes, reason
 from studio.nodes.news.stories import Reading, Story, advertised_feed, feed_in, page_in, shortened
+from studio.providers.network import retry_after
 from studio.providers.rehearsal import LABEL
 from studio.values import Json, well_formed
 
@@ -66,8 +67,10 @@ async def gather(place: Workplace, request: Json) -> Json:
     if dead and len(dead) == len(outcomes) and not stand_ins:
         listed = " ".join(f"{one['source']}: {one['reason']}" for one in dead[:_NAMED])
         # A computer that has just woken up has no network yet.
-        may_pass = any(isinstance(one, StepError) and one.retryable for _, one in outcomes)
-        raise StepError("feeds_dead", f"could read none of its sources. {listed}", retryable=may_pass)
+        passing = [one for _, one in outcomes if isinstance(one, StepError) and one.retryable]
+        wait = max((one.retry_after for one in passing if one.retry_after is not None), default=None)
+        message = f"could read none of its sources. {listed}"
+        raise StepError("feeds_dead", message, retryable=bool(passing), retry_after=wait)
     # First, because only so many warnings are shown.
     place.warnings[:0] = [f"{place.name} could not read {one['source']}. {one['reason']}" for one in dead]
     records = [
@@ -134,7 +137,10 @@ def _body(fetched: Fetched) -> tuple[bytes, str, str]:
         advice = "Find its new address, or remove it."
     elif status in (401, 402, 403, 451):
         advice = "It needs a login, or keeps programs out."
-    raise StepError("feed_dead", f"answered with error {status}. {advice}", retryable=status >= 500)
+    may_pass, wait = status in (408, 429) or status >= 500, retry_after(response.headers)
+    raise StepError(
+        "feed_dead", f"answered with error {status}. {advice}", retryable=may_pass, retry_after=wait
+    )
 
 
 def _files(place: Workplace, paths: list[str]) -> list[tuple[str, Path]]:

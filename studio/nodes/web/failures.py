@@ -53,6 +53,9 @@ class Failures:
 
     def of_status(self, response: httpx.Response, body: Json) -> StepError:
         status, wait = response.status_code, retry_after(response.headers)
+        # GitHub, for one, tells of a rate limit with 403.
+        if status == 403 and wait is not None:
+            status = 429
         # Here the server's own words are left out, because they often quote a part of the key.
         if status in (401, 403) and self.key:
             return self._lasting(
