@@ -4,11 +4,16 @@ So a picture passes through templates, supervisors and tools like any text, and 
 """
 
 import hashlib
+import math
 import re
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from studio.files import make_private_folder, write_atomically
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MEDIA_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "gif": "image/gif", "webp": "image/webp"}
 MARK = re.compile(r"!\[([^\[\]\n]{0,200})\]\(picture:([0-9a-f]{32}\.(png|jpeg|gif|webp))\)")
@@ -22,6 +27,8 @@ LONGEST_SIDE = 2000
 _MOST_BYTES = 3_500_000
 """In base 64 this stays below 5 MB, the lowest limit among the providers."""
 MOST_PIXELS = 120_000_000
+_ROOMY_PIXELS = 7_000_000
+_ORIENTATION = 0x112
 
 
 def keep(store: Path, data: bytes, title: str) -> str:
@@ -48,7 +55,7 @@ def _as_models_take_it(data: bytes) -> tuple[bytes, str]:
             if opened.width * opened.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             is_photo = opened.format in ("JPEG", "MPO")
-            picture = ImageOps.exif_transpose(opened).convert("RGBA")
+            picture = ImageOps.exif_transpose(shrunk(opened, LONGEST_SIDE)).convert("RGBA")
     except Image.DecompressionBombError:
         raise ValueError(f"it has more than {MOST_PIXELS // 10**6} million pixels") from None
     except (OSError, ValueError, SyntaxError, EOFError):
@@ -60,6 +67,26 @@ def _as_models_take_it(data: bytes) -> tuple[bytes, str]:
         if written.tell() <= _MOST_BYTES:
             break
     return written.getvalue(), ending
+
+
+def shrunk(picture: "Image", longest: int) -> "Image":
+    """A huge one is made smaller strip by strip, since a copy of all of it takes half a gigabyte.
+
+    It stays at least `longest` long, and keeps the note of which way is up.
+    """
+    from PIL import Image
+
+    factor = min(max(picture.size) // longest, math.isqrt(picture.width * picture.height // _ROOMY_PIXELS))
+    if factor < 2 or picture.mode.startswith("I"):
+        return picture
+    # A TIFF turns itself upright as it loads.
+    picture.load()
+    small = Image.new("RGBA", (-(-picture.width // factor), -(-picture.height // factor)))
+    for top in range(0, picture.height, rows := 64 * factor):
+        strip = picture.crop((0, top, picture.width, min(top + rows, picture.height)))
+        small.paste(strip.convert("RGBA").reduce(factor), (0, top // factor))
+    small.getexif()[_ORIENTATION] = picture.getexif().get(_ORIENTATION, 1)
+    return small
 
 
 def mended(picture: bytes) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from studio.documents.document import Block, Table
 from studio.documents.fences import unfenced
 from studio.documents.grid import Grid, Row, columns_of, used_in
-from studio.documents.refusal import Refusal, check_size
+from studio.documents.refusal import MAX_ELEMENTS, Refusal, check_size, too_large
 from studio.documents.typed import table_of
 from studio.values import Json, as_text, well_formed
 
@@ -20,6 +20,8 @@ class _Lines(dict[int, Json]):
 
 def parsed(text: str) -> Json:
     text = unfenced(text)
+    if text.count("{") + text.count("[") > MAX_ELEMENTS:
+        raise too_large(f"it has more than {MAX_ELEMENTS:,} records and lists")
     try:
         return _value(text)
     except json.JSONDecodeError as error:

@@ -6,9 +6,39 @@ from tempfile import TemporaryDirectory
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from studio.documents.refusal import MAX_CELLS, Refusal, damaged, locked
+from studio.documents.package import Package, attribute, tag_of
+from studio.documents.refusal import MAX_CELLS, Refusal, check_size, damaged, locked
 from studio.documents.sheet import Sheet, content_of
 from studio.files import reason
+
+
+def packed_sheets_in(package: Package, data: bytes, kind: str) -> list[Sheet]:
+    """Of an .xlsb or .ods file."""
+    package.check_all()
+    if kind == "ods":
+        _check_repeats(Package(data))
+    return sheets_in(data, f".{kind}")
+
+
+def _check_repeats(package: Package) -> None:
+    """A row or a cell says how often it stands, and calamine makes all of them before it tells the size."""
+    line = first = width = cells = 0
+    for element in package.each("content.xml", "table", "table-row"):
+        if tag_of(element) == "table":
+            line = first = width = cells = 0
+            continue
+        column = filled = 0
+        for cell in element:
+            column += (across := int(attribute(cell, "number-columns-repeated") or 1))
+            if attribute(cell, "value-type"):
+                filled, width = filled + across, max(width, column)
+        down = int(attribute(element, "number-rows-repeated") or 1)
+        line += down
+        if not (cells := cells + filled * down):
+            first = line
+        elif filled and (line - first) * width > 2 * MAX_CELLS:
+            raise _too_wide()
+        check_size(cells, 1)
 
 
 def sheets_in(data: bytes, suffix: str) -> list[Sheet]:

@@ -4,21 +4,21 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
 
-from studio.documents.refusal import damaged, locked, too_large
+from studio.documents.refusal import MAX_UNPACKED_MEGABYTES, check_elements, damaged, locked, too_large
 
-MAX_UNPACKED_MEGABYTES = 500
 MAX_PARSED_MEGABYTES = 100
 """Of one part that is held as a tree, which takes ten times its size in memory."""
 
 Element: TypeAlias = etree._Element
 
+_PIECE = 1 << 20
 _SAFELY: dict[str, Any] = {
     "resolve_entities": False,
     "no_network": True,
@@ -33,12 +33,28 @@ class Link(NamedTuple):
     """A part's name, or an address outside the file."""
 
 
+class _Counted:
+    """A part for the parser to read, which is refused once too much of it is held."""
+
+    def __init__(self, part: IO[bytes]) -> None:
+        self._part = part
+        self.held = 0
+
+    def read(self, size: int = -1) -> bytes:
+        piece = self._part.read(size)
+        self.held += piece.count(b"<") - piece.count(b"</") + piece.count(b'="')
+        check_elements(self.held)
+        return piece
+
+
 class Package:
     def __init__(self, data: bytes) -> None:
         with _intact():
             self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._parts = {part.filename.replace("\\", "/").lower(): part for part in self._archive.infolist()}
         self._unpacked = 0
+        if sum(part.file_size for part in self._parts.values()) > MAX_UNPACKED_MEGABYTES << 20:
+            raise too_large(f"it unpacks to more than {MAX_UNPACKED_MEGABYTES} MB")
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
@@ -70,23 +86,35 @@ class Package:
 
     def tree(self, name: str) -> Element:
         with _intact(), self._open(name, MAX_PARSED_MEGABYTES) as part:
-            return _without_entities(etree.fromstring(part.read(), etree.XMLParser(**_SAFELY)))
+            counted = _Counted(part)
+            xml = b"".join(iter(lambda: counted.read(_PIECE), b""))
+            return _without_entities(etree.fromstring(xml, etree.XMLParser(**_SAFELY)))
 
     def each(self, name: str, *tags: str) -> Iterator[Element]:
         """The elements of a large part, each forgotten once the next is asked for."""
         with _intact(), self._open(name, MAX_UNPACKED_MEGABYTES) as part:
-            found = etree.iterparse(part, tag=[f"{{*}}{tag}" for tag in tags], **_SAFELY)
+            found = etree.iterparse(counted := _Counted(part), tag=[f"{{*}}{tag}" for tag in tags], **_SAFELY)
             for count, (_, element) in enumerate(found):
                 yield element if count else _without_entities(element)
                 element.clear()
+                counted.held = 0
                 while element.getprevious() is not None:
                     del element.getparent()[0]
+
+    def count(self, name: str, marks: Sequence[bytes], most: int) -> int:
+        """Without parsing, so it may miss a few. It stops past `most`, and is 0 if so many cannot fit."""
+        part, count = self._parts.get(name.lower()), 0
+        if part and not part.flag_bits & 1 and part.file_size > most * min(map(len, marks)):
+            with _intact(), self._archive.open(part) as opened:
+                while count <= most and (piece := opened.read(_PIECE)):
+                    count += sum(map(piece.count, marks))
+        return count
 
     def check_all(self) -> None:
         """For a file that another library will unpack, whatever sizes the archive claims."""
         for name in self._parts:
             with _intact(), self._open(name, MAX_UNPACKED_MEGABYTES) as part:
-                while part.read(1 << 20):
+                while part.read(_PIECE):
                     pass
 
     def _open(self, name: str, most: int) -> IO[bytes]:

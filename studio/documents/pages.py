@@ -10,7 +10,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from studio.documents import formats
 from studio.documents.refusal import Refusal, damaged, naming
-from studio.pictures import FORMATS, MOST_PIXELS, mended
+from studio.pictures import FORMATS, MOST_PIXELS, mended, shrunk
 
 _MOST_DRAWN = 40_000_000
 """Pixels. A till roll at a screen's width would otherwise fill the memory."""
@@ -52,7 +52,7 @@ def drawn(data: bytes, page: int, *, width: int = 0, longest: int = 0) -> Image.
         across, down = map(float, opened.info.get("dpi") or (1, 1))
         # A JPEG decodes far quicker at a fraction of its size.
         opened.draft("RGB", (max(width, longest * 3 // 4),) * 2)
-        picture = _flat(ImageOps.exif_transpose(opened))
+        picture = _flat(ImageOps.exif_transpose(shrunk(opened, max(2 * width, 2 * longest, 1))))
     # A fax has half as many lines as columns to the inch.
     height = picture.height * (across / down if down and 1.5 < across / down < 2.5 else 1)
     scale = _scale(picture.width, height, width, longest)

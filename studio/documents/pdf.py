@@ -14,6 +14,7 @@ from pypdfium2 import raw
 
 from studio.documents.outline import Outline, some
 from studio.documents.pdf_lines import BROKEN_WORD, Line, lines_of, paragraphs_of
+from studio.documents.pdf_streams import check_streams
 from studio.documents.refusal import Refusal, check_length, damaged, locked, too_large
 from studio.documents.scanned import Recognised, Recogniser, Scanned
 
@@ -33,6 +34,7 @@ class _Page(NamedTuple):
 
 
 def read(data: bytes, recognise: Recogniser | None = None) -> Outline:
+    check_streams(data)
     outline = Outline()
     with opened(data) as file:
         pages = _pages(file, outline.warnings)

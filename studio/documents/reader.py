@@ -15,7 +15,7 @@ from studio.documents import formats, json_records, plain, separated, sheet
 from studio.documents.document import Document, Table
 from studio.documents.grid import grid_of
 from studio.documents.outline import Outline
-from studio.documents.refusal import Refusal, damaged, naming, too_large
+from studio.documents.refusal import Refusal, check_lines, damaged, naming, too_large
 from studio.documents.scanned import Recogniser, has_notice, read_picture
 from studio.documents.typed import table_of
 from studio.files import decoded, read_bytes
@@ -208,8 +208,7 @@ def _unpacked(data: bytes) -> Outline | list[sheet.Sheet]:
             case "xlsx":
                 return list(xlsx.sheets_in(package))
             case other:
-                package.check_all()
-                return other_workbooks.sheets_in(data, f".{other}")
+                return other_workbooks.packed_sheets_in(package, data, other)
     except (ValueError, IndexError, OverflowError):
         # The format has a number or a reference where the file has something else.
         raise damaged() from None
@@ -231,6 +230,8 @@ def _document(opened: _Opened, name: str) -> Document:
 def _text_document(written: formats.Written, text: str, warnings: tuple[str, ...]) -> Document:
     """A table or JSON that does not parse is still text, and nothing of it is lost."""
     blocks = []
+    if written != "json":
+        check_lines(text)
     try:
         match written if text.strip() else "text":
             case "markdown":
@@ -241,6 +242,8 @@ def _text_document(written: formats.Written, text: str, warnings: tuple[str, ...
                 blocks = list(json_records.blocks_in(json_records.parsed(text)))
     except Refusal as refusal:
         warnings += (f"It is read as plain text, because {refusal.why}. {refusal.remedy}",)
+    if not blocks:
+        check_lines(text)
     return Document(text, tuple(blocks or plain.paragraphs_in(text)), warnings)
 
 
@@ -257,6 +260,7 @@ def _tables(opened: _Opened, name: str) -> list[Table]:
                 with suppress(Refusal):
                     return list(json_records.tables_in(json_records.parsed(opened.text), name))
             return [table_of(name, separated.grid_in(opened.text), unit="line")]
+        check_lines(opened.text)
         opened = plain.markdown(opened.text)
     found = enumerate(opened.tables, 1)
     return [table_of(name + f" ({count})" * (count > 1), grid_of(rows)) for count, rows in found]

@@ -5,6 +5,10 @@ from contextlib import contextmanager
 
 from studio.errors import StudioError
 
+MAX_UNPACKED_MEGABYTES = 500
+MAX_ELEMENTS = 2_000_000
+"""Of XML or HTML that is held at once, with its attributes. Each takes up to 250 bytes."""
+MAX_LINES = 2_000_000
 MAX_COLUMNS = 2000
 MAX_CELLS = 10_000_000
 MAX_CHARACTERS = 200_000_000
@@ -34,6 +38,8 @@ def naming(name: str) -> Iterator[None]:
     except RecursionError:
         message = f"{name} cannot be read, because its parts are nested too deeply. Simplify it."
         raise StudioError("file_unreadable", message) from None
+    except MemoryError:
+        raise too_large("it needs more memory than is free").about(name, "read") from None
 
 
 def damaged() -> Refusal:
@@ -55,6 +61,16 @@ def check_size(rows: int, columns: int) -> None:
         raise Refusal(why, "Remove those that are not needed.", "file_too_large")
     if rows * columns > MAX_CELLS:
         raise too_large(f"it has more than {MAX_CELLS:,} cells")
+
+
+def check_elements(count: int) -> None:
+    if count > MAX_ELEMENTS:
+        raise too_large(f"it has more than {MAX_ELEMENTS:,} elements")
+
+
+def check_lines(text: str) -> None:
+    if text.count("\n") > MAX_LINES:
+        raise too_large(f"it has more than {MAX_LINES:,} lines")
 
 
 def check_length(characters: int) -> None:

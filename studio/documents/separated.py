@@ -1,19 +1,24 @@
 """Reads CSV text as spreadsheets and people save it, and refuses what could be read in two ways."""
 
+import contextlib
 import csv
 import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from studio.documents.fences import unfenced
 from studio.documents.grid import Grid, Row, grid_of, header_among, is_number, used_in
-from studio.documents.refusal import Refusal, check_size
+from studio.documents.refusal import MAX_CELLS, MAX_LINES, Refusal, check_lines, check_size, too_large
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 2000
 """How many rows decide on the separator."""
+_AROUND = 100
+"""More rows than titles, headers and notes take."""
 
 
 @dataclass
@@ -57,7 +62,9 @@ def records_in(text: str) -> list[dict[str, str]]:
     return [{name: row.cell(at) for name, at in grid.columns} for row in grid.body]
 
 
-def grid_in(text: str, *, short_rows: bool = True) -> Grid:
+def grid_in(text: str, *, short_rows: bool = True, most_rows: int = MAX_LINES) -> Grid:
+    """`most_rows` refuses early what is clearly longer. Titles and notes may come on top of it."""
+    check_lines(text)
     if "\0" in text:
         raise Refusal("it is not plain text", "Save it as CSV in UTF-8.")
     # The module's own limit is for the whole process, and smaller than a long cell.
@@ -65,9 +72,10 @@ def grid_in(text: str, *, short_rows: bool = True) -> Grid:
     # Programs from the days of DOS mark the end of a file.
     text = unfenced(text.removesuffix("\x1a"))
     if declared := re.match(r'(?i)"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n]|$)', text):
-        reading = _read(text[declared.end() :], declared[1])
-    else:
-        reading = _read(text, _likeliest(text))
+        text = text[declared.end() :]
+    separator = declared[1] if declared else _likeliest(text)
+    _check_count(text, separator, most_rows)
+    reading = _read(text, separator)
     if reading.broken_at:
         raise Refusal(
             f"a quotation mark in the row at line {reading.broken_at} is not closed at the end of its cell",
@@ -119,9 +127,34 @@ def _may_be_one_cell(reading: _Reading, text: str) -> bool:
     return reading.separator != "\t" and (as_prose or all(map(is_number, cells)))
 
 
+def _check_count(text: str, separator: str, most_rows: int) -> None:
+    """Counting takes a tenth of the time of reading, and no memory."""
+    lines = text.count("\n") + 1
+    if lines <= most_rows and lines + text.count(separator) <= MAX_CELLS:
+        return
+    cells = 0
+    with contextlib.suppress(csv.Error):
+        for count, row in enumerate(filter(any, _reader(text, separator)), 1):
+            if count > most_rows + _AROUND:
+                raise too_large(f"it has more than {most_rows:,} rows")
+            if (cells := cells + len(row) - row.count("")) > MAX_CELLS:
+                check_size(cells, 1)
+
+
+def _reader(text: str, separator: str) -> Any:
+    lines = chain.from_iterable(io.StringIO(piece, newline=None) for piece in _pieces(text))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Whole lines. A `StringIO` of all of it would take four bytes for each letter."""
+    start = 0
+    while start < len(text):
+        yield text[start : (start := text.find("\n", start + (1 << 20)) + 1 or len(text))]
+
+
 def _read(text: str, separator: str, most: int | None = None) -> _Reading:
-    source = io.StringIO(text, newline=None)
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+    reader = _reader(text, separator)
     rows: list[Row] = []
     line, after_gap, broken_at, widest = 1, False, None, 0
     try:

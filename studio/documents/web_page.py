@@ -8,7 +8,7 @@ from lxml import etree
 
 from studio.documents.outline import Outline, in_one_cell, linked
 from studio.documents.package import Element
-from studio.documents.refusal import MAX_COLUMNS, Refusal, check_size
+from studio.documents.refusal import MAX_COLUMNS, Refusal, check_elements, check_size
 
 _UNSEEN = re.compile("head|title|script|style|template|svg|canvas|iframe|object|datalist|rt|rp")
 _BLOCK = re.compile(
@@ -26,6 +26,7 @@ _MAX_DEPTH = 200
 
 def read(text: str, address: str = "") -> Outline:
     """With the address that it came from, only the page's main content is read."""
+    check_elements(text.count("<") - text.count("</") + text.count('="'))
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # A browser shows what follows these, but the parser would drop it.
     root = etree.fromstring(

@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from functools import cache, lru_cache
 
 from studio.documents.document import Cell
-from studio.documents.package import Element, Package, attribute, tag_of
-from studio.documents.refusal import check_size, damaged
+from studio.documents.package import Element, Link, Package, attribute, tag_of
+from studio.documents.refusal import MAX_CELLS, check_size, damaged
 from studio.documents.sheet import Content, Sheet, content_of
 
 _BUILT_IN = {
@@ -28,6 +28,7 @@ _Format = Callable[[str], Content]
 
 def sheets_in(package: Package) -> Iterator[Sheet]:
     book, links = package.tree(package.main), package.links(package.main)
+    _check_cells(package, links)
     from_1904 = any(each.get("date1904") in ("1", "true") for each in book.iterfind("{*}workbookPr"))
     strings = [
         content_of(_text(each))
@@ -43,6 +44,13 @@ def sheets_in(package: Package) -> Iterator[Sheet]:
             sheet = Sheet(entry.get("name", ""), hidden=entry.get("state", "visible") != "visible")
             _fill(sheet, package.each(link.target, "row", "mergeCell"), strings, formats)
             yield sheet
+
+
+def _check_cells(package: Package, links: dict[str, Link]) -> None:
+    """Reading as far as the limit would take a minute and gigabytes."""
+    for kind, marks in (("sharedStrings", [b"</si>"]), ("worksheet", [b"</v></c>", b"</is></c>"])):
+        for part in package.linked(links, kind):
+            check_size(package.count(part, marks, MAX_CELLS), 1)
 
 
 def _fill(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -97,8 +98,7 @@ def sheets_in(data: bytes, suffix: str) -> list[Sheet] | None:
             case "xlsx":
                 return list(xlsx.sheets_in(package))
             case "xlsb" | "ods" as other:
-                package.check_all()
-                return other_workbooks.sheets_in(data, f".{other}")
+                return other_workbooks.packed_sheets_in(package, data, other)
     except (ValueError, IndexError, OverflowError):
         raise damaged() from None
     raise _no_table()
@@ -165,16 +165,22 @@ def _text(path: Path, data: bytes, wanted: set[str]) -> Source:
     if first and len(wanted) == 1 and {alike(first.cells[0])} == wanted and not exact.declaration:
         # The one name is all of the first line, so whatever commas follow belong to the cells.
         with contextlib.suppress(Refusal):
-            if len((grid := separated.grid_in(text)).columns) > 1 and grid.header and _has(grid, wanted):
+            if (
+                len((grid := separated.grid_in(text, most_rows=MAX_ROWS)).columns) > 1
+                and grid.header
+                and _has(grid, wanted)
+            ):
                 return _table(path, data, grid, "text", separator=exact.separator_of(grid.header[-1]))
-        rows = [
+        filled = (
             Row(one.line, cells, 1, False)
             for one in exact.records(ONE_COLUMN)
             if used_in(cells := [_one_cell(one.cells, one.text)])
-        ]
+        )
+        # Enough to be refused.
+        rows = list(islice(filled, MAX_ROWS + 2))
         grid = Grid([], rows[:1], rows[1:], [], [], columns_of(rows[:1], []))
         return _table(path, data, grid, "text", separator=ONE_COLUMN)
-    grid = _with_header(separated.grid_in(text), wanted)
+    grid = _with_header(separated.grid_in(text, most_rows=MAX_ROWS), wanted)
     return _table(path, data, grid, "text", separator=exact.separator_of([*grid.header, *grid.body][0]))
 
 
