@@ -17,6 +17,7 @@ from studio.project.file import load
 from studio.project.format import Project, Team
 from studio.project.plan import settings_of
 from studio.project.wants import Want
+from studio.runtime.first_record import on_disk
 from studio.runtime.job import Job, snapshot_of
 from studio.runtime.kinds import CATALOGUE, NODES
 from studio.runtime.run import Run
@@ -69,7 +70,7 @@ def fork(runtime: Runtime, options: Options) -> Run:
         grants=grants,
         breakpoints=breakpoints,
     )
-    say(f"Run {run.id}, forked from {parent.id}")
+    say(f"Run {on_disk(run).id}, forked from {parent.id}")
     return run
 
 

@@ -13,6 +13,7 @@ from studio.project.edits import rehearsed
 from studio.project.file import load
 from studio.project.format import Project
 from studio.project.problem import suggest
+from studio.runtime.first_record import on_disk
 from studio.runtime.history import list_runs
 from studio.runtime.home import Home
 from studio.runtime.job import InvalidProjectError, Job
@@ -47,7 +48,7 @@ def start(runtime: Runtime, options: Options) -> Run:
         breakpoints=breakpoints,
         after=after,
     )
-    say(f"Run {run.id}")
+    say(f"Run {on_disk(run).id}")
     return run
 
 
@@ -78,7 +79,7 @@ def _start_drill(runtime: Runtime, job: Job, options: Options) -> Run:
         allow_changes=options.allow_changes,
         breakpoints=breakpoints,
     )
-    say(f"Run {run.id}")
+    say(f"Run {on_disk(run).id}")
     return run
 
 

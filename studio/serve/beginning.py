@@ -1,24 +1,21 @@
 """Begins a run so that it is on disk before anybody hears of it, and only once for each key. It blocks."""
 
 import contextlib
-import time
 from collections.abc import Callable
 
-from studio.errors import StudioError
 from studio.files import remove_folder
 from studio.runtime.digest import skimmed
+from studio.runtime.first_record import on_disk
 from studio.runtime.history import is_stored, new_run_id
 from studio.runtime.run import Run
 from studio.runtime.runs import Runtime
 from studio.serve.ledger import Key, Ledger
 
-_SECONDS_BETWEEN_LOOKS = 0.001
-
 
 def begin(runtime: Runtime, ledger: Ledger, key: Key | None, start: Callable[[str], Run]) -> Run | str:
     """The new run, or the id of the one that the key had started. `start` is given the id to use."""
     if key is None:
-        return _on_disk(start(new_run_id()))
+        return on_disk(start(new_run_id()))
     with ledger.turn_for(key):
         claim = ledger.claim_of(key)
         if claim and (claim.has_begun or _has_begun(runtime, claim.run_id)):
@@ -27,18 +24,9 @@ def begin(runtime: Runtime, ledger: Ledger, key: Key | None, start: Callable[[st
         # The same id again, so that not even a Temporal server that did get the first attempt runs it twice.
         run_id = claim.run_id if claim else new_run_id()
         ledger.claim(key, run_id)
-        run = _on_disk(start(run_id))
+        run = on_disk(start(run_id))
         ledger.confirm(key)
         return run
-
-
-def _on_disk(run: Run) -> Run:
-    """The dispatcher writes the first record a moment after it has taken the run."""
-    while run.is_owned and not run.trace.version():
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
-    if not run.trace.version() and not (summary := run.poll())["about"] and summary["error"]:
-        raise StudioError("journal", summary["error"]["message"])
-    return run
 
 
 def _has_begun(runtime: Runtime, run_id: str) -> bool:
