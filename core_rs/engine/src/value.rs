@@ -25,6 +25,12 @@ pub fn past_limit<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<&'s
     values.into_iter().try_for_each(|value| spend(value, MAX_DEPTH, &mut bytes_left)).err()
 }
 
+/// What a value counts for against the limit, or more than that if it is past it.
+pub fn size_of(value: &Value) -> usize {
+    let mut bytes_left = MAX_BYTES;
+    spend(value, MAX_DEPTH, &mut bytes_left).map_or(MAX_BYTES + 1, |()| MAX_BYTES - bytes_left)
+}
+
 fn spend(value: &Value, levels_left: usize, bytes_left: &mut usize) -> Result<(), &'static str> {
     let text = match value {
         Value::String(text) => text.len(),

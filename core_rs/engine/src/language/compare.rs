@@ -12,12 +12,17 @@ pub const FUNCTION: &str = "_compare";
 pub fn chain(state: &mut State, terms: Rest<Value>) -> Result<bool, Error> {
     for link in terms.windows(3).step_by(2) {
         let (left, right) = (&link[0], &link[2]);
-        state.consume_fuel((left.len().unwrap_or(0) + right.len().unwrap_or(0)) as u64 / 64)?;
+        state.consume_fuel(cost_of(left) + cost_of(right))?;
         if !compare(left, link[1].as_str().unwrap_or_default(), right)? {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+/// An item takes far longer to compare than a letter.
+fn cost_of(value: &Value) -> u64 {
+    value.len().unwrap_or(0) as u64 / if value.kind() == ValueKind::String { 64 } else { 8 }
 }
 
 fn compare(left: &Value, operator: &str, right: &Value) -> Result<bool, Error> {
@@ -56,11 +61,12 @@ fn as_number_beside(value: &Value, other: &Value) -> Value {
 fn contains(container: &Value, item: &Value) -> Result<Option<bool>, Error> {
     Ok(match container.kind() {
         ValueKind::String => container.as_str().map(|text| text.contains(&item.to_string())),
-        ValueKind::Map | ValueKind::Seq | ValueKind::Iterable => Some(
-            container
-                .try_iter()?
-                .any(|member| as_number_beside(item, &member) == as_number_beside(&member, item)),
-        ),
+        ValueKind::Map | ValueKind::Seq | ValueKind::Iterable => {
+            Some(container.try_iter()?.any(|member| match member.kind() == item.kind() {
+                true => member == *item,
+                false => as_number_beside(item, &member) == as_number_beside(&member, item),
+            }))
+        }
         _ => None,
     })
 }

@@ -28,6 +28,17 @@ pub fn from_jinja(value: &Jinja) -> Result<Value, Error> {
     convert(value, MAX_DEPTH, &mut { MAX_BYTES })
 }
 
+/// What it counts for against the limit of a value.
+pub fn size_of(value: &Jinja) -> Result<usize, Error> {
+    let mut bytes_left = MAX_BYTES;
+    convert(value, MAX_DEPTH, &mut bytes_left)?;
+    Ok(MAX_BYTES - bytes_left)
+}
+
+pub fn refuse(limit: &str) -> Error {
+    Error::new(ErrorKind::InvalidOperation, format!("its result is {limit}"))
+}
+
 /// Text as it is; anything else as JSON.
 pub fn text_of(value: Value) -> String {
     match value {
@@ -51,7 +62,6 @@ fn spaced(value: &Value) -> String {
 
 /// Jinja's lists can share parts or be lazy, so a cheap one may expand without bound: hence the budget.
 fn convert(value: &Jinja, levels_left: usize, bytes_left: &mut usize) -> Result<Value, Error> {
-    let refuse = |limit| Error::new(ErrorKind::InvalidOperation, format!("its result is {limit}"));
     *bytes_left = bytes_left
         .checked_sub(ITEM_BYTES + value.as_str().map_or(0, str::len))
         .ok_or_else(|| refuse(TOO_LARGE))?;

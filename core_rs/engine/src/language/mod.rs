@@ -1,5 +1,6 @@
 //! The one language of conditions and templates: Jinja, made safe for missing results.
 
+mod bounded;
 mod compare;
 mod json;
 mod scan;
@@ -11,6 +12,8 @@ use minijinja::machinery::{Instruction, get_compiled_template};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, Template, UndefinedBehavior, Value as Jinja};
 use serde_json::Value;
+
+use crate::value::TOO_LARGE;
 
 /// MiniJinja charges one unit per instruction and per 64 bytes, so this bounds time and memory alike.
 const FUEL: u64 = 4_000_000;
@@ -27,6 +30,7 @@ static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     env.set_auto_escape_callback(|_| AutoEscape::None);
     env.set_formatter(|out, _, value| Ok(out.write_str(&json::text_of(json::from_jinja(value)?))?));
     env.add_function(compare::FUNCTION, compare::chain);
+    bounded::install(&mut env);
     env
 });
 
@@ -199,7 +203,15 @@ fn refuse_unknown_filters(template: &Template) -> Result<(), String> {
 
 fn describe(error: Error) -> String {
     if error.kind() == ErrorKind::OutOfFuel {
-        return "it does too much work or makes too much text".into();
+        let millions = FUEL / 1_000_000;
+        return format!("it does too much work or makes too much text (over {millions} million operations)");
+    }
+    match error.detail() {
+        Some("template exceeds maximum recursion limits" | "recursion limit exceeded") => {
+            return "its blocks, brackets or macro calls are nested too deeply".into();
+        }
+        Some("repeated sequence is too large") => return describe(json::refuse(TOO_LARGE)),
+        _ => {}
     }
     let what = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
     match error.line() {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use minijinja::Error;
 use minijinja::machinery::{Token, tokenize};
 
-use super::{FieldUse, Holder, Mentions, compare, syntax};
+use super::{FieldUse, Holder, Mentions, bounded, compare, syntax};
 
 pub struct Scanned {
     pub rewritten: String,
@@ -17,6 +17,7 @@ pub struct Scanned {
     pub fields: Vec<FieldUse>,
 }
 
+const MAX_TOKENS: usize = 200_000;
 const MAX_TOKENS_IN_A_TAG: usize = 2000;
 const MAX_BRANCHES: usize = 500;
 
@@ -54,7 +55,10 @@ fn ends_raw_block(after: &str, text: &str) -> bool {
 /// MiniJinja bounds brackets but recurses along `a + b + …` and `elif`, which would overflow the stack.
 pub fn refuse_long_chains(source: &str) -> Result<(), String> {
     let (mut in_tag, mut branches) = (0, 0);
-    for (token, _) in tokenize(source, false, syntax()).map_while(Result::ok) {
+    for (count, (token, _)) in tokenize(source, false, syntax()).map_while(Result::ok).enumerate() {
+        if count == MAX_TOKENS {
+            return Err(format!("it has more than {MAX_TOKENS} parts"));
+        }
         match token {
             Token::VariableEnd | Token::BlockEnd => in_tag = 0,
             Token::Ident("elif") => branches += 1,
@@ -74,7 +78,9 @@ pub fn scan(source: &str) -> Result<Scanned, Error> {
     let tokens = tokenize(source, false, syntax())
         .map(|item| item.map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize)))
         .collect::<Result<Vec<_>, _>>()?;
-    let edits = reroute_comparisons(&tokens);
+    let mut edits = reroute_comparisons(&tokens);
+    edits.extend(bound_sums(&tokens));
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
     let sole_expression = match &tokens[..] {
         [(Token::VariableStart, open), inner @ .., (Token::VariableEnd, close)]
             if !inner.iter().any(|(token, _)| matches!(token, Token::VariableEnd)) =>
@@ -169,7 +175,7 @@ impl Run {
     }
 }
 
-/// The edits, in order, that turn `a < b` into `_compare(a, '<', b)`. The template is known to parse.
+/// The edits that turn `a < b` into `_compare(a, '<', b)`. The template is known to parse.
 fn reroute_comparisons(tokens: &Tokens) -> Vec<Edit> {
     let mut edits = Vec::new();
     let mut outer: Vec<Run> = Vec::new();
@@ -214,6 +220,25 @@ fn reroute_comparisons(tokens: &Tokens) -> Vec<Edit> {
         }
         at += 1;
     }
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    edits
+}
+
+/// The edits that turn `{% set a = b + c %}` into `{% set a = _bounded((b + c)) %}`.
+fn bound_sums(tokens: &Tokens) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for tag in tokens.split_inclusive(|(token, _)| matches!(token, Token::BlockEnd)) {
+        let start = tag.iter().rposition(|(token, _)| matches!(token, Token::BlockStart)).unwrap_or(0);
+        let [(Token::BlockStart, _), (Token::Ident("set"), _), inner @ .., (_, end)] = &tag[start..] else {
+            continue;
+        };
+        // After a pipe, this is the form that captures a block.
+        let first = inner.iter().find(|(token, _)| matches!(token, Token::Assign | Token::Pipe));
+        if let Some((Token::Assign, sign)) = first
+            && inner.iter().any(|(token, _)| matches!(token, Token::Plus))
+        {
+            edits.push((sign.clone(), format!("= {}((", bounded::FUNCTION)));
+            edits.push((end.start..end.start, ")) ".into()));
+        }
+    }
     edits
 }

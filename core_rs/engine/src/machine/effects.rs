@@ -3,7 +3,7 @@
 use super::state::{Awaiting, EffectId, EffectRun, Progress};
 use super::{Chore, Command, Manner, StepId, Turn, Wanted};
 use crate::journal::{Effect, Ending, Outcome, REUSED, Receipt, Record, StepKey, WHY_NOTHING};
-use crate::value::{Shared, digest};
+use crate::value::{MAX_BYTES, Shared, TOO_LARGE, digest, size_of};
 
 impl Turn<'_> {
     pub(super) fn effect(&mut self, (step, position): EffectId) -> Option<(StepKey, &mut EffectRun)> {
@@ -33,14 +33,17 @@ impl Turn<'_> {
         }
 
         let Some(step) = self.state.steps.get_mut(&id) else { return };
-        let (mut unfinished, mut calling) = (0, 0);
+        let (mut unfinished, mut calling, mut gathered) = (0, 0, 0);
         for run in &step.effects[positions.clone()] {
             match &run.progress {
                 Progress::Done(Outcome::Failed { error }) if manner.all_or_nothing => {
                     let error = error.clone();
                     return self.abort_step(id, error);
                 }
-                Progress::Done(_) => continue,
+                Progress::Done(outcome) => {
+                    gathered += weight_of(outcome, manner);
+                    continue;
+                }
                 Progress::Calling(_) => calling += 1,
                 _ => {}
             }
@@ -48,7 +51,8 @@ impl Turn<'_> {
         }
         step.requested = positions.end;
         let next = positions.start;
-        step.awaiting = Some(Awaiting { positions: positions.clone(), unfinished, manner, calling, next });
+        step.awaiting =
+            Some(Awaiting { positions: positions.clone(), unfinished, manner, calling, next, gathered });
         self.reckon(id);
         positions.for_each(|position| self.pursue((id, position)));
         self.next_calls(id);
@@ -192,6 +196,12 @@ impl Turn<'_> {
         };
         awaiting.unfinished -= 1;
         awaiting.calling -= usize::from(was_calling);
+        awaiting.gathered += weight_of(&outcome, awaiting.manner);
+        // Its result would be refused too, but only after every item had been paid for and held in memory.
+        if awaiting.gathered > MAX_BYTES {
+            let message = format!("has gathered results {TOO_LARGE}. Split the work into smaller parts.");
+            return self.abort_step(at.0, self.blame(at.0, "value_too_large", &message));
+        }
         if let (Outcome::Failed { error }, true) = (outcome, awaiting.manner.all_or_nothing) {
             return self.abort_step(at.0, error);
         }
@@ -210,6 +220,13 @@ impl Turn<'_> {
         });
         self.out.commands.push(Command::Deliver { step: id, outcomes: outcomes.collect() });
         self.reckon(id);
+    }
+}
+
+fn weight_of(outcome: &Outcome, manner: Manner) -> usize {
+    match outcome {
+        Outcome::Value { value } if manner.at_once.is_some() => size_of(value),
+        _ => 0,
     }
 }
 

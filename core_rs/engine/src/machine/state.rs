@@ -254,6 +254,9 @@ pub struct Awaiting {
     /// How many of its calls are running, and from which position more may be queued.
     pub calling: usize,
     pub next: usize,
+    /// The size of the answers so far, if its calls are queued.
+    #[serde(default)]
+    pub gathered: usize,
 }
 
 #[derive(Serialize, Deserialize)]

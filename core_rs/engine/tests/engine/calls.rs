@@ -62,6 +62,20 @@ fn all_or_nothing_fails_at_the_first_failure_and_starts_no_more() {
 }
 
 #[test]
+fn a_map_stops_as_soon_as_its_answers_are_too_large_together() {
+    let (mut run, calls) = mapping();
+    run.request_in("map", &calls, window(1));
+    run.finish("map#0/a", json!("x".repeat(17 << 20)));
+    let mut resumed = run.resumed();
+    resumed.request_in("map", &calls, window(1));
+    for mut run in [run, resumed] {
+        run.finish("map#1/a", json!("y".repeat(17 << 20)));
+        assert_eq!((&*run.error().code, run.running()), ("value_too_large", vec![]));
+        assert_eq!(run.resumed().error(), run.error());
+    }
+}
+
+#[test]
 fn a_map_of_nothing_is_answered_at_once() {
     assert_eq!(delivered(mapping().0.request_in("map", &[], window(2))), []);
 }

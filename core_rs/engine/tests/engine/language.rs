@@ -116,11 +116,44 @@ fn mistakes_and_runaways_are_refused() {
         "{% set s = namespace(t='x') %}{% for a in range(99) %}{% set s.t = s.t ~ s.t %}{% endfor %}",
     ];
     for source in runaways {
-        assert_eq!(render(source).unwrap_err(), "it does too much work or makes too much text");
+        let why = "it does too much work or makes too much text (over 4 million operations)";
+        assert_eq!(render(source).unwrap_err(), why);
     }
     let shared =
         "{% set s = namespace(t=1) %}{% for a in range(50) %}{% set s.t = [s.t, s.t] %}{% endfor %}{{ s.t }}";
     assert_eq!(render(shared).unwrap_err(), "its result is larger than 32 MB or half a million items");
+}
+
+#[test]
+fn what_would_expand_without_bound_is_refused_first() {
+    for source in [
+        "{% set s = namespace(t=[1]) %}{% for a in range(60) %}{% set s.t=s.t+s.t-%}{% endfor %}",
+        "{{ ('x ' * 600000) | split | length }}",
+        "{{ ('x,' * 600000) | split(',') | length }}",
+        "{{ ('\\n' * 600000) | lines | length }}",
+        "{{ ([[0] * 1000] * 100000) | tojson }}",
+        "{{ ([[0] * 1000] * 100000) | string }}",
+        "{{ ([[0] * 1000] * 100000) | pprint }}",
+        "{{ [0] * 10 ** 12 }}",
+    ] {
+        assert_eq!(render(source).unwrap_err(), "its result is larger than 32 MB or half a million items");
+    }
+    assert_eq!(render(&"{{1}}".repeat(66_667)).unwrap_err(), "it has more than 200000 parts");
+    let deep = format!("{{{{ {}1{} }}}}", "(".repeat(900), ")".repeat(900));
+    assert_eq!(render(&deep).unwrap_err(), "its blocks, brackets or macro calls are nested too deeply");
+}
+
+#[test]
+fn the_bounds_change_no_usual_result() {
+    for (source, result) in [
+        ("{% set a=1<1+1%}{% set b, c = 1 + 1, [2] + [3] %}{{ a }} {{ b }} {{ c }}", "true 2 [2, 3]"),
+        ("{% set a | indent(width=1 + 1, first=true) %}x{% endset %}{{ a }}", "  x"),
+        ("{{ ('x,' * 600000) | split(',', 1) | length }} {{ 'a b' | split }}", "2 [\"a\", \"b\"]"),
+        ("{{ [1] | tojson(indent=1) }}{{ [1] | tojson(true) }}{{ [1] | tojson }}", "[\n 1\n][\n  1\n][1]"),
+        ("{{ [1] | tojson(indent=10 ** 10) | length }} {{ 1 | string }}", "21 1"),
+    ] {
+        assert_eq!(render(source), Ok(json!(result)));
+    }
 }
 
 #[test]
