@@ -55,5 +55,11 @@ pub fn digest(value: &impl Serialize) -> blake3::Hash {
 
 /// The JSON text of one of this crate's own types.
 pub fn to_json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("every map in these types has text or number keys")
+    let mut json = Vec::with_capacity(256);
+    write_json(value, &mut json);
+    json
+}
+
+pub fn write_json(value: &impl Serialize, out: &mut Vec<u8>) {
+    serde_json::to_writer(out, value).expect("every map in these types has text or number keys");
 }

@@ -14,7 +14,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::value::to_json;
+use crate::value::{to_json, write_json};
 pub use effect::*;
 pub use fork::{Fork, Pin};
 pub use inheritance::{Inheritance, Kept, Pinned};
@@ -22,6 +22,8 @@ pub use record::*;
 
 /// A shorter entry is written as it is, which spares most steps the cost of packing.
 const PACK_FROM: usize = 1024;
+/// The checksum and its space.
+const HEAD: usize = 9;
 const VALUE_LINE: &[u8] = b"{\"value\":";
 
 #[derive(Default)]
@@ -31,10 +33,15 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn encode(&mut self, entry: &Entry, out: &mut Vec<u8>) {
-        let plain = to_json(entry);
-        if plain.len() < PACK_FROM && !mentions_marker(&plain) {
-            return write_line(&plain, out);
+        let start = out.len();
+        out.extend([b' '; HEAD]);
+        write_json(entry, out);
+        let (head, plain) = out[start..].split_at_mut(HEAD);
+        if plain.len() < PACK_FROM && !mentions_marker(plain) {
+            head.copy_from_slice(&head_of(plain));
+            return out.push(b'\n');
         }
+        out.truncate(start);
         let mut define = |text: &[u8]| write_line(&[VALUE_LINE, text, b"}"].concat(), out);
         let records = entry.records.iter().map(|record| self.packer.pack_fields(json!(record), &mut define));
         let line = to_json(&json!({"at": entry.at, "records": records.collect::<Vec<_>>()}));
@@ -47,9 +54,17 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 fn write_line(json: &[u8], out: &mut Vec<u8>) {
-    out.extend(format!("{:08x} ", crc32fast::hash(json)).bytes());
+    out.extend(head_of(json));
     out.extend(json);
     out.push(b'\n');
+}
+
+fn head_of(json: &[u8]) -> [u8; HEAD] {
+    let (sum, mut head) = (crc32fast::hash(json), [b' '; HEAD]);
+    for (at, digit) in head[..HEAD - 1].iter_mut().rev().enumerate() {
+        *digit = b"0123456789abcdef"[(sum >> (4 * at)) as usize & 15];
+    }
+    head
 }
 
 fn mentions_marker(json: &[u8]) -> bool {
@@ -137,6 +152,6 @@ impl Decoder {
 }
 
 fn checked(line: &[u8]) -> Option<&[u8]> {
-    let (head, json) = line.strip_suffix(b"\n")?.split_at_checked(9)?;
-    (head == format!("{:08x} ", crc32fast::hash(json)).as_bytes()).then_some(json)
+    let (head, json) = line.strip_suffix(b"\n")?.split_at_checked(HEAD)?;
+    (head == head_of(json)).then_some(json)
 }

@@ -1,5 +1,6 @@
 //! Puts records into words.
 
+use std::io;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -192,11 +193,28 @@ pub fn excerpt(value: &Value, chars: usize) -> String {
     match value {
         Value::String(text) => cut(text, chars),
         other => {
-            // The writer gives up when it is full, so a huge value costs no more than a small one.
-            let mut start = std::io::Cursor::new(vec![0; 4 * (chars + 1)].into_boxed_slice());
+            let mut start = Start { bytes: Vec::new(), most: 4 * (chars + 1) };
             let _ = serde_json::to_writer(&mut start, other);
-            cut(&String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]), chars)
+            cut(&String::from_utf8_lossy(&start.bytes), chars)
         }
+    }
+}
+
+/// A writer that gives up when it is full, so a huge value costs no more than a small one.
+struct Start {
+    bytes: Vec<u8>,
+    most: usize,
+}
+
+impl io::Write for Start {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        let count = more.len().min(self.most - self.bytes.len());
+        self.bytes.extend(&more[..count]);
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -207,5 +225,10 @@ fn cut(text: &str, chars: usize) -> String {
 /// Control characters go too, so that a model's text cannot drive the terminal that shows the log.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in words.filter(|word| !word.is_empty()) {
+        line.extend((!line.is_empty()).then_some(' '));
+        line.push_str(word);
+    }
+    line
 }

@@ -258,9 +258,11 @@ impl Trace {
     fn step(&mut self, key: &str) -> Option<&mut StepView> {
         let at = *self.by_key.get(key)?;
         let step = &mut self.steps[at];
-        self.by_version.remove(&(step.version, at));
-        step.version = self.summary.version;
-        self.by_version.insert((step.version, at));
+        if step.version != self.summary.version {
+            self.by_version.remove(&(step.version, at));
+            step.version = self.summary.version;
+            self.by_version.insert((step.version, at));
+        }
         Some(step)
     }
 }
