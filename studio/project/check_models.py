@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from studio.project.catalogue import Settings, hints_of
@@ -79,6 +80,7 @@ def sample_address(provider: str) -> str:
     return PRESETS[provider].address or PRESETS["ollama"].address
 
 
+@lru_cache(64)
 def origin_of(address: str) -> str | None:
     """The scheme, host and port of a web address."""
     try:

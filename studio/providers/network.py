@@ -13,6 +13,8 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
+from studio.providers.plain_http import PlainTransport
+
 
 def trust() -> ssl.SSLContext:
     """Trusts the system's certificates, or those in SSL_CERT_FILE or SSL_CERT_DIR instead.
@@ -90,12 +92,13 @@ class _Routes(httpx.AsyncBaseTransport):
     """Opens each route on first use, so that an unusable proxy setting cannot break a local model."""
 
     def __init__(self) -> None:
-        self._routes: dict[tuple[str, bytes], httpx.AsyncHTTPTransport] = {}
+        self._routes: dict[tuple[str, bytes], httpx.AsyncBaseTransport] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         origin = (request.url.scheme, request.url.netloc)
         if origin not in self._routes:
-            self._routes[origin] = open_route(request.url, proxy_for)
+            is_plain = request.url.scheme == "http" and not proxy_for(request.url)
+            self._routes[origin] = PlainTransport() if is_plain else open_route(request.url, proxy_for)
         return await self._routes[origin].handle_async_request(request)
 
     async def aclose(self) -> None:
@@ -103,8 +106,16 @@ class _Routes(httpx.AsyncBaseTransport):
             await route.aclose()
 
 
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """One client serves all projects, and must carry nothing from one to the next."""
+
+
 def new_client() -> httpx.AsyncClient:
     """A client for any number of calls at once. It follows no redirect, so a key stays with its host."""
     # llama.cpp's server breaks about one stream in ten on a reused connection, and a new one costs
     # little beside a model call.
-    return httpx.AsyncClient(transport=_Routes(), follow_redirects=False, headers={"Connection": "close"})
+    client = httpx.AsyncClient(transport=_Routes(), follow_redirects=False, headers={"Connection": "close"})
+    # The setter would copy it into an ordinary jar.
+    client._cookies = _NoCookies()
+    return client

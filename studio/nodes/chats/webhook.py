@@ -60,7 +60,6 @@ async def send(place: Workplace, request: Json) -> None:
     try:
         async with asyncio.timeout(_SECONDS):
             async with contextlib.aclosing(await client.send(outgoing, stream=True)) as response:
-                client.cookies.clear()
                 if response.is_success:
                     return
                 content = await read_at_most(response, _LONGEST_ANSWER) or b""

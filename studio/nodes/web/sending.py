@@ -61,10 +61,8 @@ async def _fetch(
     # Shorter than the whole wait, so that a connection that was never made is known as such.
     timeout = httpx.Timeout(None, connect=min(CONNECT_SECONDS, request["seconds"] * 0.9)).as_dict()
     for _ in range(MAX_REDIRECTS + 1):
-        # The client is shared by all projects, so its cookies are neither sent nor added to.
         outgoing = httpx.Request(method, url, headers=headers, content=body, extensions={"timeout": timeout})
         async with contextlib.aclosing(await client.send(outgoing, stream=True)) as response:
-            client.cookies.clear()
             if response.next_request is None:
                 return response, await read_body(response, failures)
         target = response.next_request.url

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import httpx
 
@@ -27,29 +28,7 @@ class Endpoint:
         return PRESETS[self.provider]
 
     def url(self, route: str = "") -> httpx.URL:
-        try:
-            base = httpx.URL(self.base_url.strip())
-            usable = (
-                base.scheme in ("http", "https")
-                and _HOST.fullmatch(base.raw_host) is not None
-                and 0 <= (base.port or 0) < 2**16
-            )
-        except (httpx.InvalidURL, UnicodeError):
-            usable = False
-        if not usable:
-            raise StepError(
-                "model_address_invalid",
-                "has a model whose address is not a web address. "
-                "Write it like http://localhost:11434/v1 in the model's settings.",
-            )
-        # People paste the whole address of a route, or the host alone, as often as the base.
-        path = _ROUTE.sub("", base.path, 1) or httpx.URL(self.preset.address).path.rstrip("/")
-        if self.provider == "azure" and re.match(r"/openai(/|$)|$", path):
-            # Its portal shows the older routes, which have a version in the query.
-            base, path = base.copy_with(query=None), "/openai/v1"
-        elif self.preset.api == "messages" and not path.endswith("/v1"):
-            path += "/v1"
-        return base.copy_with(path=path + route)
+        return _url(self.base_url, self.provider, route)
 
     @property
     def place(self) -> str:
@@ -68,3 +47,31 @@ class Endpoint:
             name = self.preset.key_header
             headers[name] = f"Bearer {key}" if name == "Authorization" else key
         return headers
+
+
+@lru_cache(64)
+def _url(base_url: str, provider: str, route: str) -> httpx.URL:
+    preset = PRESETS[provider]
+    try:
+        base = httpx.URL(base_url.strip())
+        usable = (
+            base.scheme in ("http", "https")
+            and _HOST.fullmatch(base.raw_host) is not None
+            and 0 <= (base.port or 0) < 2**16
+        )
+    except (httpx.InvalidURL, UnicodeError):
+        usable = False
+    if not usable:
+        raise StepError(
+            "model_address_invalid",
+            "has a model whose address is not a web address. "
+            "Write it like http://localhost:11434/v1 in the model's settings.",
+        )
+    # People paste the whole address of a route, or the host alone, as often as the base.
+    path = _ROUTE.sub("", base.path, 1) or httpx.URL(preset.address).path.rstrip("/")
+    if provider == "azure" and re.match(r"/openai(/|$)|$", path):
+        # Its portal shows the older routes, which have a version in the query.
+        base, path = base.copy_with(query=None), "/openai/v1"
+    elif preset.api == "messages" and not path.endswith("/v1"):
+        path += "/v1"
+    return base.copy_with(path=path + route)
