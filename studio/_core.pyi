@@ -5,6 +5,7 @@ from typing import Self, final
 
 __all__ = [
     "Details",
+    "DirectNodes",
     "Dispatcher",
     "JournalError",
     "Plan",
@@ -64,6 +65,11 @@ class Details:
     def decisions(self) -> bytes: ...
 
 @final
+class DirectNodes:
+    def __new__(cls, nodes: bytes) -> Self:
+        """Each has `team`, `node`, and the effect that is `wanted`, whose request is `given` the input."""
+
+@final
 class Dispatcher:
     def __new__(cls, inbox: PathLike[str]) -> Self: ...
     def socket(self) -> int:
@@ -76,13 +82,23 @@ class Dispatcher:
         plan: Plan,
         start: bytes,
         fork: tuple[PathLike[str], PathLike[str], bytes] | None = None,
+        direct: tuple[DirectNodes, int, bool] | None = None,
     ) -> Trace:
-        """`fork` holds the folders of the parent and of its family's newest run, and what to do anew."""
+        """`fork` holds the folders of the parent and of its family's newest run, and what to do anew.
+
+        The number in `direct` names a lane, which must then ask for its `calls`. With True after it, the
+        dispatcher's thread makes the run's folder, and releases the run with its trouble if it cannot.
+        """
 
     def resume(self, ticket: int, folder: PathLike[str], plan: Plan) -> Trace | None:
         """None if the run has another owner."""
 
-    def submit(self, ticket: int, input: bytes) -> None: ...
+    def submit(self, ticket: int, input: bytes) -> None:
+        """It may lie there until the next `take` or `calls`."""
+
+    def returned(self, ticket: int, step: int, value: bytes) -> None:
+        """Submits the result of a direct call."""
+
     def release(self, ticket: int) -> None:
         """Lets go of a run, but only if it is waiting for a person or paused."""
 
@@ -90,7 +106,10 @@ class Dispatcher:
         """Looks now, instead of within a tenth of a second."""
 
     def take(self) -> bytes:
-        """A list of `[ticket, command]`."""
+        """Takes a turn. Lists each `[ticket, command]`, and the calls that no lane has taken."""
+
+    def calls(self, lane: int) -> bytes:
+        """Takes a turn, and lists the `[ticket, step, node, input]` that it made due on this lane."""
 
     def close(self) -> None: ...
 

@@ -7,15 +7,21 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_decode = json.JSONDecoder().raw_decode
 
 
 def encode(value: Json) -> bytes:
     """Raises ValueError or TypeError for what JSON cannot hold."""
-    text = _encode(value)
+    text = str(value) if type(value) is int else _encode(value)
     try:
         return text.encode()
     except UnicodeEncodeError:
         return well_formed(text).encode()
+
+
+def from_core(data: bytes) -> Json:
+    """For what is read at every step. `json.loads` spends longer on guessing the encoding than on that."""
+    return _decode(data.decode())[0]
 
 
 def decode(text: str) -> Json:

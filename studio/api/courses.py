@@ -12,7 +12,7 @@ import queue
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from studio.errors import StudioError
 
@@ -42,16 +42,19 @@ class Bell:
         with contextlib.suppress(queue.Empty):
             self._rings.get(timeout=seconds)
 
-    async def heard(self, seconds: float) -> None:
+    async def heard(self, seconds: float | None) -> None:
         loop = asyncio.get_running_loop()
         self._sleeper = sleeper = loop.create_future()
-        timer = loop.call_later(seconds if self._rings.empty() else 0, _wake, sleeper)
+        seconds = seconds if self._rings.empty() else 0
+        timer = None if seconds is None else loop.call_later(seconds, _wake, sleeper)
         try:
             await sleeper
         finally:
-            timer.cancel()
+            if timer:
+                timer.cancel()
             self._sleeper = None
-        self.wait(0)
+        if not self._rings.empty():
+            self._rings.get_nowait()
 
 
 def _wake(sleeper: asyncio.Future[None]) -> None:
@@ -61,7 +64,8 @@ def _wake(sleeper: asyncio.Future[None]) -> None:
 
 class Sleep(NamedTuple):
     bell: Bell
-    seconds: float = LONGEST_SLEEP
+    seconds: float | None = None
+    """The most. Without it, a sleep may still end before the bell rings."""
 
 
 class Call(NamedTuple):
@@ -109,6 +113,8 @@ def aside(work: Callable[[], T]) -> Future[T]:
 
 
 def outcome(future: Future[T]) -> Course[T]:
+    if future.done():
+        return future.result()
     bell = Bell()
     future.add_done_callback(bell.ring)
     while not future.done():
@@ -162,7 +168,7 @@ def stream_of(course: Course[Any]) -> Generator[Any, None, None]:
                         if not _may_block():
                             # The garbage collector has closed a forgotten stream there.
                             return
-                        bell.wait(seconds)
+                        bell.wait(LONGEST_SLEEP if seconds is None else seconds)
                     case Call(function, argument):
                         driven.reply = _finished(function(argument))
                     case Emit(event):
@@ -182,25 +188,36 @@ def _finished(value: object) -> object:
 async def astream_of(course: Course[Any]) -> AsyncGenerator[Any, None]:
     driven = _Driven(course)
     with contextlib.closing(course):
-        while need := driven.next():
+        while emitted := await _until_it_emits(driven):
             try:
-                match need:
-                    case Sleep(bell, seconds):
-                        await bell.heard(seconds)
-                    case Call(function, argument):
-                        reply = function(argument)
-                        driven.reply = await reply if inspect.isawaitable(reply) else reply
-                    case WhichLoop():
-                        driven.reply = asyncio.get_running_loop()
-                    case Emit(event):
-                        yield event
-            except GeneratorExit as error:
-                if not _may_await():
-                    raise
-                driven.error = error
+                yield emitted.event
             except BaseException as error:
-                driven.error = error
+                _pass_on(error, driven)
     yield driven.reply
+
+
+async def _until_it_emits(driven: _Driven) -> Emit | None:
+    while need := driven.next():
+        try:
+            match need:
+                case Sleep():
+                    await need.bell.heard(need.seconds)
+                case Call(function, argument):
+                    reply = function(argument)
+                    driven.reply = await reply if inspect.isawaitable(reply) else reply
+                case WhichLoop():
+                    driven.reply = asyncio.get_running_loop()
+                case Emit():
+                    return need
+        except BaseException as error:
+            _pass_on(error, driven)
+    return None
+
+
+def _pass_on(error: BaseException, driven: _Driven) -> None:
+    if isinstance(error, GeneratorExit) and not _may_await():
+        raise error
+    driven.error = error
 
 
 def _may_await() -> bool:
@@ -217,5 +234,8 @@ def carry_out(course: Course[T]) -> T:
 
 
 async def acarry_out(course: Course[T]) -> T:
-    results: list[T] = [result async for result in astream_of(course)]
-    return results[0]
+    try:
+        await _until_it_emits(driven := _Driven(course))
+    finally:
+        course.close()
+    return cast(T, driven.reply)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from studio.api.courses import Course, WhichLoop, aside, outcome
@@ -14,7 +15,6 @@ from studio.api.requests import Decider, Decision, Request, answer_to
 from studio.api.result import Result
 from studio.api.runtimes import runtime_of
 from studio.errors import StudioError
-from studio.nodes.input import input_fields
 from studio.runtime.home import Home
 from studio.runtime.job import Job
 from studio.runtime.run import Run
@@ -53,26 +53,40 @@ class Escort:
     def start(
         self, value: object, attach: Paths = (), *, after: str | None = None, emits: bool = False
     ) -> Course[Result]:
+        follower, begin, given = yield from self._prepare(value, attach, after, emits)
+        return (yield from follower.follow(begin, partial(encode, given), is_local=not self.on))
+
+    def _prepare(
+        self, value: object, attach: Paths, after: str | None, emits: bool
+    ) -> Course[tuple[Follower, Callable[[], None], Json]]:
         assert self.team is not None
         assembled, compiler, attached = self.team._assembled(), self.team._compiler, paths_in(attach)
         runtime = runtime_of(self.home, self.on)
         job = compiler.known(assembled) or (yield from outcome(aside(partial(compiler.job, assembled))))
         require_ready(job, assembled, runtime, self.on)
         job = job.calling(assembled.objects, (yield WhichLoop()))
-        fields = input_fields(job.project.teams[job.team])
+        fields = job.input_fields
         read = partial(input_from, fields, value, attached, self.home, job.project.rehearsal)
         follower = Follower(self, runtime, emits=emits)
+        follower.is_on_a_loop = job.loop is not None
         given: Json
         given, follower.warnings = (
             (yield from outcome(aside(read))) if reads_files(fields, value, attached) else read()
         )
         before = (yield from outcome(aside(partial(_turn_before, runtime, after)))) if after else None
+        return follower, partial(self._begin, follower, runtime, job, given, assembled.file, before), given
 
-        def begin() -> None:
-            follower.attach(runtime.start(job, given, file=assembled.file, grants=job.wants, after=before))
-            self.on_started(follower.run.id, None)
-
-        return (yield from follower.follow(begin, partial(encode, given), is_local=not self.on))
+    def _begin(
+        self,
+        follower: Follower,
+        runtime: Runtime,
+        job: Job,
+        given: Json,
+        file: Path | None,
+        after: Run | None,
+    ) -> None:
+        follower.attach(runtime.start(job, given, file=file, grants=job.wants, after=after))
+        self.on_started(follower.run.id, None)
 
     def retry(self, run_id: str) -> Course[Result]:
         runtime = runtime_of(self.home, self.on)

@@ -1,6 +1,5 @@
 """Stays with a run until it has ended or stands still: calls its hooks, emits its events, has it decided."""
 
-import contextlib
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -40,6 +39,8 @@ if TYPE_CHECKING:
 _SOONEST_LOOK, _LATEST_LOOK = 0.004, 0.05
 """Seconds. Our own run rings when it stops, but steps and other processes' runs must be looked for."""
 _NO_HOOKS = Hooks()
+_DONE = Future[None]()
+_DONE.set_result(None)
 
 _followers: "WeakKeyDictionary[Run, list[Follower]]" = WeakKeyDictionary()
 
@@ -53,32 +54,51 @@ class Follower:
     """For one course. What `follow` begins must call `attach` before the run can do anything."""
 
     run: Run
+    is_on_a_loop = False
+    """There Ctrl-C arrives as a cancellation, which cannot strike between two lines."""
 
     def __init__(self, escort: "Escort", runtime: Runtime, *, emits: bool = False) -> None:
         self.bell = Bell()
         self.warnings: list[str] = []
         self._escort, self._runtime, self._emits = escort, runtime, emits
         self._hooks, self._decide = escort.hooks, escort.decide
-        self._leaving = contextlib.ExitStack()
+        self._company: list[Follower] = []
         self._reader: EventReader | None = None
         self._leads = self._had_ended = False
         self._acting: Future[None] | None = None
         self._input: Callable[[], bytes] | None = None
         """Of a new run, until the hooks have heard of its start."""
-        self._moments: deque[Moment] = deque()
-        self._told: set[str] = set()
-        """The requests that the hooks have heard of."""
-        self._left: set[str] = set()
-        """Those that `decide` has been asked about."""
         self._answered: list[tuple[Ask, Json]] = []
-        self._failures: set[tuple[Failure, str]] = set()
+
+    # Most runs need none of these four, and thousands of runs at once would keep the collector busy.
+    @cached_property
+    def _moments(self) -> deque[Moment]:
+        return deque()
+
+    @cached_property
+    def _told(self) -> set[str]:
+        """The requests that the hooks have heard of."""
+        return set()
+
+    @cached_property
+    def _left(self) -> set[str]:
+        """Those that `decide` has been asked about."""
+        return set()
+
+    @cached_property
+    def _failures(self) -> set[tuple[Failure, str]]:
         """Each with every step that it is going to pass on its way out."""
+        return set()
 
     @cached_property
     def _journal(self) -> Journal:
         # Asking a stored run for its job would compile it.
         job = vars(self.run).get("job")
         return Journal(self.run.folder, job.raised if job else None)
+
+    @property
+    def _reader_is_wanted(self) -> bool:
+        return self._emits or self._hooks.has(*OF_STEPS)
 
     def attach(self, run: Run, before: Summary | None = None) -> None:
         """`before` is how a run stood that is not new. Nobody is told of what had happened by then."""
@@ -88,13 +108,11 @@ class Follower:
         if any(other._hooks is self._hooks for other in others):
             self._hooks, self._decide = _NO_HOOKS, None
         others.append(self)
-        self._leaving.callback(others.remove, self)
+        self._company = others
         run.on_stirred = partial(_ring, others)
-        if self._emits or self._hooks.has(*OF_STEPS):
+        if self._reader_is_wanted:
             hears = self._emits or self._hooks.has("text")
-            self._reader = self._leaving.enter_context(
-                EventReader(run, before["log_lines"] if before else 0, text=hears)
-            )
+            self._reader = EventReader(run, before["log_lines"] if before else 0, text=hears)
             self._narrator = Narrator(self._journal)
             if before:
                 self._narrator.moments(self._reader.read())
@@ -112,7 +130,12 @@ class Follower:
         """`input` and `is_local` are for a new run."""
         self._input = input
         try:
-            yield from self._act(begin, self._between_steps if is_local else aside)
+            if is_local and self.is_on_a_loop and not self._reader_is_wanted:
+                self._acting = _DONE
+                begin()
+            else:
+                # On the performer's thread no step can run meanwhile, so that no piece of a reply is missed.
+                yield from self._act(begin, self._runtime.performer.soon if is_local else aside)
             return (yield from self._until_settled())
         # Ctrl-C may also strike between two of this course's own lines.
         except (Interrupted, KeyboardInterrupt) as error:
@@ -130,21 +153,16 @@ class Follower:
             self._stop()
             raise
         finally:
-            self._leaving.close()
+            if self._reader:
+                self._reader.close()
+            if self._company:
+                self._company.remove(self)
 
     def _act(self, work: Callable[[], None], launch: Callable[[Callable[[], None]], object]) -> Course[None]:
         """The future comes first, so that no work can be under way that `_stop` does not know of."""
         self._acting = acting = Future[None]()
         launch(partial(fulfil, acting, work))
         yield from outcome(acting)
-
-    def _between_steps(self, work: Callable[[], None]) -> None:
-        """On the performer's thread no step can run meanwhile, so that no piece of a reply is missed."""
-
-        async def errand(_: object) -> None:
-            work()
-
-        self._runtime.performer.errand(errand)
 
     def _note(self, error: BaseException) -> None:
         if hasattr(self, "run"):
@@ -183,6 +201,9 @@ class Follower:
         if (input := self._input) and self._hooks.has("run_start"):
             opening, self._input = self._opening(input()), None
             yield from self._hooks.fire("run_start", opening, self.warnings)
+        if input and run.is_owned and not (self._reader or run.stirred.is_set()) and is_open(self._runtime):
+            # A new run has nothing to tell before it rings.
+            yield Sleep(self.bell)
         while True:
             if not is_open(self._runtime):
                 raise StudioError("interrupted", f"The program is ending. To go on: studio resume {run.id}")

@@ -39,7 +39,7 @@ class Hooks:
         self._hooks[moment].remove(hook)
 
     def has(self, *moments: str) -> bool:
-        return any(self._hooks.get(moment) for moment in moments)
+        return any(map(self._hooks.get, moments))
 
     def fire(self, moment: str, news: object, warnings: list[str]) -> Course[None]:
         for hook in tuple(self._hooks.get(moment, ())):

@@ -23,7 +23,7 @@ _OPENED = ("file", "folder")
 
 def as_json(value: object, what: str) -> Json:
     """A copy. Dataclasses, pydantic models, dates and the like become what pydantic makes of them."""
-    if isinstance(value, str):
+    if isinstance(value, str) or (type(value) is int and value.bit_length() < 64):
         return value
     try:
         plain = json.loads(encode(to_jsonable_python(value, fallback=_plain)), parse_int=_whole_number)

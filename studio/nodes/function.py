@@ -15,6 +15,7 @@ from studio.nodes.kind import NodeKind, Result, Step
 from studio.project.catalogue import Settings, setting
 from studio.project.format import Node
 from studio.project.wants import Want
+from studio.values import Json
 
 
 class FunctionNodeSettings(Settings):
@@ -39,11 +40,16 @@ class FunctionNodeSettings(Settings):
         return name_in(self.target)
 
 
-async def run(step: Step, settings: FunctionNodeSettings) -> Result:
+def call_of(node: Node, settings: FunctionNodeSettings, given: Json) -> Json:
     # The team's retries are for busy servers. Code is run again only if this node itself asks for that.
-    again = {"retry": True} if step.team.nodes[step.node].policy.retries else {}
-    request = request_for(settings.target, settings.folder, "step", step.input, **again)
-    [value] = await step.do(calling(request, changes_world=settings.changes_world))
+    again = {"retry": True} if node.policy.retries else {}
+    request = request_for(settings.target, settings.folder, "step", given, **again)
+    return calling(request, changes_world=settings.changes_world)
+
+
+async def run(step: Step, settings: FunctionNodeSettings) -> Result:
+    """`runtime/direct.py` relies on its being just this one effect."""
+    [value] = await step.do(call_of(step.team.nodes[step.node], settings, step.input))
     return Result(value)
 
 

@@ -35,6 +35,9 @@ class EventReader:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._run.listeners = tuple(one for one in self._run.listeners if one != self._hear)
 
     def _hear(self, step: str, piece: str, thought: bool) -> None:

@@ -67,14 +67,14 @@ class FunctionWork:
             value = await self._hosts.call(folder, cwd, request, first=setting not in checked)
             checked.add(setting)
         except CallError as error:
-            raise _explained(error, request) from error.raised
+            raise explained(error, request) from error.raised
         return value
 
     async def close(self) -> None:
         await self._hosts.close()
 
 
-def _explained(error: CallError, request: Json) -> Exception:
+def explained(error: CallError, request: Json) -> Exception:
     if error.trouble == "arguments":
         return ToolError(f"It was not run, because its arguments do not fit. {error.text}. Correct them.")
     if error.trouble == "refused" and request["role"] == "tool":

@@ -88,25 +88,34 @@ class Handlers:
                 work = HANDLERS[handler](request, self)
             value, receipt = self.without_keys(await work)
         except StepError as error:
-            error.message = self.without_keys(error.message)
-            if setting.job.raised is not None and error.__cause__ and error.code == "function_error":
-                setting.job.raised[place[1]] = error.__cause__
+            self.note_failure(error, setting.job, place[1])
             raise
         if handler == "model" and value["truncated"]:
             setting.cut_off.update(step[:at] for at, letter in enumerate(step) if letter == "#")
         return value, receipt | {"note": (receipt.get("note") or "")[:_LONGEST_NOTE] or None}
 
+    def note_failure(self, error: StepError, job: Job, node: str) -> None:
+        error.message = self.without_keys(error.message)
+        if job.raised is not None and error.__cause__ and error.code == "function_error":
+            job.raised[node] = error.__cause__
+
     async def _learn_keys(self, job: Job) -> None:
         """A key may turn up in a file before it is first used."""
-        for model in job.models:
-            self.conceal(os.environ.get(model.key_env or usual_variable(model) or "", ""))
+        self.learn_variables(job)
         for want in job.wants:
             if want.kind == "key":
                 await self.secret(want.what)
-            elif want.kind == "variable":
+
+    def learn_variables(self, job: Job) -> bool:
+        """On any thread. False if the job also has keys in the keyring, which may have to be waited for."""
+        for model in job.models:
+            self.conceal(os.environ.get(model.key_env or usual_variable(model) or "", ""))
+        for want in job.wants:
+            if want.kind == "variable":
                 from studio.extensions.mcp.typed_keys import is_secret_variable
 
                 self.conceal(os.environ[want.what] if is_secret_variable(want.what) else "")
+        return all(want.kind != "key" for want in job.wants)
 
     def without_keys(self, value: Json) -> Json:
         return self._secrets.redactor.hidden_in(value)

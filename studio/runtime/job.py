@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from studio import _core
 from studio.errors import StudioError
+from studio.nodes import only_new
 from studio.nodes.imported.script import stop_if_importing
+from studio.nodes.input import input_fields
 from studio.project.check import check
 from studio.project.check_models import BUILT_IN, REHEARSAL
 from studio.project.edits import changed
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     import asyncio
 
     from studio.runtime.bench.harness import Harness
+    from studio.runtime.direct import Nodes
 
 _SHOWN_LINES = 12
 _SHOWN_WIDTH = 100
@@ -75,6 +78,10 @@ class Job:
         """For each node, the exception that its code last raised in this process."""
         self.harness: Harness | None = None
         """In a copy for one run of a test case."""
+        self.has_only_new = only_new.is_used_in(project)
+        self.input_fields = input_fields(project.teams[team])
+        self._direct: list[tuple[object, Nodes | None]] = [(self.objects, None)]
+        """For the latest `objects`. Copies share it."""
 
     @classmethod
     def checked(cls, project: Project, team: str = MAIN) -> "Job":
@@ -94,10 +101,20 @@ class Job:
         The code sees that thread's context variables, and what is async runs on `loop`, which therefore
         must not be blocked meanwhile. The run's exceptions are in the new job's `raised`.
         """
-        own = copy.copy(self)
-        own.snapshot = self.snapshot
+        own = object.__new__(Job)
+        vars(own).update(vars(self), snapshot=self.snapshot)
         own.objects, own.loop, own.context, own.raised = objects, loop, contextvars.copy_context(), {}
         return own
+
+    @property
+    def direct_nodes(self) -> "Nodes | None":
+        objects, nodes = self._direct[0]
+        if objects is not self.objects:
+            from studio.runtime.direct import nodes_of
+
+            nodes = None if self.project.rehearsal or self.has_only_new else nodes_of(self)
+            self._direct[0] = self.objects, nodes
+        return nodes
 
     def within(self, max_cost: float) -> "Job":
         """For a run that may spend no more. Its journal keeps that limit, and its snapshot is this job's."""
@@ -108,7 +125,7 @@ class Job:
         return tighter
 
     def require(self, grants: Collection[Want]) -> None:
-        if wanted := [want for want in self.wants if want not in grants]:
+        if grants is not self.wants and (wanted := [want for want in self.wants if want not in grants]):
             raise StudioError("not_trusted", f"The project wants to {wanted[0]}, which has not been allowed.")
 
     def in_words(self, want: Want) -> str:

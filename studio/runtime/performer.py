@@ -2,19 +2,18 @@
 
 import asyncio
 import contextlib
-import json
 import socket
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from studio import _core
-from studio.nodes import only_new
 from studio.nodes.kind import STOPPED
 from studio.project.format import Project
 from studio.providers.chat import Channel
@@ -22,12 +21,17 @@ from studio.runtime.event_loop import new_loop
 from studio.runtime.extension_work import Setting
 from studio.runtime.handlers import Handlers
 from studio.runtime.home import Home
+from studio.runtime.job import Job
 from studio.runtime.live_step import LiveStep, performed, submit
 from studio.runtime.terms import Terms
-from studio.values import Json, well_formed
+from studio.values import Json, from_core, well_formed
 
 if TYPE_CHECKING:
     from studio.runtime.bench.harness import Harness
+    from studio.runtime.direct import Lanes
+
+Fork = tuple[Path, Path, bytes]
+"""As `Dispatcher.start` takes it."""
 
 _SECONDS_TO_STOP = 4
 """For a cancelled step to tell its server so, when the app ends right after."""
@@ -42,8 +46,8 @@ class Spell:
     terms: Terms
     trace: _core.Trace
     on_waiting: Callable[[], None]
-    on_released: Callable[[str | None], None]
-    """Is told why, if the run had to be dropped."""
+    on_released: Callable[[str | None, bool], None]
+    """Is told why, if the run had to be dropped, and whether it has ended."""
     on_piece: Callable[[str, str, bool], None]
     steps: dict[int, LiveStep] = field(default_factory=dict)
     withdrawing: asyncio.Task[None] | None = None
@@ -54,9 +58,9 @@ class Spell:
     def project(self) -> Project:
         return self.setting.project
 
-    @cached_property
+    @property
     def has_only_new(self) -> bool:
-        return not self.harness and only_new.is_used_in(self.project)
+        return self.setting.job.has_only_new and not self.harness
 
 
 class Performer:
@@ -68,6 +72,8 @@ class Performer:
         self._errands: set[asyncio.Task[Any]] = set()
         self._stopping: WeakSet[asyncio.Task[None]] = WeakSet()
         self._enrolling = threading.Lock()
+        self._lanes: Lanes | None = None
+        self._is_due = self._is_closing = False
         self._loop = new_loop()
         self._main = self._loop.create_task(self._serve())
         self._thread = threading.Thread(target=self._work, name="studio-performer", daemon=True)
@@ -79,6 +85,23 @@ class Performer:
             if spell := take_over():
                 self._spells[spell.ticket] = spell
             return spell
+
+    def start(
+        self, ticket: int, folder: Path, job: Job, start: bytes, fork: Fork | None, *, is_test: bool
+    ) -> _core.Trace:
+        """For `enrol` to call."""
+        nodes = None if is_test else job.direct_nodes
+        if nodes is None or not self._handlers.learn_variables(job):
+            return self._dispatcher.start(ticket, folder, job.plan, start, fork)
+        if self._lanes is None:
+            from studio.runtime.direct import Lanes
+
+            self._lanes = Lanes(self._dispatcher, self._handlers, self._home)
+        return self._lanes.start(ticket, folder, job, nodes, start, fork)
+
+    def soon(self, work: Callable[[], None]) -> None:
+        """Calls it on the performer's thread."""
+        self._loop.call_soon_threadsafe(work)
 
     def errand(self, work: Callable[[Handlers], Awaitable[Json]]) -> "Future[Json]":
         """Work that belongs to no run. Any thread may call this, and cancel the result."""
@@ -109,14 +132,13 @@ class Performer:
             try:
                 while True:
                     await self._loop.sock_recv(bell, 4096)
-                    for ticket, command in json.loads(self._dispatcher.take()):
-                        if ticket not in self._spells:
-                            with self._enrolling:
-                                pass
-                        self._obey(self._spells[ticket], command)
+                    self._take_turn()
                     # `sock_recv` does not yield while the bell keeps ringing, and the steps need their turn.
                     await asyncio.sleep(0)
             finally:
+                self._is_closing = True
+                if self._lanes:
+                    self._lanes.close()
                 # Connections are closed in good order, so they must outlast the work that uses them.
                 steps = [live for spell in self._spells.values() for live in spell.steps.values()]
                 await _end({*self._errands, *(task for live in steps for task in live.tasks)})
@@ -125,6 +147,31 @@ class Performer:
                 await self._handlers.close()
                 await _end(asyncio.all_tasks() - {self._main})
                 await self._loop.shutdown_asyncgens()
+
+    def _take_turn(self) -> None:
+        if self._is_closing:
+            return
+        self._is_due, calls = False, []
+        for order in from_core(self._dispatcher.take()):
+            if len(order) > 2:
+                calls.append(order)
+                continue
+            ticket, command = order
+            if ticket not in self._spells:
+                with self._enrolling:
+                    pass
+            if self._lanes and command["type"] in ("abort", "released"):
+                calls = self._lanes.withdraw(ticket, command, calls)
+            if spell := self._spells.get(ticket):
+                self._obey(spell, command)
+        if calls and self._lanes:
+            self._lanes.hand_over(calls)
+
+    def _feed(self, ticket: int, input: bytes) -> None:
+        self._dispatcher.submit(ticket, input)
+        if not self._is_due:
+            self._is_due = True
+            self._loop.call_soon(self._take_turn)
 
     def _obey(self, spell: Spell, command: Json) -> None:
         number = command.get("step")
@@ -152,7 +199,7 @@ class Performer:
                     live.stop()
                 if spell.has_only_new:
                     self._handlers.seen().released(spell.setting)
-                spell.on_released(command["trouble"])
+                spell.on_released(command["trouble"], command["ended"])
 
     async def _withdrawn(self, spell: Spell) -> None:
         """The engine hears of it before anything that a step asks, and then ignores a withdrawn step."""
@@ -167,7 +214,7 @@ class Performer:
 
     async def _run_step(self, spell: Spell, live: LiveStep, command: Json) -> None:
         first = partial(self._withdrawn, spell) if spell.has_only_new else None
-        feed = partial(self._dispatcher.submit, spell.ticket)
+        feed = partial(self._feed, spell.ticket)
         await live.run(command, spell.project, spell.terms, spell.setting.file, self._home, feed, first)
         spell.steps.pop(command["step"], None)
 
@@ -193,7 +240,7 @@ class Performer:
             self._submit(spell, live.not_performed(command, error, self._home))
 
     def _submit(self, spell: Spell, message: Json) -> None:
-        submit(partial(self._dispatcher.submit, spell.ticket), message)
+        submit(partial(self._feed, spell.ticket), message)
 
 
 async def _end(tasks: Collection[asyncio.Task[Any]]) -> None:

@@ -77,12 +77,17 @@ class Run:
         self._runtime = runtime
         self._about = about
         self._details: _core.Details | None = None
-        self._mark = os.urandom(4).hex()
         self._ticket: int | None = None
         self._trouble: str | None = None
         self._sent: list[Path] = []
-        self._just_released = self._is_unread = False
+        self._just_released = self._is_unread = self._has_ended = False
         self._lock = threading.RLock()
+
+    @property
+    def _mark(self) -> str:
+        """Tells this one's answers from those of other processes. Most runs never need it."""
+        mark: str = vars(self).setdefault("mark", os.urandom(4).hex())
+        return mark
 
     @cached_property
     def job(self) -> Job:
@@ -128,7 +133,8 @@ class Run:
             self._deliver_mail()
         with self._lock:
             on_its_way = any(path.exists() for path in self._sent)
-            summary = summary_of(self.trace) if self.is_owned else catch_up(self.trace, self.folder)
+            is_whole = self.is_owned or self._has_ended
+            summary = summary_of(self.trace) if is_whole else catch_up(self.trace, self.folder)
             if summary["status"] in ENDED:
                 return summary
             if self._trouble:
@@ -198,7 +204,8 @@ class Run:
         return [one | {"step": line["step"]} for line in self._events("citations") for one in line["data"]]
 
     def _events(self, name: str) -> list[Json]:
-        lines: list[Json] = json.loads(self.filled_trace().events(name))
+        found = self.filled_trace().events(name)
+        lines: list[Json] = [] if found == b"[]" else json.loads(found)
         return lines
 
     def decider(self, ask_id: str) -> str | None:
@@ -276,12 +283,13 @@ class Run:
             self._trouble = str(error)
             raise StudioError("journal", f"Run {self.id} cannot go on. {error}") from None
 
-    def _released(self, trouble: str | None) -> None:
+    def _released(self, trouble: str | None, ended: bool) -> None:
         with self._lock:
             del self._runtime.owned[self.id]
-            self._ticket, self._trouble, self._just_released = None, trouble, True
+            self._ticket, self._trouble, self._just_released = None, trouble, not ended
             # Others may write on, so an unfinished run is read from its journal from here.
-            if json.loads(self.trace.summary())["status"] not in ENDED:
+            self._has_ended = ended
+            if not ended:
                 self.trace, self._is_unread = _core.Trace(self.folder), True
         self._stir()
 

@@ -60,6 +60,8 @@ class Runtime:
         """It is never kept waiting for a Temporal server, so what it starts runs here."""
         self._courier: Courier | None = None
         self._remote: WeakValueDictionary[str, RemoteRun] = WeakValueDictionary()
+        self._latest = ("", "")
+        """The id and the snapshot of the run that was last started."""
         self._making = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -71,6 +73,8 @@ class Runtime:
     def close(self) -> None:
         self.dispatcher.close()
         self.performer.close()
+        for run in list(self.owned.values()):
+            run.on_stirred()
         if self._courier:
             self._courier.close()
         if self._observer:
@@ -201,8 +205,11 @@ class Runtime:
         on: str | None,
     ) -> Run:
         job.require(grants)
-        name = self._keep_snapshot(job)
-        self.home.make(self.home.runs)
+        name, (latest, its_snapshot) = job.snapshot[0], self._latest
+        # Nothing deletes the snapshot of a run that is at work.
+        if not (is_kept := name == its_snapshot and latest in self.owned):
+            self._keep_snapshot(job)
+            self.home.make(self.home.runs)
         about: About = {
             "name": job.project.name or (file.stem if file else "Untitled"),
             "file": str(file.resolve()) if file else None,
@@ -220,7 +227,7 @@ class Runtime:
                 "team": job.team,
                 "input": value,
                 "about": about | lineage,
-                "limits": limits.model_dump() | {"timeout": millis(limits.timeout)},
+                "limits": vars(limits) | {"timeout": millis(limits.timeout)},
                 "breakpoints": list(breakpoints),
                 "pinned": by_team,
             }
@@ -229,9 +236,14 @@ class Runtime:
             return self._send(on, run_id or new_run_id(), job, start, fork)
         run = Run(self, run_id or new_run_id(), about | lineage)
         run.job = job
-        run.take_over(lambda ticket: self.dispatcher.start(ticket, run.folder, job.plan, start, fork))
+        is_test = "test" in lineage
+        run.take_over(
+            lambda ticket: self.performer.start(ticket, run.folder, job, start, fork, is_test=is_test)
+        )
         # Until this run's journal names it, the snapshot could go with another run that is being deleted.
-        self._keep_snapshot(job)
+        if not (is_kept and latest in self.owned):
+            self._keep_snapshot(job)
+        self._latest = run.id, name
         return run
 
     def _send(

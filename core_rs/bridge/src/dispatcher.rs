@@ -1,45 +1,46 @@
-//! The background thread that drives every owned run. It never takes the GIL.
+//! Takes Python's inputs to the driver, which a background thread runs without ever taking the GIL.
+//!
+//! Waking a thread costs more than a small step does. So whoever has submitted a few inputs takes a turn at
+//! the driver itself, and the thread is left with floods, timers, the inbox and whatever waits for the disk.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use pyo3::prelude::*;
-use serde::Serialize;
-use serde_json::json;
-use studio_engine::gates::{Gates, Verdict};
-use studio_engine::machine::{Command, Input, Phase, Start, StepId};
-use studio_engine::value::{Millis, to_json};
+use studio_engine::journal::Receipt;
+use studio_engine::machine::{Input, Start, StepId};
 
-use crate::clock::Clock;
+use crate::direct::{Direct, DirectNodes, Lane};
+use crate::driver::{Driver, Hand, Message, Ticket};
 use crate::outbox::Outbox;
-use crate::run::{self, Run};
-use crate::syncer::Syncer;
+use crate::run::{self, Run, Unborn};
 use crate::view::Trace;
-use crate::{JournalError, Plan, inbox, lock, parse};
+use crate::{JournalError, Plan, lock, parse};
 
-/// How often the inbox is read and written journals are synced, while any run is owned.
-const HOUSEKEEPING: Millis = 100;
 /// Inputs taken before their results go out, so that a flood cannot hold back the first of them.
-const BATCH: usize = 256;
+const BATCH: usize = 64;
+/// More inputs than this are worth waking the thread for, which then works beside Python.
+const FEW: usize = 16;
 
-/// Chosen by the performer for one spell of ownership, so that news of an earlier spell is dropped.
-type Ticket = u64;
+#[derive(Default)]
+struct Queue {
+    messages: VecDeque<Message>,
+    rung: bool,
+    stopping: bool,
+}
 
-enum Message {
-    Adopt(Ticket, Box<Run>, Input),
-    Feed(Ticket, Input),
-    Release(Ticket),
-    ReadInbox,
-    Stop,
+struct Shared {
+    queue: Mutex<Queue>,
+    bell: Condvar,
+    /// `None` once closed. Messages leave the queue only under this lock, which keeps their order.
+    driver: Mutex<Option<Driver>>,
 }
 
 #[pyclass(frozen, module = "studio._core")]
 pub struct Dispatcher {
-    messages: Sender<Message>,
+    shared: Arc<Shared>,
     outbox: Arc<Outbox>,
     thread: Mutex<Option<JoinHandle<()>>>,
 }
@@ -48,37 +49,45 @@ pub struct Dispatcher {
 impl Dispatcher {
     #[new]
     fn new(inbox: PathBuf) -> PyResult<Self> {
-        let (messages, receiver) = channel();
         let outbox = Arc::new(Outbox::new()?);
-        let driver = Driver::new(inbox, outbox.clone())?;
+        let driver = Mutex::new(Some(Driver::new(inbox, outbox.clone())?));
+        let shared = Arc::new(Shared { queue: Mutex::default(), bell: Condvar::new(), driver });
+        let own = shared.clone();
         // Conditions and deeply nested teams recurse.
         let builder = thread::Builder::new().name("studio-dispatcher".into()).stack_size(16 << 20);
-        let thread = builder.spawn(move || driver.drive(&receiver))?;
-        Ok(Self { messages, outbox, thread: Mutex::new(Some(thread)) })
+        Ok(Self { shared, outbox, thread: Mutex::new(Some(builder.spawn(move || own.drive())?)) })
     }
 
     fn socket(&self) -> u64 {
         self.outbox.socket()
     }
 
-    #[pyo3(signature = (ticket, folder, plan, start, fork = None))]
+    #[pyo3(signature = (ticket, folder, plan, start, fork = None, direct = None))]
     fn start(
-        &self,
-        py: Python<'_>,
+        this: PyRef<'_, Self>,
         ticket: Ticket,
         folder: PathBuf,
         plan: &Plan,
         start: &[u8],
         fork: Option<(PathBuf, PathBuf, Vec<u8>)>,
+        direct: Option<(PyRef<'_, DirectNodes>, Lane, bool)>,
     ) -> PyResult<Trace> {
-        let mut start: Start = parse(start)?;
+        let (py, mut start) = (this.py(), parse::<Start>(start)?);
         if let Some((parent, newest, fork)) = fork {
             let fork = parse(&fork)?;
             let inheritance = py.detach(|| run::inheritance(&parent, &newest, fork));
             start.inheritance = Some(inheritance.map_err(JournalError::new_err)?);
         }
-        let run = py.detach(|| Run::create(&folder, plan.0.clone())).map_err(JournalError::new_err)?;
-        Ok(self.adopt(ticket, run, Input::Start(Box::new(start))))
+        let is_crowded = direct.as_ref().is_some_and(|(_, _, is_crowded)| *is_crowded);
+        let direct = direct.map(|(nodes, lane, _)| Direct::new(&nodes, lane));
+        let run = Unborn { folder, plan: plan.0.clone(), trace: Arc::default(), direct };
+        let (trace, start) = (Trace::live(run.trace.clone()), Input::Start(Box::new(start)));
+        if is_crowded {
+            this.shared.send(Message::Create(ticket, Box::new(run), start));
+        } else {
+            this.adopt(ticket, py.detach(|| run.create()).map_err(JournalError::new_err)?, start);
+        }
+        Ok(trace)
     }
 
     fn resume(
@@ -93,24 +102,36 @@ impl Dispatcher {
     }
 
     fn submit(&self, ticket: Ticket, input: &[u8]) -> PyResult<()> {
-        self.send(Message::Feed(ticket, parse(input)?));
+        self.shared.leave(Message::Feed(ticket, parse(input)?));
+        Ok(())
+    }
+
+    fn returned(&self, ticket: Ticket, step: u64, value: &[u8]) -> PyResult<()> {
+        let (step, value, receipt) = (StepId(step), parse(value)?, Receipt::default());
+        self.shared.leave(Message::Feed(ticket, Input::Performed { step, position: 0, value, receipt }));
         Ok(())
     }
 
     fn release(&self, ticket: Ticket) {
-        self.send(Message::Release(ticket));
+        self.shared.send(Message::Release(ticket));
     }
 
     fn read_inbox(&self) {
-        self.send(Message::ReadInbox);
+        self.shared.send(Message::ReadInbox);
     }
 
-    fn take(&self) -> Vec<u8> {
+    fn take(&self, py: Python<'_>) -> Vec<u8> {
+        self.shared.take_turn(py, Hand::Performer);
         self.outbox.take()
     }
 
+    fn calls(&self, py: Python<'_>, lane: Lane) -> Vec<u8> {
+        crate::outbox::listed(self.shared.take_turn(py, Hand::Lane(lane)))
+    }
+
     fn close(&self, py: Python<'_>) {
-        self.send(Message::Stop);
+        lock(&self.shared.queue).stopping = true;
+        self.shared.ring();
         let thread = lock(&self.thread).take();
         py.detach(|| thread.map(JoinHandle::join));
     }
@@ -118,183 +139,89 @@ impl Dispatcher {
 
 impl Dispatcher {
     fn adopt(&self, ticket: Ticket, run: Run, first: Input) -> Trace {
-        let trace = Trace::live(run.trace.clone());
-        self.send(Message::Adopt(ticket, Box::new(run), first));
+        let (trace, has_lane) = (Trace::live(run.trace.clone()), run.direct.is_some());
+        let message = Message::Adopt(ticket, Box::new(run), first);
+        if has_lane {
+            self.shared.leave(message)
+        } else {
+            self.shared.send(message)
+        };
         trace
     }
+}
 
-    /// After `close` nobody listens, and the runs stay as interrupted.
+impl Shared {
+    /// For the thread.
     fn send(&self, message: Message) {
-        let _ = self.messages.send(message);
+        self.leave(message);
+        self.ring();
     }
-}
 
-struct Driver {
-    runs: HashMap<Ticket, Box<Run>>,
-    /// The runs that were fed since their last flush.
-    touched: BTreeSet<Ticket>,
-    releasing: BTreeSet<Ticket>,
-    deadlines: BTreeSet<(Millis, Ticket)>,
-    gates: Gates<(Ticket, StepId, usize)>,
-    next_housekeeping: Millis,
-    clock: Clock,
-    inbox: PathBuf,
-    outbox: Arc<Outbox>,
-    syncer: Syncer,
-}
+    /// For the turn that the caller is about to take. After `close` the runs stay as interrupted.
+    fn leave(&self, message: Message) {
+        let mut queue = lock(&self.queue);
+        if !queue.stopping {
+            queue.messages.push_back(message);
+        }
+        let is_flood = queue.messages.len() > FEW;
+        drop(queue);
+        if is_flood {
+            self.ring();
+        }
+    }
 
-impl Driver {
-    fn new(inbox: PathBuf, outbox: Arc<Outbox>) -> std::io::Result<Self> {
-        Ok(Self {
-            runs: HashMap::new(),
-            touched: BTreeSet::new(),
-            releasing: BTreeSet::new(),
-            deadlines: BTreeSet::new(),
-            gates: Gates::default(),
-            next_housekeeping: 0,
-            clock: Clock::new(),
-            inbox,
-            outbox,
-            syncer: Syncer::start()?,
+    fn ring(&self) {
+        if !std::mem::replace(&mut lock(&self.queue).rung, true) {
+            self.bell.notify_one();
+        }
+    }
+
+    /// Gives the calls that are the lane's to make.
+    fn take_turn(&self, py: Python<'_>, hand: Hand) -> Vec<u8> {
+        let queue = lock(&self.queue);
+        if queue.rung || queue.messages.is_empty() {
+            return Vec::new();
+        }
+        drop(queue);
+        py.detach(|| {
+            let mut driver = self.driver.try_lock();
+            let Ok(Some(driver)) = driver.as_deref_mut() else {
+                self.ring();
+                return Vec::new();
+            };
+            let calls = driver.turn(self.next(FEW), hand);
+            if driver.needs_thread() {
+                self.ring();
+            }
+            calls
         })
     }
 
-    fn drive(mut self, messages: &Receiver<Message>) {
-        let mut stopping = false;
-        while !stopping {
-            let first = match messages.recv_timeout(self.patience()) {
-                Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
-                received => received.ok(),
-            };
-            let now = self.clock.now();
-            for message in first.into_iter().chain(messages.try_iter().take(BATCH)) {
-                match message {
-                    Message::Adopt(ticket, run, input) => {
-                        if matches!(input, Input::Resume) {
-                            self.next_housekeeping = now;
-                        }
-                        self.runs.insert(ticket, run);
-                        self.feed(ticket, input, now);
-                    }
-                    Message::Feed(ticket, input) => self.feed(ticket, input, now),
-                    Message::Release(ticket) => {
-                        self.releasing.insert(ticket);
-                        self.touched.insert(ticket);
-                    }
-                    Message::ReadInbox => self.next_housekeeping = now,
-                    Message::Stop => stopping = true,
-                }
-            }
-            while let Some(&(_, ticket)) = self.deadlines.first().filter(|(due, _)| *due <= now) {
-                self.deadlines.pop_first();
-                self.feed(ticket, Input::Tick, now);
-            }
-            if now >= self.next_housekeeping {
-                self.keep_house(now);
-            }
-            self.open_gates(now);
-            self.flush();
+    fn next(&self, most: usize) -> Vec<Message> {
+        let mut queue = lock(&self.queue);
+        let count = most.min(queue.messages.len());
+        let messages = queue.messages.drain(..count).collect();
+        drop(queue);
+        if count == most {
+            self.ring();
         }
-        self.runs.into_values().for_each(|run| self.syncer.sync_soon(run.file));
-        self.syncer.finish();
+        messages
     }
 
-    fn patience(&mut self) -> Duration {
-        if self.runs.is_empty() {
-            return Duration::MAX;
-        }
-        let deadlines = self.deadlines.first().map(|(due, _)| *due).into_iter().chain(self.gates.deadline());
-        let due = deadlines.fold(self.next_housekeeping, Millis::min);
-        Duration::from_millis(due.saturating_sub(self.clock.now()))
-    }
-
-    fn feed(&mut self, ticket: Ticket, input: Input, now: Millis) {
-        let Some(run) = self.runs.get_mut(&ticket) else { return };
-        run.feed(input, now);
-        self.touched.insert(ticket);
-        for command in run.for_gates.drain(..) {
-            match command {
-                Command::Admit { step, position, gate } => self.gates.enter((ticket, step, position), gate),
-                Command::Leave { step, position, health } => {
-                    self.gates.leave((ticket, step, position), health, now)
-                }
-                _ => {}
+    fn drive(&self) {
+        loop {
+            let mut held = lock(&self.driver);
+            let Some(driver) = held.as_mut() else { return };
+            driver.turn(self.next(BATCH), Hand::Thread);
+            let patience = driver.patience();
+            let queue = lock(&self.queue);
+            if queue.stopping && queue.messages.is_empty() {
+                drop(queue);
+                return held.take().map_or((), Driver::finish);
             }
+            drop(held);
+            let woken = self.bell.wait_timeout_while(queue, patience, |queue| !queue.rung);
+            woken.unwrap_or_else(PoisonError::into_inner).0.rung = false;
         }
     }
-
-    /// A refusal may bring a fallback to another gate, so this goes on until nothing moves.
-    fn open_gates(&mut self, now: Millis) {
-        while let verdicts = self.gates.poll(now)
-            && !verdicts.is_empty()
-        {
-            for ((ticket, step, position), verdict) in verdicts {
-                let input = match verdict {
-                    Verdict::Admitted => Input::Admitted { step, position },
-                    Verdict::Refused(closed_for) => Input::Refused { step, position, closed_for },
-                };
-                self.feed(ticket, input, now);
-            }
-        }
-    }
-
-    fn keep_house(&mut self, now: Millis) {
-        self.next_housekeeping = now + HOUSEKEEPING;
-        self.runs.values_mut().for_each(|run| run.clear_messages());
-        // A run's later messages must not overtake one that cannot be read yet.
-        let mut held_up = BTreeSet::new();
-        for (id, path) in inbox::list(&self.inbox) {
-            if let Some((&ticket, run)) = self.runs.iter_mut().find(|(_, run)| run.id == id)
-                && !held_up.contains(&ticket)
-                && !run.has_heard(&path)
-            {
-                let Some(input) = inbox::read(&path) else {
-                    held_up.insert(ticket);
-                    continue;
-                };
-                run.consume(path);
-                self.feed(ticket, input, now);
-            }
-        }
-        for run in self.runs.values_mut() {
-            // The syncer's own reference shows that the file is still in its queue.
-            if run.unsynced && Arc::strong_count(&run.file) == 1 {
-                run.unsynced = false;
-                self.syncer.sync_soon(run.file.clone());
-            }
-        }
-    }
-
-    fn flush(&mut self) {
-        let mut batch = Vec::new();
-        for ticket in std::mem::take(&mut self.touched) {
-            let releasing = self.releasing.remove(&ticket);
-            let Some(run) = self.runs.get_mut(&ticket) else { continue };
-            let flushed = run.flush();
-            flushed.iter().flatten().for_each(|command| push(&mut batch, ticket, command));
-            let phase = run.machine.phase();
-            // A time limit moves whenever its clock stops, so the old deadlines must not pile up.
-            if let Some(before) = std::mem::replace(&mut run.deadline, run.machine.deadline()) {
-                self.deadlines.remove(&(before, ticket));
-            }
-            self.deadlines.extend(run.deadline.map(|due| (due, ticket)));
-            if flushed.is_err() {
-                self.gates.forget(|(holder, ..)| *holder == ticket);
-            }
-            let stands_still = matches!(phase, Phase::Waiting | Phase::Paused);
-            if flushed.is_err() || phase == Phase::Ended || (releasing && stands_still) {
-                // The lock goes before the news does, so whoever hears it finds the run free.
-                if let Some(run) = self.runs.remove(&ticket) {
-                    self.syncer.sync_soon(run.file);
-                }
-                push(&mut batch, ticket, &json!({"type": "released", "trouble": flushed.err()}));
-            }
-        }
-        self.outbox.post(&mut batch);
-    }
-}
-
-fn push(batch: &mut Vec<u8>, ticket: Ticket, command: &impl Serialize) {
-    batch.push(b',');
-    batch.extend(to_json(&(ticket, command)));
 }

@@ -24,6 +24,14 @@ pub fn list(folder: &Path) -> Vec<(String, PathBuf)> {
     messages
 }
 
+/// What came too late for runs that have ended.
+pub fn discard(folder: &Path, runs: &[String]) {
+    if !runs.is_empty() {
+        let late = list(folder).into_iter().filter(|(run, _)| runs.contains(run));
+        late.for_each(|(_, path)| drop(fs::remove_file(path)));
+    }
+}
+
 /// `None` while another program keeps readers out, as a virus scanner on Windows may with a new file.
 /// Whatever else cannot be used counts as a tick, so that it is cleared away.
 pub fn read(path: &Path) -> Option<Input> {

@@ -1,7 +1,9 @@
 //! The private Python module `studio._core`. Everything crosses as JSON; `studio/_core.pyi` describes it.
 
 mod clock;
+mod direct;
 mod dispatcher;
+mod driver;
 mod inbox;
 mod outbox;
 mod run;
@@ -99,6 +101,8 @@ fn inheritance(py: Python<'_>, parent: PathBuf, newest: PathBuf, fork: &[u8]) ->
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use super::direct::DirectNodes;
     #[pymodule_export]
     use super::dispatcher::Dispatcher;
     #[pymodule_export]

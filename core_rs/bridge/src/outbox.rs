@@ -32,7 +32,7 @@ impl Outbox {
         return std::os::windows::io::AsRawSocket::as_raw_socket(&self.listener);
     }
 
-    pub fn post(&self, batch: &mut Vec<u8>) {
+    pub fn post(&self, batch: &mut Vec<u8>, ring: bool) {
         if batch.is_empty() {
             return;
         }
@@ -40,7 +40,7 @@ impl Outbox {
         let was_empty = items.is_empty();
         items.append(batch);
         drop(items);
-        if was_empty {
+        if was_empty && ring {
             // A full socket is already ringing.
             let _ = (&self.bell).write(&[0]);
         }
@@ -48,14 +48,18 @@ impl Outbox {
 
     /// Everything posted so far, as one JSON list.
     pub fn take(&self) -> Vec<u8> {
-        let mut items = std::mem::take(&mut *lock(&self.items));
-        match items.first_mut() {
-            Some(comma) => *comma = b'[',
-            None => items.push(b'['),
-        }
-        items.push(b']');
-        items
+        listed(std::mem::take(&mut *lock(&self.items)))
     }
+}
+
+/// Makes a JSON list of items that each follow a comma.
+pub fn listed(mut items: Vec<u8>) -> Vec<u8> {
+    match items.first_mut() {
+        Some(comma) => *comma = b'[',
+        None => items.push(b'['),
+    }
+    items.push(b']');
+    items
 }
 
 #[cfg(unix)]

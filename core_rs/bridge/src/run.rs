@@ -1,5 +1,6 @@
 //! One owned run: its machine, and the rule that records are written before commands go out.
 
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use studio_engine::plan::Plan;
 use studio_engine::trace::Trace;
 use studio_engine::value::Millis;
 
+use crate::direct::{Answer, Call, Direct};
 use crate::lock;
 use crate::store::{self, JournalFile, Ownership};
 
@@ -26,6 +28,7 @@ pub struct Run {
     pub for_gates: Vec<Command>,
     /// When the dispatcher is to send its next tick.
     pub deadline: Option<Millis>,
+    pub direct: Option<Direct>,
     encoder: Encoder,
     unwritten: Unwritten,
     /// Inbox files that have had their effect. Windows keeps one for as long as another program holds it.
@@ -33,22 +36,39 @@ pub struct Run {
     _ownership: Ownership,
 }
 
+/// What Python is to do.
+pub enum Order {
+    Command(Command),
+    Call(Call),
+}
+
 #[derive(Default)]
 struct Unwritten {
     entries: Vec<Entry>,
-    commands: Vec<Command>,
+    orders: Vec<Order>,
     sync: bool,
     /// Inbox files, to be deleted once what they said is on disk.
     messages: Vec<PathBuf>,
     panicked: bool,
 }
 
-impl Run {
-    pub fn create(folder: &Path, plan: Arc<Plan>) -> Result<Self, String> {
-        let (ownership, file) = JournalFile::create(folder).map_err(cannot_write)?;
-        Ok(Self::new(folder, plan, file, Encoder::default(), ownership))
-    }
+/// A run that has no folder yet.
+pub struct Unborn {
+    pub folder: PathBuf,
+    pub plan: Arc<Plan>,
+    pub trace: Arc<Mutex<Trace>>,
+    pub direct: Option<Direct>,
+}
 
+impl Unborn {
+    pub fn create(self) -> Result<Run, String> {
+        let Self { folder, plan, trace, direct } = self;
+        let (ownership, file) = JournalFile::create(&folder).map_err(cannot_write)?;
+        Ok(Run { trace, direct, ..Run::new(&folder, plan, file, Encoder::default(), ownership) })
+    }
+}
+
+impl Run {
     /// `None` if another owner has it.
     pub fn reopen(folder: &Path, plan: Arc<Plan>) -> Result<Option<Self>, String> {
         let Some(ownership) = store::own(folder).map_err(cannot_write)? else { return Ok(None) };
@@ -75,6 +95,7 @@ impl Run {
             unsynced: false,
             for_gates: Vec::new(),
             deadline: None,
+            direct: None,
             encoder,
             unwritten: Unwritten::default(),
             heard: Vec::new(),
@@ -83,6 +104,14 @@ impl Run {
     }
 
     pub fn feed(&mut self, input: Input, now: Millis) {
+        let mut answers = VecDeque::new();
+        self.step(input, now, &mut answers);
+        while let Some(answer) = answers.pop_front() {
+            self.step(answer, now, &mut answers);
+        }
+    }
+
+    fn step(&mut self, input: Input, now: Millis, answers: &mut VecDeque<Input>) {
         let unwritten = &mut self.unwritten;
         if unwritten.panicked {
             return;
@@ -96,8 +125,20 @@ impl Run {
             unwritten.entries.push(Entry { at: now, records: out.records });
         }
         for command in out.commands {
-            let for_gates = matches!(command, Command::Admit { .. } | Command::Leave { .. });
-            if for_gates { &mut self.for_gates } else { &mut unwritten.commands }.push(command);
+            let answer = match &mut self.direct {
+                Some(direct) => direct.answer(command),
+                None => Answer::PassOn(command),
+            };
+            match answer {
+                Answer::Feed(input) => answers.push_back(input),
+                Answer::Call(call) => unwritten.orders.push(Order::Call(call)),
+                Answer::PassOn(command @ (Command::Admit { .. } | Command::Leave { .. })) => {
+                    self.for_gates.push(command)
+                }
+                // Python learns of the end when the run is released.
+                Answer::PassOn(Command::Ended) => {}
+                Answer::PassOn(command) => unwritten.orders.push(Order::Command(command)),
+            }
         }
         unwritten.sync |= out.sync;
     }
@@ -108,10 +149,14 @@ impl Run {
         self.unwritten.messages.push(path);
     }
 
-    /// Writes what was fed, and returns the commands that may now be carried out.
-    pub fn flush(&mut self) -> Result<Vec<Command>, String> {
-        let Unwritten { entries, commands, sync, messages, panicked } = std::mem::take(&mut self.unwritten);
-        let mut bytes = Vec::new();
+    pub fn must_sync(&self) -> bool {
+        self.unwritten.sync
+    }
+
+    /// Writes what was fed, and returns the orders that may now be carried out.
+    pub fn flush(&mut self) -> Result<Vec<Order>, String> {
+        let Unwritten { entries, orders, sync, messages, panicked } = std::mem::take(&mut self.unwritten);
+        let mut bytes = Vec::with_capacity(1024);
         entries.iter().for_each(|entry| self.encoder.encode(entry, &mut bytes));
         self.file.append(&bytes).map_err(cannot_write)?;
         if sync {
@@ -130,7 +175,7 @@ impl Run {
             self.heard.extend(messages);
             self.clear_messages();
         }
-        Ok(commands)
+        Ok(orders)
     }
 
     pub fn has_heard(&self, message: &Path) -> bool {

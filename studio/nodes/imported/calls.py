@@ -17,6 +17,9 @@ from studio.nodes.child.worker import as_json
 from studio.nodes.imported.places import Ended, Place
 from studio.values import Json, encode
 
+Taker = Callable[[list[Json]], Any]
+"""Calls some code with the values that a request gives."""
+
 _REMEMBERED = 1024
 _SORTS: dict[type, str] = {str: "text", dict: "a record", list: "a list"}
 _INSTANCES: dict[type, tuple[threading.Lock, list[object]]] = {}
@@ -49,8 +52,25 @@ async def carry_out(code: Any, request: Json, place: Place) -> Json:
     if role == "tool":
         return _plain(await _call(code, lambda: _as_tool(request["name"], code, given[0]), place))
     if role == "rule":
-        return _plain(await _call(code, lambda: _with_values(code, given), place), _as_name)
-    return _plain(await _call(code, lambda: _with_values(code, given), place))
+        return _plain(await _call(code, lambda: taker_of(code)(given), place), _as_name)
+    return _plain(await _call(code, lambda: taker_of(code)(given), place))
+
+
+async def called_here(take: Taker, given: Json) -> Json:
+    """A step's call of async code, on the running loop."""
+    try:
+        value = await take([given])
+        if isinstance(value, AsyncIterator):
+            value = [item async for item in value]
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        _value_of(Ended(error=error))
+    return _plain(value)
+
+
+def is_async(code: Any) -> bool:
+    return inspect.iscoroutinefunction(code) or inspect.iscoroutinefunction(type(code).__call__)
 
 
 async def _call(code: Any, begin: Callable[[], Any], place: Place) -> Any:
@@ -61,7 +81,7 @@ async def _call(code: Any, begin: Callable[[], Any], place: Place) -> Any:
     def listed() -> Any:
         return list(value) if isinstance(value := begin(), Iterator) else value
 
-    if inspect.iscoroutinefunction(code) or inspect.iscoroutinefunction(type(code).__call__):
+    if is_async(code):
         return _value_of(await place.awaiting(lambda: finished(begin())))
     value = _value_of(await place.blocking(listed))
     if isinstance(value, Awaitable | AsyncIterator):
@@ -135,17 +155,18 @@ def _names_around(code: Any) -> dict[str, Any]:
     return getattr(code, "__globals__", None) or (vars(module) if module else {})
 
 
-def _with_values(code: Any, given: list[Json]) -> Any:
-    """It gets as many of the values as it takes, the first as the type that its hint names."""
+def taker_of(code: Any) -> Taker:
+    """The code gets as many of the values as it takes, the first as the type that its hint names."""
     try:
         parameters = list(signature_of(code).parameters.values())
     except ValueError:
-        return code(given[0])
+        return lambda given: code(given[0])
     by_place = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
     if not by_place:
-        return code(*given[: any(one.kind is one.VAR_POSITIONAL for one in parameters)])
+        return lambda given: code(*given[: any(one.kind is one.VAR_POSITIONAL for one in parameters)])
     further = [one for one in by_place[1:] if one.default is one.empty or one.name == "results"]
-    return code(_fitted(code, by_place[0].annotation, given[0]), *given[1 : len(further) + 1])
+    hint = by_place[0].annotation
+    return lambda given: code(_fitted(code, hint, given[0]), *given[1 : len(further) + 1])
 
 
 def _fitted(code: Any, hint: Any, value: Json) -> Any:
@@ -237,7 +258,7 @@ def _as_name(value: Any) -> Json:
 
 def _plain(value: Any, convert: Callable[[Any], Json] = as_json) -> Json:
     """A copy, so that nothing which the code does later can change a result."""
-    if isinstance(value, str | None):
+    if value is None or isinstance(value, str) or (type(value) is int and value.bit_length() < 64):
         return value
     # By its module's name, since this package lies below the API.
     if type(value).__module__ == "studio.api.result":
