@@ -94,13 +94,12 @@ class _Edit(QUndoCommand):
         super().__init__(text)
         self._document, self._before, self._after, self._typing = document, before, after, typing
 
-    def id(self) -> int:
-        return -1 if self._typing is None else 1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Edit) or other._typing != self._typing:
+    def takes_in(self, after: _State, typing: object) -> bool:
+        """Not by Qt's `mergeWith`: PySide would keep each merged command, and its projects, for good."""
+        if typing is None or typing != self._typing:
             return False
-        self._after = other._after
+        self._after = after
+        self.redo()
         return True
 
     def redo(self) -> None:
@@ -235,7 +234,12 @@ class Document(QObject):
             selection = self.selection if select is None else select
             after = _State(project, team or self.team_name, selection, self.file)
             burst = None if typing is None else (typing, Burst.number)
-            self.history.push(_Edit(self, text, self._state, after, burst))
+            history = self.history
+            last = None if history.isClean() or history.canRedo() else history.command(history.index() - 1)
+            if isinstance(last, _Edit) and last.takes_in(after, burst):
+                history.indexChanged.emit(history.index())
+            else:
+                history.push(_Edit(self, text, self._state, after, burst))
 
     def select(self, selection: Selection, team: str | None = None) -> None:
         if (selection, team or self.team_name) != (self.selection, self.team_name):

@@ -120,7 +120,9 @@ class Inbox(QObject):
 
         def closed() -> None:
             # Also after an answer, since a missing key may keep that from being sent.
-            self._drafts[key] = dialog.draft()
+            self._drafts.pop(key, None)
+            if draft := dialog.draft():
+                self._drafts[key] = draft
             self.edits.pop(key, None)
             if dialog.is_edited:
                 self.edits[key] = dialog.as_edited()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from studio.project.sticky_notes import COLOURS
 from studio.ui.batch.install import set_up_batch
@@ -177,11 +177,20 @@ def _selecting(window: "Window") -> QAction:
 
 def _focus_first_field(panel: QWidget) -> None:
     """For a node that is its name, which typing then replaces. A page without a field has buttons."""
+    # With `findChildren`, PySide would tie a wrapper for each part of each page to the panel, for good.
     stops = [
         one
-        for one in panel.findChildren(QWidget)
-        if one.isVisible() and one.isEnabled() and one.focusPolicy() & Qt.FocusPolicy.TabFocus
+        for one in filter(panel.isAncestorOf, QApplication.allWidgets())
+        if one is not panel
+        and one.isVisible()
+        and one.isEnabled()
+        and one.focusPolicy() & Qt.FocusPolicy.TabFocus
     ]
     fields = [one for one in stops if isinstance(one, QLineEdit | QPlainTextEdit | QComboBox)]
-    if first := min(fields or stops, key=lambda one: one.mapTo(panel, QPoint()).y(), default=None):
+
+    def place(one: QWidget) -> tuple[int, int]:
+        corner = one.mapTo(panel, QPoint())
+        return corner.y(), corner.x()
+
+    if first := min(fields or stops, key=place, default=None):
         first.setFocus(Qt.FocusReason.TabFocusReason)
