@@ -1,5 +1,6 @@
 """The runs that a served team may show: those of its own project file and team. It blocks."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -27,6 +28,8 @@ class OwnRuns:
         self._waiting = Waiting(runtime.home, runtime)
         self._started: set[str] = set()
         self._teams: dict[str, str] = {}
+        """By run, for as long as the run is in the list that it was looked up for."""
+        self._waiting_teams: dict[str, str] = {}
 
     def add(self, run_id: str) -> None:
         """Nothing else tells one project without a file from another."""
@@ -55,36 +58,44 @@ class OwnRuns:
         if status not in (None, *STATUSES):
             raise StudioError("bad_request", f"There is no such status. Give one of: {', '.join(STATUSES)}.")
         self._runtime.freshen((run.run_id for run in unfinished_runs(self._runtime.home)), 1)
-        runs = iter(list_runs(self._runtime.home, with_batches=False))
+        listed = list_runs(self._runtime.home, with_batches=False)
+        self._teams = teams = _only(self._teams, listed)
+        runs = iter(listed)
         if before is not None:
             last = (self.open(before).poll()["started"], before)
             runs = dropwhile(lambda run: (run.started, run.run_id) >= last, runs)
-        own = (run for run in runs if status in (None, run.status) and self._is_own(run))
+        own = (run for run in runs if status in (None, run.status) and self._is_own(run, teams))
         return list(map(_entry, islice(own, limit)))
 
     def approvals(self) -> list[Json]:
         """Oldest first. For one thread at a time."""
+        requests = self._waiting.requests()
+        self._waiting_teams = teams = _only(self._waiting_teams, [one.origin for one in requests])
         return [
             {"run_id": origin.run_id}
             | {key: ask[key] for key in ("id", "team", "node", "title")}
             | {key: value for key, value in ask["question"].items() if key != "schema"}
             | {"since": _moment(request.since), "due": ask["due"] and _moment(ask["due"])}
-            for request in self._waiting.requests()
+            for request in requests
             for origin, ask in [(request.origin, dict[str, Json](request.ask))]
-            if self._is_own(origin)
+            if self._is_own(origin, teams)
         ]
 
     def _is_alike(self, run_id: str, file: str | None, rehearsal: bool) -> bool:
         is_known = file is not None or run_id in self._started
         return is_known and file == self._file and rehearsal == self._job.rehearsal
 
-    def _is_own(self, run: Listed | Origin) -> bool:
+    def _is_own(self, run: Listed | Origin, teams: dict[str, str]) -> bool:
         """Tests and drills are nobody's but their tester's."""
         if run.bench or not self._is_alike(run_id := run.run_id, run.file, run.rehearsal):
             return False
-        if run_id not in self._teams:
-            self._teams[run_id] = skimmed(self._runtime.home, run_id)[0]["team"]
-        return self._teams[run_id] == self._job.team
+        if run_id not in teams:
+            teams[run_id] = skimmed(self._runtime.home, run_id)[0]["team"]
+        return teams[run_id] == self._job.team
+
+
+def _only(teams: dict[str, str], runs: Iterable[Listed | Origin]) -> dict[str, str]:
+    return {run.run_id: teams[run.run_id] for run in runs if run.run_id in teams}
 
 
 def _entry(run: Listed) -> Json:

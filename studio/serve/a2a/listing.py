@@ -60,6 +60,8 @@ class Lister:
         return runs
 
     def _places(self, runs: list[Json], listing: Listing) -> list[Place]:
+        listed = {run["run_id"] for run in runs}
+        self._ended_at = {run_id: at for run_id, at in self._ended_at.copy().items() if run_id in listed}
         if listing.status != "TASK_STATE_UNSPECIFIED":
             runs = [run for run in runs if state_of(run["status"]) == listing.status]
         if context := listing.context_id:
