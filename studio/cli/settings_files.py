@@ -73,7 +73,8 @@ def read_yaml(path: Path, sections: set[str]) -> list[Entry]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise _refusal(path, mark.line + 1 if mark else 1, _why_invalid(text)) from None
-    except (yaml.YAMLError, RecursionError):
+    # PyYAML raises the last two for an escape that names no character.
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         raise StudioError(
             "bad_settings", f"{path} is not valid YAML. Write NAME: VALUE on each line."
         ) from None

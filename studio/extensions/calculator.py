@@ -94,6 +94,9 @@ def calculate(expression: str) -> str:
         raise ToolError(f"The expression is longer than {MAX_LENGTH} characters. Work it out in parts.")
     text = _as_python(expression)
     try:
+        # Python's parser would print a warning about these, and neither is arithmetic.
+        if re.search(r"[\d.](and|else|for|i[fns]|not|or)|\\", text):
+            raise SyntaxError
         return _show(_evaluate(ast.parse(text, mode="eval").body, text))
     except ZeroDivisionError:
         raise ToolError("That divides by zero.") from None

@@ -32,7 +32,7 @@ async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[str
         if isinstance(page, list) or not (new and page.get("has_more") and page.get("last_id")):
             prefix = "models/" if endpoint.provider == "gemini" else ""
             return sorted(name.removeprefix(prefix) for name in names)
-        query["after_id"] = str(page["last_id"])
+        query["after_id"] = well_formed(str(page["last_id"]))
     raise failures.not_a_model_server(endpoint)
 
 

@@ -11,11 +11,14 @@ import yaml
 
 from studio.errors import StudioError
 from studio.files import read_text
+from studio.values import well_formed
 
 MAX_MEGABYTES = 1
 LONGEST_HEADER = 20_000
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
 _KEYS = (*_LONGEST, "license", "metadata", "allowed-tools")
+_NOT_YAML = (yaml.YAMLError, ValueError, OverflowError)
+"""PyYAML raises the last two for an escape that names no character."""
 _FENCED = re.compile(r"(?s)\s*(`{3,})\w*(\n.*\n)\1")
 _OPENING = re.compile(r"\s*---[ \t\xa0]*\n")
 _CLOSING = re.compile(r"^(---|\.\.\.)[ \t\xa0]*$", re.MULTILINE)
@@ -47,7 +50,7 @@ def read_skill(file: Path) -> Skill:
         raise _broken(file, f"has more than {LONGEST_HEADER:,} characters between its lines of ---. Cut them")
     try:
         fields, flaws = _lenient_fields(header)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (*_NOT_YAML, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"at line {mark.line + opening[0].count(chr(10)) + 1}" if mark else "between its lines of ---"
         raise _broken(file, f"cannot be understood {place}. Write each entry as key: value") from None
@@ -68,7 +71,7 @@ def read_skill(file: Path) -> Skill:
 def _lenient_fields(header: str) -> tuple[dict[str, str], list[str]]:
     try:
         return _fields(header)
-    except (yaml.YAMLError, ValueError):
+    except _NOT_YAML:
         # Copying from a web page or a chat brings spaces that do not break, and fences.
         tidied = re.sub(r"(?m)^```\w*$", "", header.replace("\t", "  ").replace("\xa0", " "))
         fields, flaws = _fields(_ENTRY.sub(_quoted_if_needed, tidied))
@@ -81,7 +84,7 @@ def _lenient_fields(header: str) -> tuple[dict[str, str], list[str]]:
 def _quoted_if_needed(entry: re.Match[str]) -> str:
     try:
         yaml.compose(alone := f"{entry[1]}: {entry[2]}", yaml.SafeLoader)
-    except yaml.YAMLError:
+    except _NOT_YAML:
         # The line breaks stay, so that a later error names the right line.
         value = json.dumps(" ".join(entry[2].split()), ensure_ascii=False)
         return f"{entry[1]}: {value}" + "\n" * entry[2].count("\n")
@@ -109,7 +112,7 @@ def _fields(header: str) -> tuple[dict[str, str], list[str]]:
             written = header[value.start_mark.index : value.end_mark.index] if name in _LONGEST else ""
         if name == "description" and re.match(r" +#\S", header[value.end_mark.index :]):
             flaws.append("its description ends at the #, which starts a comment (put it in quotation marks)")
-        fields[name] = " ".join(written.split())
+        fields[name] = " ".join(well_formed(written).split())
     return fields, flaws
 
 

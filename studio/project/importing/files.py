@@ -111,5 +111,5 @@ def _parsed(text: str, name: str) -> Json:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""
         refuse(f"{name} is neither JSON nor YAML{place}. {remedy(stray_in(text))}")
-    except (RecursionError, ValueError):
-        refuse(f"{name} is nested too deeply, or has a number that is too long. Check the file.")
+    except (RecursionError, ValueError, OverflowError):
+        refuse(f"{name} is nested too deeply, or has a number or an escape that is too long. Check the file.")

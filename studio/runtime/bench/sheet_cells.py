@@ -25,6 +25,8 @@ _UNITS = {
     | {"ms": 0.001},
 }
 _FORMULA_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)")
+_LARGEST = 1e150
+"""The product of two is still finite."""
 _PLUS_MINUS = re.compile(r"±|\+ ?/? ?-")
 
 
@@ -98,6 +100,12 @@ class Column:
 
     def _number(self, text: str, record: Record) -> tuple[float, str]:
         """With its unit. 15% is 15, as an answer would say it."""
+        number, unit = self._any_number(text, record)
+        if not abs(number) < _LARGEST:
+            raise refusal(f"{quoted(text)} is too large a number. Write a smaller one.")
+        return number, unit
+
+    def _any_number(self, text: str, record: Record) -> tuple[float, str]:
         if (value := self._value(record)) is not None:
             written = number_in(text)
             return (
