@@ -18,18 +18,18 @@ from studio.project.check_words import reworded, with_labels
 from studio.project.expressions import Path
 from studio.project.file import explain
 from studio.project.format import ID_PATTERN, MAIN, Extension, Node, Part, Project, Team, Trigger
+from studio.project.limits import MAX_EDGES, MAX_NODES
 from studio.project.plan import as_template, extension_settings, settings_of, teams_used
 from studio.project.problem import NOT_CONNECTED, Problem, suggest
 from studio.project.triggers import TRIGGERS, trigger_settings
 from studio.values import Json
 
-MAX_NODES = 10_000
-MAX_EDGES = 50_000
-
 
 def check(project: Project, catalogue: Catalogue, only: str | None = None) -> list[Problem]:
     """Errors come first. `only` leaves out the teams that a run of that team cannot reach."""
     teams = list(project.teams) if only is None else teams_used(project, catalogue, only)
+    if too_large := list(_size_problems(project, teams)):
+        return too_large
     problems = [
         *_strays(project, "The project"),
         *_strays(project.limits, "The project's limits", "limits"),
@@ -46,6 +46,14 @@ def check(project: Project, catalogue: Catalogue, only: str | None = None) -> li
         # A run by hand does not need them, so they stop only the switching on.
         problems += (replace(problem, severity="warning") for problem in trigger_problems(project, name))
     return sorted(map(reworded, _each_gap_once(problems)), key=lambda problem: problem.severity != "error")
+
+
+def _size_problems(project: Project, names: Iterable[str]) -> Iterator[Problem]:
+    """They are told alone, since any other check of such a team takes seconds."""
+    message = f"A team holds at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges. Split it into teams."
+    for name in names:
+        if len(project.teams[name].nodes) > MAX_NODES or len(project.teams[name].edges) > MAX_EDGES:
+            yield Problem("error", "team_too_large", message, team=name)
 
 
 def _each_gap_once(problems: Iterable[Problem]) -> Iterator[Problem]:
@@ -74,10 +82,6 @@ def trigger_problems(project: Project, name: str) -> Iterator[Problem]:
 
 def _team_problems(project: Project, name: str, catalogue: Catalogue) -> Iterator[Problem]:
     team = project.teams[name]
-    if len(team.nodes) > MAX_NODES or len(team.edges) > MAX_EDGES:
-        message = f"A team holds at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges. Split it into teams."
-        yield Problem("error", "team_too_large", message)
-        return
     yield from _end_problems(team, catalogue)
     yield from _strays(team, f"The team '{name}'")
     yield from _strays(team.policy, f"The policy of the team '{name}'", "policy")

@@ -1,7 +1,7 @@
 """Checks a team's edges. Loops, conditions and templates are judged by the engine that will run them."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from studio import _core
@@ -13,6 +13,8 @@ from studio.values import encode
 
 _IDLE_PORT = "nothing"
 """It says that there is no work, so leading nowhere is what it usually does."""
+_MOST_TRACED = 100
+"""Each gate before a join takes a walk through the whole team. Further ones are taken to have a way round."""
 
 
 def wiring_problems(project: Project, name: str, catalogue: Catalogue) -> Iterator[Problem]:
@@ -72,22 +74,24 @@ class _Wiring:
             self.outbound[team.edges[at].source].append(at)
             if team.edges[at].max_rounds is None:
                 self.inbound[team.edges[at].to].append(at)
+        self.required = Counter(
+            to for to, own in self.inbound.items() for at in own if team.edges[at].required
+        )
         self.entries = [name for name, kind in self.kinds.items() if kind.role == "entry"]
 
     def may_run(self, blocked: set[int]) -> set[str]:
         """The nodes that could run if the blocked edges carried nothing."""
-        edges, carrying = self.team.edges, set()
+        edges, lacking = self.team.edges, dict(self.required)
         reached = list(self.entries)
         seen = set(reached)
         for name in reached:
             for at in self.outbound[name]:
                 if at in blocked:
                     continue
-                carrying.add(at)
                 target = edges[at].to
-                if target not in seen and all(
-                    one in carrying for one in self.inbound[target] if edges[one].required
-                ):
+                if edges[at].required and edges[at].max_rounds is None:
+                    lacking[target] -= 1
+                if target not in seen and not lacking.get(target):
                     seen.add(target)
                     reached.append(target)
         return seen
@@ -122,7 +126,8 @@ class _Wiring:
                 yield Problem("warning", "unwired_port", message, node=name, name=EXHAUSTED_PORT)
 
     def bypasses(self) -> Iterator[Problem]:
-        edges = self.team.edges
+        edges, traced = self.team.edges, 0
+        refusals = {one for one, other in self.ports.items() if other in REFUSAL_PORTS}
         for at, port in self.ports.items():
             edge = edges[at]
             if port not in GATE_PORTS or edge.required or edge.max_rounds or len(self.inbound[edge.to]) < 2:
@@ -130,8 +135,8 @@ class _Wiring:
             # A team's end is meant to hear of a refusal too, so there only a way round the gate counts.
             is_exit = edge.to in self.kinds and self.kinds[edge.to].role == "exit"
             blocked = {one for one in self.outbound[edge.source] if is_exit or self.ports[one] == port}
-            blocked |= {one for one, other in self.ports.items() if is_exit and other in REFUSAL_PORTS}
-            if edge.to in self.may_run(blocked):
+            traced += 1
+            if traced > _MOST_TRACED or edge.to in self.may_run(blocked | refusals if is_exit else blocked):
                 gate, behind = self.team.title_of(edge.source), self.team.title_of(edge.to)
                 message = (
                     f"{behind} could run after a rejection at {gate}, or without {gate}, because another "

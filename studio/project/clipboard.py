@@ -12,7 +12,6 @@ from studio.errors import StudioError
 from studio.project import chips, edits
 from studio.project.arranging import shifted
 from studio.project.catalogue import Catalogue, Editor
-from studio.project.check import MAX_EDGES, MAX_NODES
 from studio.project.flow import end_of, with_attached
 from studio.project.format import (
     DEFAULT_MODEL,
@@ -26,6 +25,7 @@ from studio.project.format import (
     Team,
 )
 from studio.project.layout import laid_out
+from studio.project.limits import MAX_EDGES, MAX_NODES
 from studio.project.plan import teams_used
 from studio.project.renaming import rename_model, rename_team
 from studio.project.sticky_notes import notes_of, remove_notes, with_notes

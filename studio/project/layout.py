@@ -1,7 +1,8 @@
 """Gives a place to each node that has none."""
 
+import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean
 
@@ -138,9 +139,8 @@ def _arrange(
 
     columns = list(nx.topological_generations(graph))
     column_of = {node: at for at, nodes in enumerate(columns) for node in nodes}
-    rooted: nx.DiGraph[str | tuple[()]] = nx.DiGraph([*graph.edges, *(((), node) for node in columns[0])])
     # A node stands level with the last one that every path to it passes, so a join returns to its fork.
-    level_with = nx.immediate_dominators(rooted, ())
+    level_with = _dominators(graph.pred, column_of)
 
     captioned = {
         column_of[edge.source]
@@ -160,7 +160,7 @@ def _arrange(
             for node in nodes
         }
         nodes = sorted(nodes, key=lambda node: (pull[node], order[node]))
-        wanted = [positions[lead][1] if isinstance(lead := level_with[node], str) else 0 for node in nodes]
+        wanted = [0 if (lead := level_with[node]) is None else positions[lead][1] for node in nodes]
         pitches = [_pitch(max(y + heights[one] for one, (_, y) in clusters[node].items())) for node in nodes]
         lanes = {y: end for y, end in lanes.items() if end > at}
         cards = {
@@ -180,6 +180,23 @@ def _arrange(
         # Many edges from one card need room to part.
         x += max(_FANNING * any(len(ports[node]) > 2 for node in nodes), CAPTION * (at in captioned))
     return positions
+
+
+def _dominators(feeders: Mapping[str, Iterable[str]], column_of: Mapping[str, int]) -> dict[str, str | None]:
+    """networkx takes quadratic time where each node of a long row also feeds the last."""
+    above: dict[str, str | None] = {}
+    for node in column_of:
+        # The rightmost feeder gives way to the node above it, until all are one.
+        heap = [(-column_of[one], one) for one in feeders[node]]
+        heapq.heapify(heap)
+        seen = set(feeders[node])
+        while len(heap) > 1 and (lead := above[heap[0][1]]) is not None:
+            heapq.heappop(heap)
+            if lead not in seen:
+                seen.add(lead)
+                heapq.heappush(heap, (-column_of[lead], lead))
+        above[node] = heap[0][1] if len(heap) == 1 else None
+    return above
 
 
 def _tops(wanted: Sequence[float], pitches: Sequence[int], lanes: Sequence[float]) -> Iterator[int]:

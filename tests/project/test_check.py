@@ -117,6 +117,15 @@ def test_a_way_round_an_approval_is_a_warning(edges, warned):
     assert bypasses == ([(1,)] if warned else [])
 
 
+def test_past_a_hundred_gates_a_way_round_is_assumed():
+    nodes, edges = {}, []
+    for at in range(102):
+        nodes |= {f"gate{at}": {"kind": "approval"}, f"send{at}": agent()}
+        edges += [f"ask > gate{at}", *[f"gate{at}.approved > send{at}"] * (1 + (at < 50 or at == 101))]
+    problems = found(project(team(nodes, *edges)), "warning")
+    assert [problem.node for problem in problems if problem.code == "gate_bypassed"] == ["send101"] * 2
+
+
 @pytest.mark.parametrize(
     "more",
     [

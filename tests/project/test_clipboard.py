@@ -5,10 +5,11 @@ import pytest
 from studio import bundled
 from studio.errors import StudioError
 from studio.project import clipboard, edits
-from studio.project.check import MAX_NODES, check
+from studio.project.check import check
 from studio.project.file import dumps, load, loads
 from studio.project.format import StickyNote
 from studio.project.layout import laid_out
+from studio.project.limits import MAX_NODES
 from studio.project.sticky_notes import notes_of, with_notes
 from studio.runtime.kinds import CATALOGUE
 from tests.support.teams import agent, node, parsed, project, team, template
@@ -131,5 +132,5 @@ def test_a_member_that_is_missing_does_not_come_to_mean_a_stranger():
 
 def test_more_than_a_team_may_hold_is_refused():
     crowd = parsed(project(team({f"n{number}": {"kind": "template"} for number in range(MAX_NODES)})))
-    with pytest.raises(StudioError, match="more than 10,000 nodes"):
+    with pytest.raises(StudioError, match="more than 15,000 nodes"):
         clipboard.clip_in(crowd, CATALOGUE)

@@ -138,3 +138,17 @@ def test_a_budget_counts_a_picture_before_the_call(runtime, api, draw):
     assert outcome(runtime, data, draw("cat.png")[0])["error"]["code"] == "budget_exceeded"
     assert outcome(runtime, data, "No picture.")["output"] == "Fine."
     assert len(api.requests) == 1
+
+
+@pytest.mark.parametrize("ending", ["jpeg", "tiff"])
+def test_a_huge_picture_is_shrunk_and_still_turned_upright(home, monkeypatch, ending):
+    monkeypatch.setattr(pictures, "_ROOMY_PIXELS", 1000)
+    monkeypatch.setattr(pictures, "LONGEST_SIDE", 100)
+    lying = Image.new("L", (601, 401), "white")
+    lying.paste("black", (0, 0, 300, 401))
+    (exif := Image.Exif())[0x112] = 6
+    lying.save(file := io.BytesIO(), ending, exif=exif)
+    mark = pictures.keep(home.pictures, file.getvalue(), "a")
+    with Image.open(home.pictures / pictures.MARK.match(mark)[2]) as kept:
+        shades = [kept.convert("L").getpixel((60, y)) > 128 for y in (2, 45, 55, 97)]
+        assert (kept.size, shades) == ((66, 100), [False, False, True, True])
