@@ -91,6 +91,8 @@ class Workplace:
     """Whole sentences added here are shown with the run's answer."""
     pinned: Collection[str] = ()
     """The teams in which a node's result was set beforehand."""
+    step: str = ""
+    """The key of the step that has asked for an action. Empty for a tool, and outside a run."""
     was_cut_off: bool = False
     """A model's reply hit its token limit in a team that this step called, since the run was last resumed."""
 

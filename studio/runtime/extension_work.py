@@ -92,7 +92,7 @@ class ExtensionWork:
         self, setting: Setting, step: str, title: str, request: Json, progress: Callable[[str], None]
     ) -> tuple[Json, Receipt]:
         place = self._workplace(setting, request["kind"], title, progress)
-        place = replace(place, was_cut_off=step in setting.cut_off)
+        place = replace(place, step=step, was_cut_off=step in setting.cut_off)
         try:
             value = await _call(NODES[request["kind"]].actions[request["action"]], place, request["request"])
         except StudioError as error:
@@ -100,10 +100,11 @@ class ExtensionWork:
         return value, _receipt(place)
 
     async def act(
-        self, setting: Setting, request: Json, progress: Callable[[str], None]
+        self, setting: Setting, request: Json, progress: Callable[[str], None], step: str = ""
     ) -> tuple[Json, Receipt]:
         """With no action, it lists the tools that the extension discovers."""
         kind, desk = self._desk(setting, request["extension"], progress)
+        desk = replace(desk, step=step)
         try:
             if request["action"]:
                 return await _call(kind.actions[request["action"]], desk, request["request"]), _receipt(desk)

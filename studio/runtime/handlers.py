@@ -75,7 +75,7 @@ class Handlers:
             elif handler == "tool":
                 work = self.extensions.use(setting, step, request, progress)
             elif handler == "extension":
-                work = self.extensions.act(setting, request, progress)
+                work = self.extensions.act(setting, request, progress, step)
             elif handler == "action":
                 work = self.extensions.act_for_node(setting, step, title, request, progress)
             elif handler == only_new.HANDLER:

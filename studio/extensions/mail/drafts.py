@@ -9,6 +9,7 @@ import os
 import re
 
 from studio.documents.mail import parse
+from studio.extensions.changes_made import change_noted, note_change
 from studio.extensions.mail.account import Account, in_mailbox
 from studio.extensions.mail.composing import compose
 from studio.extensions.mail.mailbox import Head, Mailbox, Query
@@ -55,13 +56,16 @@ async def draft(desk: Account, mail: Outgoing) -> Json:
             return {"outcome": "left", "path": None}
         path, same = None, next((head for head, one in ours if one == digest), None)
         if not same:
+            note_change(desk, outcome := "replaced" if ours else "added")
             domain = desk.settings.own_address.partition("@")[2]
             message_id = f"<draft.{mail['key']}.{digest}.{os.urandom(4).hex()}@{domain}>"
             path = box.add(folder, compose(desk, mail, message_id, date), "Drafts")
+        elif outcome := change_noted(desk):
+            path = box.path_of(same)
         # Only now, so that a crash leaves one too many for the next attempt to remove, and never none.
         for head, _ in ours:
             if head is not same:
                 box.remove(head)
-        return {"outcome": "unchanged" if same else "replaced" if ours else "added", "path": path}
+        return {"outcome": outcome or "unchanged", "path": path}
 
     return await in_mailbox(desk, work)

@@ -104,6 +104,9 @@ class FolderMailbox:
         write_atomically(path, data)
         return path
 
+    def path_of(self, head: Head) -> str:
+        return str(self._path(head.folder) / str(head.uid))
+
     def remove(self, head: Head) -> None:
         remove_file(self._path(head.folder) / str(head.uid))
 

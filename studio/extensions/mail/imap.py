@@ -184,6 +184,9 @@ class ImapMailbox:
         self.client.append(folder, data, ["\\Seen", *["\\Draft"] * (role == "Drafts")])
         self._open = None
 
+    def path_of(self, head: Head) -> None:
+        """A message on a server is no file."""
+
     def remove(self, head: Head) -> None:
         self._select(head.folder, to_change=True)
         self.client.delete_messages([head.uid], silent=True)

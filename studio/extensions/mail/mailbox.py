@@ -94,6 +94,9 @@ class Mailbox(Protocol):
     def add(self, folder: str, data: bytes, role: Role) -> str | None:
         """The path, if it became a file."""
 
+    def path_of(self, head: Head) -> str | None:
+        """If it is a file."""
+
     def remove(self, head: Head) -> None: ...
 
 

@@ -104,7 +104,9 @@ async def file_sent(desk: Account, request: Json) -> str | None:
         path = None
         if not desk.settings.server_files_sent and (sent := box.special("Sent", create=True)):
             latest = box.heads(sent, box.search(sent, Query())[-_LOOKED_BACK:])
-            if all(head.letter.message_id != request["message_id"] for head in latest):
+            if filed := [head for head in latest if head.letter.message_id == request["message_id"]]:
+                path = box.path_of(filed[0])
+            else:
                 data = compose(desk, mail, request["message_id"], request["date"], unasked=request["unasked"])
                 path = box.add(sent, data, "Sent")
         if drafts := box.special("Drafts", create=False):

@@ -11,6 +11,7 @@ import filelock
 
 from studio.documents.refusal import Refusal
 from studio.errors import StudioError
+from studio.extensions.changes_made import change_noted, note_change
 from studio.extensions.desk import Workplace
 from studio.files import put_in_place, reason, remedy
 from studio.nodes.sheets.backups import FOLDER, Backups, drafted
@@ -58,18 +59,21 @@ async def write(place: Workplace, request: Json) -> Json:
 
 
 def _attempt(place: Workplace, path: Path, request: Json) -> Json:
-    data, backup = content_of_file(path), ""
+    data = content_of_file(path)
     with naming(path, "changed"):
         changes, new = changed(path, data, request)
-        if new is not None:
+        done: Json = {"added": len(changes.added), "updated": len(changes.changed)}
+        done |= {"unchanged": changes.unchanged, "backup": "", "path": str(path)}
+        if new is None:
+            done = change_noted(place) or done
+        else:
             if not (path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP) and os.access(path, os.W_OK)):
                 raise Refusal(
                     "it is read-only", "Allow changes to it, or choose another file.", "file_unwritable"
                 )
-            backup = str(_replace(place, path, data, new))
+            done = _replace(place, path, data, new, done)
     place.warnings.extend(f"{path.name}: {warning}" for warning in changes.warnings)
-    counts = {"added": len(changes.added), "updated": len(changes.changed), "unchanged": changes.unchanged}
-    return counts | {"backup": backup, "path": str(path)}
+    return done
 
 
 def changed(path: Path, data: bytes, request: Json) -> tuple[Changes, bytes | None]:
@@ -95,7 +99,7 @@ def changed(path: Path, data: bytes, request: Json) -> tuple[Changes, bytes | No
     return changes, new
 
 
-def _replace(place: Workplace, path: Path, old: bytes, new: bytes) -> Path:
+def _replace(place: Workplace, path: Path, old: bytes, new: bytes, done: Json) -> Json:
     """The lock lies beside the file, so that it holds for every user and every copy of the app."""
     folder = path.with_name(FOLDER)
     if folder.is_symlink():
@@ -105,11 +109,12 @@ def _replace(place: Workplace, path: Path, old: bytes, new: bytes) -> Path:
         if content_of_file(path) != old:
             raise _NotNow
         backups = Backups(path, place.store, place.made.parent.name)
-        backup = backups.keep(old)
+        done = done | {"backup": str(backups.keep(old))}
         with drafted(path, new) as draft:
             # As late as can be, since other programs do not take our lock.
             if place.stopped.is_set() or reason_to_wait(path) or content_of_file(path) != old:
                 raise _NotNow
+            note_change(place, done)
             put_in_place(draft, path)
         backups.note(new)
-    return backup
+    return done
