@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import xlsxwriter
@@ -97,10 +98,24 @@ def in_a_terminal(folder, server):
             )
 
 
+def time_action(name, action, is_done=lambda: True):
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
+    timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), is_done() and loop.quit()))
+    used = time.process_time()
+    action()
+    timer.start()
+    loop.exec()
+    timer.stop()
+    stall = max(later - earlier for earlier, later in pairwise(ticks))
+    used = time.process_time() - used
+    print(f"{name}: {ticks[-1] - ticks[0]:.2f} s, {used:.2f} s of processor, longest stall {stall:.2f} s")
+
+
 def in_the_window(folder, server):
     from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWidget
 
-    from benchmarks.history import measure
     from studio.runtime.home import Home
     from studio.runtime.runs import Runtime
     from studio.ui.batch.install import set_up_batch
@@ -119,31 +134,33 @@ def in_the_window(folder, server):
         with Runtime(Home.find()) as runtime:
             window = Window(runtime)
             window.show()
-            measure("Opening the project", lambda window=window: window.files.open_at_start(project))
+            time_action("Opening the project", lambda window=window: window.files.open_at_start(project))
             if is_first:
-                measure(
+                time_action(
                     "  choosing the table",
                     lambda window=window: set_up_batch(window, table),
                     lambda: named("Run the batch"),
                 )
-                measure(
+                time_action(
                     "  starting", named("Run the batch", QPushButton).click, lambda: named("Running", QLabel)
                 )
                 state = named("Running", QLabel)
-                measure("  all rows", lambda: None, lambda state=state: state.text() == "Finished")
-                measure("  sorting them", lambda: named("Rows").sort_by(3))
+                time_action("  all rows", lambda: None, lambda state=state: state.text() == "Finished")
+                time_action("  sorting them", lambda: named("Rows").sort_by(3))
             else:
-                measure(
+                time_action(
                     "  History",
                     lambda window=window: window.show_page("History"),
                     lambda: named("No runs yet", QLabel),
                 )
-                measure(
+                time_action(
                     "  Batch",
                     lambda window=window: window.show_page("Batch"),
                     lambda: named("Past batches").count(),
                 )
-                measure("  the batch", lambda: named("Past batches").setCurrentRow(0), lambda: named("Rows"))
+                time_action(
+                    "  the batch", lambda: named("Past batches").setCurrentRow(0), lambda: named("Rows")
+                )
             window.close()
 
 
