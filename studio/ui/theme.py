@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from string import Template
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
@@ -50,6 +50,7 @@ def applying(choice: str) -> Iterator[None]:
         application.setStyle("Fusion")
         application.setFont(font(13))
     _tokens.update(tokens)
+    colour.cache_clear()
     palette = QPalette()
     for role, token in _PALETTE.items():
         palette.setColor(QPalette.ColorRole[role], colour(token))
@@ -61,8 +62,9 @@ def applying(choice: str) -> Iterator[None]:
     application.setStyleSheet(style.substitute(tokens, folder=_FOLDER.as_posix()))
 
 
+@lru_cache(maxsize=1000)
 def colour(token: str, alpha: float = 1) -> QColor:
-    """A kind with no colour of its own gets the muted one."""
+    """Shared, so not to be changed. A kind with no colour of its own gets the muted one."""
     found = QColor(_tokens.get(token, _tokens["muted"]))
     found.setAlphaF(alpha)
     return found

@@ -15,6 +15,8 @@ from studio.ui.canvas.item import FADED, Item
 
 _REACH = 13
 """How near the pointer must be to a port."""
+_SHARP = QGraphicsItem.CacheMode.DeviceCoordinateCache
+_STRETCHED = QGraphicsItem.CacheMode.ItemCoordinateCache
 
 
 class Card(Item):
@@ -35,8 +37,17 @@ class Card(Item):
         self.fault: str | None = None
         """How the next drill has it go wrong."""
         self.is_uncovered = False
-        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self._held: float | None = None
+        self.setCacheMode(_SHARP)
         self.restyle()
+
+    def hold(self, zoom: float | None, pixel_ratio: float = 1) -> None:
+        """Has its picture at this zoom stretched to any other, instead of painted anew. None ends that."""
+        self._held = zoom
+        if zoom is None:
+            self.setCacheMode(_SHARP)
+        else:
+            self.setCacheMode(_STRETCHED, (self.rect().size() * zoom * pixel_ratio).toSize())
 
     def restyle(self) -> None:
         face = self.face
@@ -113,4 +124,5 @@ class Card(Item):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        card_painting.paint(painter, self, option.levelOfDetailFromTransform(painter.worldTransform()))
+        zoom = self._held or option.levelOfDetailFromTransform(painter.worldTransform())
+        card_painting.paint(painter, self, zoom)

@@ -27,11 +27,12 @@ _PORT_COLOURS = {
     **dict.fromkeys(("rejected", "blocked", "declined", "error"), "danger"),
     **dict.fromkeys(("exhausted", "revise"), "warning"),
 }
+_SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def paint(painter: QPainter, card: "Card", zoom: float) -> None:
-    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+    painter.setRenderHints(_SMOOTH)
     painter.save()
     if card.activity and card.activity.state == "skipped" and not (card.fault or card.is_uncovered):
         painter.setOpacity(painter.opacity() * (0.7 if card.chosen else 0.45))

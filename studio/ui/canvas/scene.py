@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtWidgets import QGraphicsScene
 
 from studio.project.chips import Chip
@@ -59,6 +59,10 @@ class Scene(QGraphicsScene):
 
     def card_at(self, point: QPointF) -> Card | None:
         return next((item for item in self.items(point) if isinstance(item, Card)), None)
+
+    def cards_in(self, area: QRectF) -> list[Card]:
+        items = self.items(area, Qt.ItemSelectionMode.IntersectsItemBoundingRect)
+        return [item for item in items if isinstance(item, Card)]
 
     def wire_near(self, point: QPointF) -> Wire | None:
         """For a drop, which is aimed less exactly than a click."""

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGraphicsView
 from studio.ui.canvas import backdrop
 from studio.ui.canvas.card_painting import FAR
 from studio.ui.canvas.scene import Scene
+from studio.ui.canvas.stretching import Stretching
 
 _ZOOM = (0.02, 2.5)
 _READABLE = 0.5
@@ -17,6 +18,7 @@ _OPENING = 0.72
 _OVERVIEW_BELOW = 0.2
 _MARGINS = (16, 20, 16, 44)
 """In pixels. The buttons stand at the bottom."""
+_Hint = QPainter.RenderHint
 
 
 class Viewpoint(QGraphicsView):
@@ -26,7 +28,7 @@ class Viewpoint(QGraphicsView):
     def __init__(self, board: Scene) -> None:
         super().__init__(board)
         self.board = board
-        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setRenderHints(self.renderHints() | _Hint.Antialiasing | _Hint.SmoothPixmapTransform)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
         self.setResizeAnchor(QGraphicsView.ViewportAnchor.NoAnchor)
@@ -35,6 +37,7 @@ class Viewpoint(QGraphicsView):
         self._kept: Literal["whole", "start"] | None = None
         """What a resize keeps in view, until the user looks elsewhere."""
         self._size = QSize()
+        self._stretching = Stretching(self)
         board.redrawn.connect(self.viewport().update)
 
     @property
@@ -109,6 +112,7 @@ class Viewpoint(QGraphicsView):
         anchor = self.mapToScene(about)
         self.look_at(anchor, self.zoom * factor)
         self.pan_by(about - self.mapFromScene(anchor))
+        self._stretching.follow()
 
     def pan_by(self, pixels: QPoint) -> None:
         self._kept = None
@@ -166,6 +170,7 @@ class Viewpoint(QGraphicsView):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.is_distant:
             super().paintEvent(event)
+            self._stretching.note_frame()
             return
         with QPainter(self.viewport()) as painter:
             painter.setTransform(self.viewportTransform())
