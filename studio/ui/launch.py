@@ -1,6 +1,8 @@
 """Starts the application."""
 
+import builtins
 import contextlib
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -8,16 +10,23 @@ from pathlib import Path
 from studio.errors import StudioError
 from studio.runtime.faults import Catcher
 from studio.runtime.home import Home
-from studio.runtime.runs import Runtime
-from studio.runtime.triggers.register import ids_on
 from studio.ui.system import require_desktop
 from studio.ui.triggers.door import knock
 
 
 def launch(file: Path | None, catcher: Catcher, in_tray: bool = False) -> int:
     """`in_tray`, the window stays closed until it is asked for."""
+    # Nearly all that the start makes is there to stay, so looking for garbage in it is wasted time.
+    gc.disable()
+    try:
+        return _launch(file, catcher, in_tray)
+    finally:
+        gc.enable()
+
+
+def _launch(file: Path | None, catcher: Catcher, in_tray: bool) -> int:
     home = Home.find()
-    if in_tray and not ids_on(home):
+    if in_tray and not _has_triggers(home):
         print("No trigger is on, so there is nothing to keep running.", file=sys.stderr)
         return 0
     require_desktop()
@@ -31,6 +40,10 @@ def launch(file: Path | None, catcher: Catcher, in_tray: bool = False) -> int:
     except ImportError as error:
         message = f"Qt, which draws the window, does not load: {error}. Install the app again."
         raise StudioError("library_missing", message) from None
+    # PySide reads the source of every module that is imported after it, to see if it wants `__feature__`.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
+    from studio.runtime.runs import Runtime
+    from studio.ui.collecting import collect_at_rest
     from studio.ui.faults import Faults, logging_qt
     from studio.ui.triggers.resident import resident_of
     from studio.ui.window import Window
@@ -79,10 +92,19 @@ def launch(file: Path | None, catcher: Catcher, in_tray: bool = False) -> int:
                 catcher.caught(error)
             faults.tell_of_the_start()
 
+        watch = window.control.watch
+        collect_at_rest(application, lambda: watch.summary and watch.summary["status"] == "running")
         if in_tray:
             window.came_forward.connect(begin, Qt.ConnectionType.SingleShotConnection)
             QTimer.singleShot(0, resident_of(window).start_in_tray)
         else:
             window.show()
             begin()
+        gc.enable()
         return application.exec()
+
+
+def _has_triggers(home: Home) -> bool:
+    from studio.runtime.triggers.register import ids_on
+
+    return bool(ids_on(home))

@@ -13,7 +13,6 @@ from studio.ui.approvals import attention
 from studio.ui.approvals.inbox import Inbox
 from studio.ui.approvals.lookout import Lookout
 from studio.ui.approvals.notices import Desktop, Notices
-from studio.ui.approvals.words import ending
 from studio.ui.widgets import button, restyle
 
 if TYPE_CHECKING:
@@ -73,6 +72,8 @@ class _Entrance(QObject):
 
     def _tell_failure(self, run_id: str, summary: Summary) -> None:
         if summary["error"] and not bench_label(summary["about"]) and not self._is_in_sight(run_id):
+            from studio.ui.approvals.words import ending
+
             self._desktop.show("A run needs a look", f"{ending(summary)} History has the cause.")
 
     def _open(self) -> "Overview":

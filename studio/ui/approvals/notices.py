@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 from studio.runtime.waiting import Key, Request
 from studio.ui.approvals import attention
 from studio.ui.approvals.bus import Bus
-from studio.ui.approvals.words import announcement
 
 _MILLIS_BETWEEN = 5000
 
@@ -88,6 +87,8 @@ class Notices(QObject):
         unseen = {run_id for run_id in runs if not self._is_in_sight(run_id)}
         self._untold = [one for one in self._untold if one.origin.run_id in unseen]
         if self._untold and not self._rest.isActive():
+            from studio.ui.approvals.words import announcement
+
             self._desktop.show(*announcement(self._untold))
             self._told, self._untold = {one.key for one in self._untold}, []
             self._rest.start()

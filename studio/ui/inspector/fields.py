@@ -13,7 +13,6 @@ from studio.ui import theme
 from studio.ui.document import Selection
 from studio.ui.inspector.binding import Binding, Field
 from studio.ui.inspector.choosing import pick_name
-from studio.ui.models.editor import ModelDialog
 from studio.ui.models.names import listed_name
 from studio.ui.value_box import ValueBox
 from studio.ui.widgets import button, column, combo_box, label, literal
@@ -105,6 +104,8 @@ def model(binding: Binding) -> Field:
         return none | {name: listed_name(one, name) for name, one in document.project.models.items()}
 
     def edit(name: str | None) -> None:
+        from studio.ui.models.editor import ModelDialog
+
         ModelDialog(change, document, binding.runtime, name, binding.put).open()
 
     change = button("Change…", lambda: edit(as_text(binding.read())), "link")

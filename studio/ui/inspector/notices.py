@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea
 
-from studio.project.fixes import fix_for
 from studio.project.problem import Problem
 from studio.runtime.kinds import CATALOGUE
 from studio.ui.document import Document, Selection
@@ -20,11 +19,15 @@ _TALLEST = 170
 
 def fix_words(document: Document, problem: Problem) -> str:
     """Empty if it has no obvious fix. The document must be checked."""
+    from studio.project.fixes import fix_for
+
     fix = fix_for(problem, document.project, CATALOGUE)
     return fix.words if fix else ""
 
 
 def apply_fix(document: Document, problem: Problem) -> None:
+    from studio.project.fixes import fix_for
+
     document.check_now()
     if problem not in document.problems or not (fix := fix_for(problem, document.project, CATALOGUE)):
         return

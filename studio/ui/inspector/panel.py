@@ -10,8 +10,6 @@ from studio.runtime.runs import Runtime
 from studio.ui.document import Document
 from studio.ui.extensions.bench import Bench
 from studio.ui.extensions.knowledge import Indexer
-from studio.ui.extensions.page import ExtensionPage
-from studio.ui.inspector.node_page import NodePage
 from studio.ui.inspector.notices import Notices
 from studio.ui.inspector.pages import AttachmentPage, Context, EdgePage, Page
 from studio.ui.inspector.project_page import ProjectPage, form_of
@@ -41,7 +39,6 @@ class Inspector(QFrame):
         document.changed.connect(self._follow)
         document.opened.connect(self._rebuild)
         document.checked.connect(self._follow_check)
-        self._follow()
 
     def _subject(self) -> tuple[object, ...]:
         """What is selected, and what of it a page takes as fixed."""
@@ -54,6 +51,9 @@ class Inspector(QFrame):
         return (self._document.team_name, selection, kinds, ends, form)
 
     def _follow(self) -> None:
+        if self._page is None and not self._document.selection:
+            # The first project is being opened, and gets its page then.
+            return
         if self._page is None or self._page.subject != self._subject():
             self._rebuild()
         else:
@@ -72,8 +72,12 @@ class Inspector(QFrame):
         if len(selection) > 1:
             return SeveralPage(context, self.offer_commands)
         if selection.nodes:
+            from studio.ui.inspector.node_page import NodePage
+
             return NodePage(context, min(selection.nodes), self._commands)
         if selection.chip:
+            from studio.ui.extensions.page import ExtensionPage
+
             return ExtensionPage(context, self._bench, selection.chip)
         if selection.edges:
             return EdgePage(context, *selection.edges)

@@ -11,8 +11,6 @@ from studio.project import edits
 from studio.project.format import DEFAULT_MODEL, Project
 from studio.project.plan import models_used
 from studio.runtime.kinds import CATALOGUE
-from studio.ui.models.connections import ConnectionsDialog
-from studio.ui.models.editor import ModelDialog
 from studio.ui.models.fetch import FetchDialog
 from studio.ui.models.names import listed_name
 from studio.ui.widgets import add_entry, menu_button
@@ -25,7 +23,14 @@ def install(window: "Window") -> None:
     document, runtime = window.document, window.runtime
 
     def edit(name: str | None) -> None:
+        from studio.ui.models.editor import ModelDialog
+
         ModelDialog(window, document, runtime, name).open()
+
+    def connect() -> None:
+        from studio.ui.models.connections import ConnectionsDialog
+
+        ConnectionsDialog(window, document, runtime).open()
 
     def add(text: str, icon: str, do: Callable[[], object], **more: Any) -> QAction:
         return window.commands.add("Team/models", text, do, icon=icon, **more)
@@ -36,7 +41,7 @@ def install(window: "Window") -> None:
             "plus",
             lambda: edit(None if DEFAULT_MODEL in document.project.models else DEFAULT_MODEL),
         ),
-        add("Connections…", "http", lambda: ConnectionsDialog(window, document, runtime).open()),
+        add("Connections…", "http", connect),
         add(
             "Choose the built-in model…",
             "edit",

@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
@@ -10,15 +10,17 @@ from PySide6.QtWidgets import QFrame
 
 from studio.runtime.amounts import duration
 from studio.runtime.telling.calls import Call, calls_of
-from studio.runtime.telling.parts import Chapter
 from studio.runtime.telling.tree import STATE_WORDS, Row
 from studio.ui.canvas.activity import STATES
 from studio.ui.picker import Choice, Picker
 from studio.ui.running.watch import Watch
 from studio.ui.trace.outline import Outline, gist_of
 from studio.ui.trace.reading import Errand, Reading, stamp_of
-from studio.ui.trace.story_view import StoryView
 from studio.ui.widgets import Elided, button, column, frame, icon_button, label, literal, row, say
+
+if TYPE_CHECKING:
+    from studio.runtime.telling.parts import Chapter
+    from studio.ui.trace.story_view import StoryView
 
 _NO_RUN = (
     "Run the team, then select a card or a step in the trace, to read what it was given and what it did."
@@ -62,6 +64,8 @@ class ThisRun(QFrame):
         self._refresh()
 
     def _build(self) -> None:
+        from studio.ui.trace.story_view import StoryView
+
         self.story = StoryView()
         self.story.followed.connect(self._follow)
         self._empty = label("", "hint", wrap=True)
@@ -146,7 +150,7 @@ class ThisRun(QFrame):
         self._stamp = stamp
         from studio.runtime.telling.story import story_of
 
-        def read() -> tuple[list[Chapter], list[Call]]:
+        def read() -> tuple[list["Chapter"], list[Call]]:
             if (detail := run.detail(step["step"])) is None:
                 return story_of(step, None, tree.project), []
             # The engine's own question, whether to repeat an action, is no effect of the step.
@@ -154,7 +158,7 @@ class ThisRun(QFrame):
             decisions = [one for one in run.decisions() if one["step"] == step["step"]] if acts else []
             return story_of(step, detail, tree.project, decisions), calls_of(step, detail, tree.project)
 
-        def take(found: tuple[list[Chapter], list[Call]]) -> None:
+        def take(found: tuple[list["Chapter"], list[Call]]) -> None:
             if row is self._told and self.story:
                 self._outline.take_calls(tree, {row.key: found[1]})
                 self.story.show_story(found[0], anew=False)
