@@ -30,8 +30,9 @@ class Activity:
 
 class Tally:
     def __init__(self) -> None:
-        self._calls: dict[StepState, dict[str, Activity]] = {state: {} for state in STATES}
+        self._calls: dict[StepState, dict[str, StepView]] = {state: {} for state in STATES}
         """For each call that reached the node, its latest round."""
+        self._states: dict[str, StepState] = {}
         self._spent: dict[str, tuple[int, int]] = {}
         """Each step's milliseconds and tokens."""
         self._time = self._tokens = 0
@@ -43,12 +44,11 @@ class Tally:
         return bool(self._began)
 
     def add(self, step: StepView) -> None:
-        call = re.sub(r"@\d+", "", step["step"])
-        for state, calls in self._calls.items():
-            if state != step["state"]:
-                calls.pop(call, None)
-        self._calls[step["state"]][call] = _alone(step)
-        key, tokens = step["step"], tokens_in(step["usage"])
+        key, state, tokens = step["step"], step["state"], tokens_in(step["usage"])
+        call = re.sub(r"@\d+", "", key) if "@" in key else key
+        if (before := self._states.get(call, state)) != state:
+            del self._calls[before][call]
+        self._states[call], self._calls[state][call] = state, step
         time = step["ended"] - step["started"] if step["ended"] else 0
         old_time, old_tokens = self._spent.get(key, (0, 0))
         self._spent[key] = (time, tokens)
@@ -73,7 +73,7 @@ class Tally:
         counts = {state: len(calls) for state, calls in self._calls.items() if calls}
         state = next(iter(counts))
         # The oldest, so that the text stays with one reply until that is finished.
-        first = next(iter(self._calls[state].values()))
+        first = _alone(next(iter(self._calls[state].values())))
         if sum(counts.values()) == 1:
             return first
         parts = [f"{counts[state]:,}×"] if counts[state] > 1 and state != "skipped" else []

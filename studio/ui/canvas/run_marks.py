@@ -1,6 +1,7 @@
 """Shows a run on the cards and wires: each node's state, the path that was taken, and what was passed by."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ class RunMarks(QObject):
     def __init__(self, scene: "Scene", document: Document) -> None:
         super().__init__(scene)
         self._scene, self._document = scene, document
-        self._tallies: dict[tuple[str, str], Tally] = {}
+        self._tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
         self._taken: set[tuple[str, str, str, str]] = set()
         self._as_run: Project | None = None
         self._known: set[tuple[str, str, str, str]] = set()
@@ -42,9 +43,10 @@ class RunMarks(QObject):
             self._as_run = as_run
             self._known = {(name, one.origin, one.to, one.when) for name, team in teams for one in team.edges}
         for step in steps:
-            self._tallies.setdefault((step["team"], step["node"]), Tally()).add(step)
-            edges = (as_run.teams[step["team"]].edges[at] for at in step["edges"])
-            self._taken.update((step["team"], edge.origin, edge.to, edge.when) for edge in edges)
+            self._tallies[step["team"], step["node"]].add(step)
+        for name, at in {(step["team"], at) for step in steps for at in step["edges"]}:
+            edge = as_run.teams[name].edges[at]
+            self._taken.add((name, edge.origin, edge.to, edge.when))
         before = {
             node: self._state(node) for node in {step["node"] for step in steps} & self._scene.cards.keys()
         }

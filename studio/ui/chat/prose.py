@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, QUrl, Signal
@@ -114,6 +115,10 @@ class Prose(Text):
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._go_on)
         self.anchorClicked.connect(self._follow_link)
+
+    def warm_up(self) -> None:
+        """Has the parser loaded meanwhile, which would otherwise stall the window at the first word."""
+        in_background(self, lambda: import_module("studio.writing.html"), lambda _: None, lambda _: None)
 
     def show_markdown(self, markdown: str, cited: Mapping[str, Citation], *, is_final: bool) -> None:
         if not is_final and (line := markdown.rpartition("\n")[2]) and not line.strip("-= "):

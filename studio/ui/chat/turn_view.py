@@ -99,6 +99,8 @@ class TurnView(QFrame):
         self.question.clicked.connect(self.chosen)
         self.answer.clicked.connect(self.chosen)
         self.answer.hide()
+        if not turn.has_ended:
+            self.answer.warm_up()
         self.refresh()
 
     def _question_box(self) -> QFrame:

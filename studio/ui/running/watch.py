@@ -10,6 +10,8 @@ from studio.runtime.trace import ENDED, StepView, Summary
 
 _BUSY_INTERVAL = 33
 _IDLE_INTERVAL = 200
+_STEPS_AT_ONCE = 500
+"""Or a run that outpaces the window would make each frame longer than the one before."""
 
 
 class Watch(QObject):
@@ -31,6 +33,8 @@ class Watch(QObject):
         self.real: Run | None = None
         """The open project's run that was last on show, but for tests and drills. Its results are real."""
         self._trace: object = None
+        self._backlog: tuple[Summary, list[StepView]] | None = None
+        """Steps that are yet to be passed on. Their summary waits for the last of them."""
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.pull)
 
@@ -40,6 +44,7 @@ class Watch(QObject):
         if self.run and self.run is not run and not is_timed:
             self.run.release()
         self.run, self.is_ours, self.summary, self._trace = run, is_ours, None, None
+        self._backlog = None
         if not (run and run.bench and is_ours):
             self.real = run if is_ours else None
         self._timer.stop()
@@ -50,6 +55,9 @@ class Watch(QObject):
 
     def pull(self) -> None:
         if self.run is None:
+            return
+        if self._backlog:
+            self._pass_on(*self._backlog)
             return
         self.run = self._owned.get(self.run.id, self.run)
         if self.real and self.real.id == self.run.id:
@@ -71,14 +79,21 @@ class Watch(QObject):
             self._trace, before, self.summary = trace, None, summary
             self.restarted.emit()
         if before is None or (before["version"], before["status"]) != (summary["version"], summary["status"]):
-            self.summary = summary
             # Entering or leaving "interrupted" changes how every unfinished step looks.
             steady = before and "interrupted" not in (before["status"], summary["status"])
-            self.changed_steps = run.steps(before["version"] if before and steady else 0)
+            steps = run.steps(before["version"] if before and steady else 0)
             if summary["status"] == "interrupted":
-                for step in self.changed_steps:
+                for step in steps:
                     step["state"] = "cancelled" if step["state"] == "running" else step["state"]
-            self.updated.emit()
+            self._pass_on(summary, steps, in_parts=bool(before and before["status"] == "running"))
+
+    def _pass_on(self, summary: Summary, steps: list[StepView], *, in_parts: bool = True) -> None:
+        if in_parts and len(steps) > _STEPS_AT_ONCE:
+            self.changed_steps, self._backlog = steps[:_STEPS_AT_ONCE], (summary, steps[_STEPS_AT_ONCE:])
+            self._timer.start(0)
+        else:
+            self.summary, self.changed_steps, self._backlog = summary, steps, None
+        self.updated.emit()
 
     def stop(self) -> None:
         self._timer.stop()
