@@ -219,7 +219,8 @@ impl Driver {
             }
             let phase = run.machine.phase();
             // A time limit moves whenever its clock stops, so the old deadlines must not pile up.
-            if let Some(before) = std::mem::replace(&mut run.deadline, run.machine.deadline()) {
+            let next = run.next_tick();
+            if let Some(before) = std::mem::replace(&mut run.deadline, next) {
                 self.deadlines.remove(&(before, ticket));
             }
             self.deadlines.extend(run.deadline.map(|due| (due, ticket)));

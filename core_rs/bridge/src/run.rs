@@ -14,8 +14,8 @@ use studio_engine::trace::Trace;
 use studio_engine::value::Millis;
 
 use crate::direct::{Answer, Call, Direct};
-use crate::lock;
 use crate::store::{self, JournalFile, Ownership};
+use crate::{clock, lock};
 
 pub struct Run {
     pub id: String,
@@ -29,6 +29,8 @@ pub struct Run {
     /// When the dispatcher is to send its next tick.
     pub deadline: Option<Millis>,
     pub direct: Option<Direct>,
+    /// Of the dispatcher's clock over the wall's when the run was taken up. Others read its times too.
+    lead: Option<Millis>,
     encoder: Encoder,
     unwritten: Unwritten,
     /// Inbox files that have had their effect. Windows keeps one for as long as another program holds it.
@@ -47,6 +49,7 @@ struct Unwritten {
     entries: Vec<Entry>,
     orders: Vec<Order>,
     sync: bool,
+    acts: bool,
     /// Inbox files, to be deleted once what they said is on disk.
     messages: Vec<PathBuf>,
     panicked: bool,
@@ -95,6 +98,7 @@ impl Run {
             unsynced: false,
             for_gates: Vec::new(),
             deadline: None,
+            lead: None,
             direct: None,
             encoder,
             unwritten: Unwritten::default(),
@@ -103,7 +107,13 @@ impl Run {
         }
     }
 
+    /// By the dispatcher's clock.
+    pub fn next_tick(&self) -> Option<Millis> {
+        self.machine.deadline().map(|due| due.saturating_add(self.lead.unwrap_or_default()))
+    }
+
     pub fn feed(&mut self, input: Input, now: Millis) {
+        let now = now - *self.lead.get_or_insert_with(|| clock::lead_of(now));
         let mut answers = VecDeque::new();
         self.step(input, now, &mut answers);
         while let Some(answer) = answers.pop_front() {
@@ -141,6 +151,7 @@ impl Run {
             }
         }
         unwritten.sync |= out.sync;
+        unwritten.acts |= out.acts;
     }
 
     /// An inbox file has been fed, and may go once that is on disk.
@@ -155,12 +166,16 @@ impl Run {
 
     /// Writes what was fed, and returns the orders that may now be carried out.
     pub fn flush(&mut self) -> Result<Vec<Order>, String> {
-        let Unwritten { entries, orders, sync, messages, panicked } = std::mem::take(&mut self.unwritten);
+        let Unwritten { entries, orders, sync, acts, messages, panicked } =
+            std::mem::take(&mut self.unwritten);
         let mut bytes = Vec::with_capacity(1024);
         entries.iter().for_each(|entry| self.encoder.encode(entry, &mut bytes));
         self.file.append(&bytes).map_err(cannot_write)?;
         if sync {
             self.file.sync().map_err(cannot_write)?;
+        }
+        if acts {
+            self.file.note_action().map_err(cannot_write)?;
         }
         self.unsynced = !sync && (self.unsynced || !bytes.is_empty());
         let mut trace = lock(&self.trace);
@@ -190,8 +205,14 @@ impl Run {
 
 pub fn read(folder: &Path) -> Result<(Decoder, Vec<Entry>), String> {
     let (mut decoder, mut entries) = (Decoder::default(), Vec::new());
+    // Read first, since an owner may be writing both.
+    let acted_at = store::acted_at(folder);
     let bytes = store::read_from(folder, 0).map_err(cannot_read)?;
     decoder.decode(&bytes, &mut entries).map_err(|why| why.to_string())?;
+    if decoder.offset < acted_at {
+        let cause = "The end of its journal is damaged or gone, and with it the record of an action";
+        return Err(format!("{cause}. Check what the run has done, then start a new run."));
+    }
     Ok((decoder, entries))
 }
 

@@ -10,6 +10,9 @@ use std::time::Duration;
 const JOURNAL: &str = "journal";
 /// A file of its own, because on Windows a lock keeps readers out.
 const LOCK: &str = "lock";
+/// How long the journal was when the run last set out to change the world. Only that tells a journal
+/// that has lost its end from one whose last write a crash has torn.
+const ACTED: &str = "acted";
 
 /// Held for as long as this process owns the run. The system frees it when the process dies.
 pub struct Ownership(File);
@@ -49,6 +52,14 @@ pub fn read_from(folder: &Path, offset: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Zero if the run has changed nothing, or if nobody can say.
+pub fn acted_at(folder: &Path) -> u64 {
+    let text = fs::read_to_string(folder.join(ACTED)).unwrap_or_default();
+    // Written twice, so that damage to this file cannot strand a sound journal.
+    let agreed = text.split_once(' ').filter(|(one, other)| one == other);
+    agreed.and_then(|(length, _)| length.parse().ok()).unwrap_or_default()
+}
+
 pub struct JournalFile {
     file: File,
     folder: PathBuf,
@@ -80,6 +91,14 @@ impl JournalFile {
             return Err(io::Error::other("an earlier write did not reach the disk"));
         }
         (&self.file).write_all(bytes)
+    }
+
+    /// After a sync, so that it never claims more than the disk has.
+    pub fn note_action(&self) -> io::Result<()> {
+        let length = self.file.metadata()?.len();
+        let mut note =
+            OpenOptions::new().create(true).truncate(false).write(true).open(self.folder.join(ACTED))?;
+        note.write_all(format!("{length:020} {length:020}").as_bytes())
     }
 
     pub fn sync(&self) -> io::Result<()> {

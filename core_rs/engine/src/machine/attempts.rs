@@ -69,6 +69,7 @@ impl Turn<'_> {
         self.set_progress(at, Progress::InFlight);
         self.reserve(at, reserved);
         self.out.sync |= changes_world;
+        self.out.acts |= changes_world;
         self.out.commands.push(Command::Perform {
             step: at.0,
             position: at.1,

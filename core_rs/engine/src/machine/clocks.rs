@@ -12,7 +12,28 @@ impl Turn<'_> {
         if clocks.working > 0 && !after_gap {
             clocks.worked += self.now.saturating_sub(clocks.as_of);
         }
-        clocks.as_of = self.now;
+        let set_back = std::mem::replace(&mut clocks.as_of, self.now).saturating_sub(self.now);
+        if after_gap && set_back > 0 {
+            self.bring_forward(set_back);
+        }
+    }
+
+    /// Or a wait of a second would last for as long as the computer's clock was set back by.
+    fn bring_forward(&mut self, by: Millis) {
+        let mut moved = Vec::new();
+        for (&id, step) in &self.state.steps {
+            for (position, run) in step.effects.iter().enumerate() {
+                let progress = match run.progress {
+                    Progress::Sleeping { until } => Progress::Sleeping { until: until.saturating_sub(by) },
+                    Progress::BackingOff { until } => {
+                        Progress::BackingOff { until: until.saturating_sub(by) }
+                    }
+                    _ => continue,
+                };
+                moved.push(((id, position), progress));
+            }
+        }
+        moved.into_iter().for_each(|(at, progress)| self.set_progress(at, progress));
     }
 
     /// Starts or stops a step's clock, if it has a time limit.

@@ -257,4 +257,6 @@ pub struct Output {
     pub commands: Vec<Command>,
     /// The records must reach the disk itself first: they hold an intent to change the world, or a decision.
     pub sync: bool,
+    /// They hold such an intent, so a journal that loses them could have the change made twice.
+    pub acts: bool,
 }

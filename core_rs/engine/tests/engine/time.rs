@@ -192,6 +192,26 @@ fn a_wait_ends_when_it_would_have_without_the_restart() {
 }
 
 #[test]
+fn a_wait_and_a_back_off_do_not_grow_when_the_clock_is_set_back() {
+    for effect in [Effect::Wait { millis: 1000 }, work(json!(0))] {
+        let effects = [effect];
+        let teams = [team("main", &["in > a"]).with("a", |node| node.policy.retries = 1)];
+        let mut run = Run::start(&teams, json!(0));
+        run.now = 9_000_000;
+        if !run.request("a", &effects).is_empty() {
+            run.not_performed("a", 0, Setback { retry: Some(1000), ..Setback::default() });
+        }
+        run.now = 5000;
+        // The second restart finds the first in the journal.
+        for _ in 0..2 {
+            run = run.resumed();
+            assert_eq!(run.request("a", &effects), []);
+            assert_eq!(run.machine.deadline(), Some(6000));
+        }
+    }
+}
+
+#[test]
 fn the_longest_limit_does_not_overflow() {
     let mut run = Run::start(&[team("main", &["in > a", "a > b"]).timeout("b", u64::MAX)], json!(0));
     run.now = 5000;
