@@ -9,7 +9,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +25,8 @@ _PAUSES = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.1, 0.2, 0.2, 0.3)
 """In seconds, about one in all."""
 _LONGEST_ON_WINDOWS = 247
 """For a folder's path, unless long paths are switched on. A file's may have twelve characters more."""
+
+_SECONDS_FOR_A_TURN = 3
 
 _Result = TypeVar("_Result")
 
@@ -93,20 +95,52 @@ def _decode(data: bytes) -> str | None:
     return None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Keeps a link a link, and the file's permissions. Raises OSError."""
+@contextlib.contextmanager
+def turn_at(folder: Path) -> Iterator[None]:
+    """Keeps out the app's other processes and threads between a look at a file there and its replacement.
+
+    It leaves nothing in the folder. If the system has no such lock, or its holder hangs, the work goes ahead.
+    """
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                import tempfile
+                import zlib
+
+                import filelock
+
+                name = f"supervisor-studio-{zlib.crc32(os.fsencode(os.path.normcase(folder))):08x}.lock"
+                held.enter_context(filelock.FileLock(Path(tempfile.gettempdir(), name), _SECONDS_FOR_A_TURN))
+            else:
+                import fcntl
+
+                held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                deadline = time.monotonic() + _SECONDS_FOR_A_TURN
+                while time.monotonic() < deadline:
+                    with contextlib.suppress(BlockingIOError):
+                        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        break
+                    time.sleep(0.001)
+        yield
+
+
+def write_atomically(path: Path, data: bytes, last_look: Callable[[], object] | None = None) -> None:
+    """Keeps a link a link, and the file's permissions. Raises OSError.
+
+    `last_look` is called just before the file is replaced, and raises to keep it as it is.
+    """
     path = path.resolve()
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(data)
-        put_in_place(draft, path)
+        put_in_place(draft, path, last_look)
     finally:
         with contextlib.suppress(OSError):
             patiently(draft.unlink)
 
 
-def put_in_place(draft: Path, path: Path) -> None:
+def put_in_place(draft: Path, path: Path, last_look: Callable[[], object] | None = None) -> None:
     """Syncs it first, or a power cut could leave a file with the right name and half its content."""
     # Windows syncs only what is open for writing.
     with patiently(draft.open, "r+b") as file:
@@ -115,7 +149,10 @@ def put_in_place(draft: Path, path: Path) -> None:
     if sys.platform != "win32":
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(path, draft)
-    patiently(draft.replace, path)
+    with turn_at(path.parent) if last_look else contextlib.nullcontext():
+        if last_look:
+            last_look()
+        patiently(draft.replace, path)
     # The new name is safe once its folder is synced. Windows cannot open a folder; NTFS logs the move.
     with contextlib.suppress(OSError):
         folder = os.open(path.parent, os.O_RDONLY)

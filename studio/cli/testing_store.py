@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from studio.cli.arguments import Options
@@ -10,7 +11,7 @@ from studio.cli.output import emit, harmless, say
 from studio.cli.screen import one_line
 from studio.cli.starting import run_named
 from studio.errors import StudioError
-from studio.files import reason
+from studio.files import reason, remedy
 from studio.project.cases import fresh_name, with_cases
 from studio.project.edits import changed
 from studio.project.file import load, save
@@ -45,11 +46,17 @@ def _edit(file: Path, home: Home, change: Callable[[Project], Project]) -> Proje
                 return before
             with contextlib.suppress(StudioError):
                 Versions(home, file.resolve()).record([before])
-            # An editor takes no lock.
-            if load(file) == before:
-                save(after, file)
+            try:
+                save(after, file, is_unchanged=partial(_holds, file, before))
                 return after
+            except StudioError as error:
+                if error.code != "changed_elsewhere":
+                    raise
     raise StudioError("save_failed", f"{file} keeps changing, so nothing was stored. Try again later.")
+
+
+def _holds(file: Path, project: Project) -> bool:
+    return load(file) == project
 
 
 @contextlib.contextmanager
@@ -62,7 +69,8 @@ def _alone(home: Home) -> Iterator[None]:
     except filelock.Timeout:
         raise StudioError("save_failed", "Another 'studio test' is still saving. Wait for it.") from None
     except OSError as error:
-        raise StudioError("home_unwritable", f"{home.folder} cannot be written: {reason(error)}.") from None
+        message = f"{home.folder} cannot be written: {reason(error)}. {remedy(error)}."
+        raise StudioError("home_unwritable", message) from None
     with held:
         yield
 

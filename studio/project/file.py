@@ -1,13 +1,15 @@
 """Loads and saves project files."""
 
 import json
+import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
 from studio.errors import StudioError
-from studio.files import read_text, reason, write_atomically
+from studio.files import read_text, reason, remedy, write_atomically
 from studio.project.format import FORMAT, Project
 from studio.values import Json, well_formed
 
@@ -114,13 +116,24 @@ def _write(value: Json, path: tuple[str, ...], lead: int) -> str:
     return flat[0] + "\n" + ",\n".join(lines) + "\n" + indent[2:] + flat[-1]
 
 
-def save(project: Project, path: Path) -> None:
+def save(project: Project, path: Path, *, is_unchanged: Callable[[], bool] | None = None) -> bytes:
+    """Returns what it wrote. `is_unchanged` is asked at the last moment, so that no other save is lost."""
+
+    def last_look() -> None:
+        if is_unchanged and not is_unchanged():
+            message = f"{path.name} was changed elsewhere just now, and is left as it is. Save again."
+            raise StudioError("changed_elsewhere", message)
+
     data = well_formed(dumps(project)).encode()
     if len(data) > MAX_MEGABYTES << 20:
         message = f"The project is larger than {MAX_MEGABYTES} MB and could not be opened again. Shorten it."
         raise StudioError("file_too_large", message)
     try:
-        write_atomically(path, data)
+        # Replacing it would get past that.
+        if path.is_file() and not os.access(path, os.W_OK):
+            raise StudioError("save_failed", f"{path} is read-only. Save it under another name.")
+        write_atomically(path, data, last_look)
     except OSError as error:
-        message = f"{path} could not be saved: {reason(error)}. Save it somewhere else."
+        message = f"{path} could not be saved: {reason(error)}. {remedy(error)}, or save it somewhere else."
         raise StudioError("save_failed", message) from None
+    return data

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from studio.errors import StudioError
-from studio.files import make_private_folder, patiently, reason, remedy, write_atomically
+from studio.files import make_private_folder, patiently, reason, remedy, turn_at, write_atomically
 
 _ON_A_WORKER = re.compile(r"/worker/(\d{8}-[\w-]+)/files/([^/]+)$")
 
@@ -146,6 +146,7 @@ class Home:
         return table if isinstance(table, dict) else {}
 
     def update_table(self, name: str, changes: dict[str, Any]) -> None:
-        self.write(
-            self.folder / f"{name}.json", json.dumps(self.read_table(name) | changes, indent=2).encode()
-        )
+        self.make(self.folder)
+        with turn_at(self.folder):
+            table = self.read_table(name) | changes
+            self.write(self.folder / f"{name}.json", json.dumps(table, indent=2).encode())

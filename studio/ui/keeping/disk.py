@@ -29,6 +29,15 @@ def stamp_of(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
+def stamp_if_it_holds(path: Path, data: bytes) -> Stamp:
+    """Otherwise one that no file has, since somebody else has been quick to save over it."""
+    stamp = stamp_of(path)
+    try:
+        return stamp if path.read_bytes() == data else ()
+    except OSError:
+        return stamp
+
+
 def read(path: Path) -> Project:
     """As the canvas would have it."""
     return laid_out(load(path), CATALOGUE)

@@ -19,7 +19,7 @@ from studio.runtime.versions import Versions
 from studio.ui import paths
 from studio.ui.dialogs import ask, pick_file, tell, usual_folder
 from studio.ui.keeping.autosave import Autosave
-from studio.ui.keeping.disk import Disk, Stamp, read, stamp_of
+from studio.ui.keeping.disk import Disk, Stamp, read, stamp_if_it_holds, stamp_of
 from studio.ui.keeping.notices import Notices
 from studio.ui.keeping.places import Places
 from studio.ui.keeping.recovery import Recovery
@@ -140,7 +140,9 @@ class Files:
         path = self._document.path
         if path is None:
             self.save_as(then)
-        elif self.disk.would_lose_changes(path):
+            return
+        stamp = stamp_of(path)
+        if self.disk.would_lose_changes(path):
             text = f"{path.name} was changed elsewhere meanwhile. Replacing it takes those changes out of it."
             choices = (
                 ("Replace it", lambda: self._write(path, then)),
@@ -153,24 +155,27 @@ class Files:
             self._keep_versions([self._document.project])
             then()
         else:
-            self._write(path, then)
+            self._write(path, then, stamp)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
         write = partial(self._write, then=then)
         pattern = f"Projects (*{ENDING} *.json)"
         pick_file(self._window, "Save the project", self.proposed(ENDING), pattern, write, save=True)
 
-    def _write(self, path: Path, then: Callable[[], object]) -> None:
+    def _write(self, path: Path, then: Callable[[], object], stamp: Stamp = None) -> None:
+        """`stamp` is that of the file which may be replaced. Without it, whichever is there now may be."""
         document, path, old = self._document, path.resolve(), self._document.path
+        stamp = stamp or stamp_of(path)
         replaced = [self.disk.saved] if path == old and self.disk.saved else []
         if path != old or self.disk.would_lose_changes(path):
             with contextlib.suppress(StudioError):
                 replaced.append(read(path))
-        written_at = stamp[0] / 1e9 if (stamp := stamp_of(path)) else None
+        written_at = stamp[0] / 1e9 if stamp else None
         try:
             samples = paths.copy_samples(document.project, document.file, path, self._home.samples)
             inputs = carry_inputs(document.project, document.file, path)
-            save(paths.moved(document.project, document.file, path), path)
+            project = paths.moved(document.project, document.file, path)
+            written = save(project, path, is_unchanged=lambda: stamp_of(path) == stamp)
         except StudioError as error:
             tell(self._window, "The project was not saved", f"{error.message} Your changes are still here.")
             return
@@ -181,7 +186,7 @@ class Files:
             self._carry_seen(path)
         before = self.disk.saved
         document.saved_as(path)
-        self.disk.follow(stamp_of(path))
+        self.disk.follow(stamp_if_it_holds(path, written))
         self.notices.dismiss(Notices.PASSING)
         if samples:
             names = ", ".join(sample.as_posix() for sample in samples)
