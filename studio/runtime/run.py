@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from studio import _core
 from studio.errors import StudioError
-from studio.project.file import load
 from studio.runtime.extension_work import Setting
 from studio.runtime.job import Job
 from studio.runtime.performer import Spell
 from studio.runtime.playback import catch_up, stranded
+from studio.runtime.snapshots import snapshot_for
 from studio.runtime.trace import (
     BY_TIME_LIMIT,
     ENDED,
@@ -94,12 +94,7 @@ class Run:
         """The project as it was when the run started."""
         summary: Summary = json.loads(self.trace.summary())
         summary = summary if summary["about"] else catch_up(self.trace, self.folder)
-        try:
-            project = load(self._runtime.home.snapshots / f"{summary['about']['snapshot']}.json")
-        except StudioError:
-            message = f"Run {self.id} cannot go on: its stored copy of the project is gone. Start a new run."
-            raise StudioError("snapshot_missing", message) from None
-        return Job(project, summary["team"])
+        return Job(snapshot_for(self._runtime.home, self.id, summary["about"]["snapshot"]), summary["team"])
 
     @cached_property
     def bench(self) -> str:

@@ -14,6 +14,7 @@ from studio.project.plan import millis
 from studio.project.wants import Want
 from studio.providers.builtin.library import Library
 from studio.runtime.aftermath import look_ups_to_repeat
+from studio.runtime.families import as_newest, newest_of, still_running, turn_to_fork
 from studio.runtime.handlers import Handlers
 from studio.runtime.history import find_run, new_run_id
 from studio.runtime.home import Home
@@ -22,6 +23,7 @@ from studio.runtime.performer import Performer
 from studio.runtime.run import Breakpoints, Pins, Run
 from studio.runtime.secrets import Secrets
 from studio.runtime.sent import sent_from
+from studio.runtime.snapshots import keep_snapshot
 from studio.runtime.trace import About
 from studio.values import Json, encode
 
@@ -153,13 +155,6 @@ class Runtime:
             remedy = f"Retry {about['parent']} instead." if "parent" in about else "Start a new run."
             raise StudioError("never_began", f"Run {parent.id} never reached a worker. {remedy}")
         root = about.get("root", parent.id)
-        # What was sent or undone belongs to the world, so the newest run of the family knows it best.
-        newest = self._newest_fork_of(root) or parent
-        for run in (parent, newest):
-            if run.poll()["status"] == "running":
-                raise StudioError(
-                    "run_busy", f"Run {run.id} is still running. Wait for it, or stop it first."
-                )
         places = {step["step"]: step for step in parent.steps()} if values else {}
         pins = [
             {
@@ -175,20 +170,28 @@ class Runtime:
         lineage |= {"edited": True} if values or about.get("edited") else {}
         # The folders that a project names are relative to its file.
         file = file or (Path(about["file"]) if about["file"] else None)
-        if not (again or values) and input is None and newest.id == parent.id and _has_table(job):
-            again = look_ups_to_repeat(parent.steps(), parent.detail)
-        fork = (parent.folder, newest.folder, encode({"again": list(again), "pins": pins}))
-        on = self.on or (parent.on if self.may_wait else None)
-        run = self._start(job, value, file, grants, breakpoints, pinned or {}, lineage, fork, run_id, on)
-        self.home.write(self.home.forks / root, run.id.encode())
-        return run
+        on, run_id = self.on or (parent.on if self.may_wait else None), run_id or new_run_id()
+        with turn_to_fork(self.home):
+            newest = self._newest_fork_of(root) or parent
+            for run in (parent, newest):
+                if run.poll()["status"] == "running":
+                    raise still_running(run.id)
+            if not (again or values) and input is None and newest.id == parent.id and _has_table(job):
+                again = look_ups_to_repeat(parent.steps(), parent.detail)
+            fork = (parent.folder, newest.folder, encode({"again": list(again), "pins": pins}))
+            with as_newest(self.home, root, run_id, newest.id):
+                return self._start(
+                    job, value, file, grants, breakpoints, pinned or {}, lineage, fork, run_id, on
+                )
 
     def _newest_fork_of(self, root: str) -> Run | None:
+        if (run_id := newest_of(self.home, root)) is None:
+            return None
         try:
-            run = self.open((self.home.forks / root).read_text(encoding="ascii"))
+            run = self.open(run_id)
             is_void = run.on is not None and run.poll()["status"] != "running" and not _has_begun(run)
             return self.open(run.poll()["about"].get("parent", root)) if is_void else run
-        except (OSError, ValueError, StudioError):
+        except StudioError:
             return None
 
     def _start(
@@ -262,8 +265,7 @@ class Runtime:
 
     def _keep_snapshot(self, job: Job) -> str:
         name, data = job.snapshot
-        if not (snapshot := self.home.snapshots / f"{name}.json").exists():
-            self.home.write(snapshot, data)
+        keep_snapshot(self.home, name, data)
         return name
 
     def open(self, run_id: str) -> Run:
