@@ -20,6 +20,8 @@ class Call:
         """Of the last HTTP answer to it."""
         self.accepted = False
         """A web server has taken a part of it."""
+        self.was_flooded = False
+        """A web server sent more for one message than is read."""
         self.spoilt = False
         """A question that may have been its own was turned away."""
         self.over = asyncio.Event()

@@ -8,6 +8,7 @@ from mcp_types import CONNECTION_CLOSED, PARSE_ERROR
 from studio.errors import StepError
 from studio.extensions.mcp.calls import Call
 from studio.extensions.mcp.signing_in import REDIRECT
+from studio.extensions.mcp.web import LARGEST_EVENT
 from studio.providers.network import is_certificate_failure
 from studio.values import one_line
 
@@ -42,7 +43,11 @@ def is_servers_answer(error: BaseException, call: Call) -> bool:
     if not isinstance(error, MCPError) or isinstance(error, ConnectionClosedError | SessionNotFoundError):
         return False
     is_cut = error.code == CONNECTION_CLOSED and error.message.startswith(("SSE stream", "HTTP request"))
-    return not is_cut and error.code != PARSE_ERROR and call.status in (None, 200, 202, 400)
+    return (
+        not (is_cut or call.was_flooded)
+        and error.code != PARSE_ERROR
+        and call.status in (None, 200, 202, 400)
+    )
 
 
 def explained(error: BaseException, call: Call, last_words: str = "") -> StepError:
@@ -59,6 +64,9 @@ def explained(error: BaseException, call: Call, last_words: str = "") -> StepErr
 def _verdict(error: BaseException, call: Call, last_words: str) -> tuple[str, str, bool, bool]:
     """The code, the message, whether trying again can help, and whether the request may have arrived."""
     place, status = call.desk.settings.place, call.status or 200
+    if call.was_flooded:
+        message = f"stopped reading after {place} had sent {LARGEST_EVENT >> 20} MB for one message."
+        return "mcp_answer_too_large", f"{message} Ask it for less.", False, True
     if is_certificate_failure(error):
         remedy = "Check its address, or have its certificate installed on this computer."
         return "mcp_certificate", f"does not trust the certificate of {place}. {remedy}", False, False

@@ -14,6 +14,7 @@ from studio.extensions.mcp.settings import McpSettings
 What = Literal["tools", "resources", "resource_templates", "prompts"]
 
 MOST_PAGES = 200
+_MOST_MEGABYTES = 16
 _SECONDS_REMEMBERED = 60
 """Not every server says when a list has changed."""
 _KNOWN_BY = {"tools": "name", "resources": "uri", "resource_templates": "uri_template", "prompts": "name"}
@@ -43,7 +44,8 @@ async def listed(desk: Desk[McpSettings], what: What, *, only_some: bool = False
         raise ToolError(f'The server did not list its {words}: "{error.message}" Try again later.') from None
     if not is_whole:
         desk.warnings.append(
-            f"'{desk.name}' lists its {words} on over {MOST_PAGES} pages. The rest are left out."
+            f"'{desk.name}' lists its {words} on over {MOST_PAGES} pages, or in over {_MOST_MEGABYTES} MB. "
+            "The rest are left out."
         )
     return items
 
@@ -54,7 +56,8 @@ async def _gathered(connection: Connection, what: What, only_some: bool) -> _Lis
     cursors: list[str | None] = [None]
     # Some servers have tools without saying so.
     is_offered = what == "tools" or getattr(client.server_capabilities, what.replace("_templates", "s"))
-    while is_offered and len(cursors) <= MOST_PAGES:
+    room, is_whole = _MOST_MEGABYTES << 20, True
+    while is_offered and is_whole:
         try:
             page = await getattr(client, f"list_{what}")(cursor=cursors[-1])
         except MCPError as error:
@@ -66,4 +69,6 @@ async def _gathered(connection: Connection, what: What, only_some: bool) -> _Lis
         if not page.next_cursor or page.next_cursor in cursors or (only_some and items):
             break
         cursors.append(page.next_cursor)
-    return _List(list(items.values()), len(cursors) <= MOST_PAGES, time.monotonic())
+        room -= len(page.model_dump_json())
+        is_whole = len(cursors) <= MOST_PAGES and room > 0
+    return _List(list(items.values()), is_whole, time.monotonic())

@@ -21,6 +21,29 @@ _TIMEOUT = httpx2.Timeout(None, connect=30)
 _LIMITS = httpx2.Limits(max_connections=None, keepalive_expiry=2)
 
 
+class _Bounded(httpx2.AsyncByteStream):
+    """The SDK reads a plain answer of any length. A stream of events may go on, but no line of it."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        self._stream = response.stream
+        kind = response.headers.get("content-type", "").lower()
+        self._has_events = response.is_success and kind.startswith("text/event-stream")
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            size = len(chunk) + (0 if self._has_events and (b"\n" in chunk or b"\r" in chunk) else size)
+            if size > LARGEST_EVENT:
+                if call := current_call():
+                    call.was_flooded = True
+                raise httpx2.ReadError("too much for one message")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
 class _Routes(httpx2.AsyncBaseTransport):
     """Like that of `providers.network`, which the SDK cannot use since it is built on httpx2."""
 
@@ -31,7 +54,9 @@ class _Routes(httpx2.AsyncBaseTransport):
         origin = (request.url.scheme, request.url.netloc)
         if origin not in self._routes:
             self._routes[origin] = self._open(httpx.URL(str(request.url)))
-        return await self._routes[origin].handle_async_request(request)
+        response = await self._routes[origin].handle_async_request(request)
+        response.stream = _Bounded(response)
+        return response
 
     @staticmethod
     def _open(url: httpx.URL) -> httpx2.AsyncHTTPTransport:

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Protocol
 
 import httpx
@@ -60,7 +60,7 @@ async def document(
 ) -> Any:
     """The JSON that a route answers with. Without a body it is a GET."""
     async with _exchange(client, endpoint, route, body, query) as response:
-        content = await _read_up_to(response, MAX_RESPONSE_BYTES)
+        content = await _read_up_to(endpoint, response, MAX_RESPONSE_BYTES)
     if len(content) > MAX_RESPONSE_BYTES:
         raise failures.flooded(endpoint, MAX_RESPONSE_BYTES)
     try:
@@ -88,9 +88,11 @@ async def _exchange(
             timeout=httpx.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
         ) as response:
             if not response.is_success:
-                refusal = failures.of_status(
-                    endpoint, response, await _read_up_to(response, _MAX_ERROR_BYTES)
-                )
+                explanation = b""
+                # The status says enough, if the rest never comes.
+                with suppress(httpx.TransportError):
+                    explanation = await _read_up_to(endpoint, response, _MAX_ERROR_BYTES)
+                refusal = failures.of_status(endpoint, response, explanation)
                 refusal.before_work = response.status_code not in _GAVE_UP_WAITING
                 raise refusal
             yield response
@@ -100,18 +102,20 @@ async def _exchange(
         raise failure from None
 
 
-async def _read_up_to(response: httpx.Response, limit: int) -> bytes:
-    content = bytearray()
+async def _read_up_to(endpoint: Endpoint, response: httpx.Response, limit: int) -> bytes:
+    content, deadline = bytearray(), time.monotonic() + _KEPT_ALIVE * endpoint.timeout
     async for data in response.aiter_bytes():
         content += data
         if len(content) > limit:
             break
+        if time.monotonic() > deadline:
+            raise httpx.ReadTimeout("only a trickle", request=response.request)
     return bytes(content)
 
 
 async def _read_answer(endpoint: Endpoint, response: httpx.Response, listener: Listener) -> None:
     reader, size, done = EventReader(), 0, False
-    last_event = time.monotonic()
+    last_event, last_payload = time.monotonic(), b""
     async for data in response.aiter_bytes():
         size += len(data)
         if size > MAX_RESPONSE_BYTES:
@@ -121,8 +125,9 @@ async def _read_answer(endpoint: Endpoint, response: httpx.Response, listener: L
                 break
             if (event := _passed_on(endpoint, listener, payload)) is None:
                 raise failures.not_a_model_server(endpoint)
-            if event.get("type") not in ("ping", "keepalive"):
-                last_event = time.monotonic()
+            # Some servers repeat an empty event as their keep-alive.
+            if event.get("type") not in ("ping", "keepalive") and payload != last_payload:
+                last_event, last_payload = time.monotonic(), payload
         if done:
             break
         if time.monotonic() - last_event > _KEPT_ALIVE * endpoint.timeout:
