@@ -16,6 +16,8 @@ from studio.runtime.trace import ENDED
 MOST_DAYS = 36_500
 MOST_RUNS = 1_000_000
 _DAY = 86_400_000
+_LEAP, _DOUBT = 3 * 86_400, 86_400
+"""In seconds: a step of the clock that may be a mistake, and how long it must last to be believed."""
 
 
 class Ended(NamedTuple):
@@ -46,7 +48,7 @@ class Retention:
         return cls(limit("days", MOST_DAYS), limit("newest", MOST_RUNS), table.get("with_files") is True)
 
     def save(self, home: Home) -> None:
-        home.update_table("retention", asdict(self))
+        home.update_table("retention", asdict(self) | {"clock": [time.time(), None]})
 
     @property
     def is_for_ever(self) -> bool:
@@ -90,12 +92,32 @@ def ended_runs(home: Home) -> list[Ended]:
     return sorted(ended, reverse=True)
 
 
+def _believed_time(home: Home) -> float:
+    """Or a clock that is a year ahead for one hour would delete every run."""
+    now = time.time()
+    match home.read_table("retention").get("clock"):
+        case [float(), float(doubted)] if doubted + _DOUBT <= now:
+            believed, since = doubted, now
+        case [float(believed), float(doubted)]:
+            since = min(doubted, now)
+        case [float(believed), None]:
+            since = now
+        case _:
+            believed = since = now
+    is_leap = now > believed + _LEAP
+    # A full disk is a reason to go on deleting.
+    with contextlib.suppress(StudioError):
+        home.update_table("retention", {"clock": [believed, since] if is_leap else [now, None]})
+    return believed if is_leap else now
+
+
 def apply_retention(home: Home, spared: Collection[str] = ()) -> Deleted:
     """It also finishes a deletion that was cut short."""
     chosen = Retention.of(home)
+    now = _believed_time(home) if chosen.days else None
     ended = [] if chosen.is_for_ever else ended_runs(home)
     # Reading the journals takes a while, in which the user may have thought again.
-    expired = chosen.expired(ended, spared) if Retention.of(home) == chosen else []
+    expired = chosen.expired(ended, spared, now) if Retention.of(home) == chosen else []
     batches = {run.run_id: run.batch for run in ended if run.batch}
     alone = [run_id for run_id in expired if run_id not in batches]
     deleted = [delete_runs(home, alone, with_files=chosen.with_files)]

@@ -13,6 +13,8 @@ from studio.runtime.triggers.times import zone_of
 
 _TOO_LITTLE = "too little"
 _KEPT_SECONDS = 63 * 86_400
+_FURTHEST_AHEAD = 2 * 86_400
+"""A run that ended later still had a wrong clock, and would use up every period until its date."""
 
 
 class Spend(NamedTuple):
@@ -34,8 +36,9 @@ def spend_of(ledger: Ledger, settings: TriggerSettings, now: float) -> Spend:
     """A run's money counts where it ended, and until then in every period, since it may be spent in any."""
     [(runs, cost, held, unpriced)] = ledger.do(
         "SELECT total(started >= ?1), total(cost), total((ended IS NULL) * max(0, held - cost)), "
-        "total(cost IS NULL) FROM runs WHERE ended IS NULL OR ended >= ?1",
+        "total(cost IS NULL) FROM runs WHERE ended IS NULL OR ended BETWEEN ?1 AND ?2",
         period_start(settings, now),
+        now + _FURTHEST_AHEAD,
     )
     return Spend(int(runs), round(cost, 9), round(held, 9), bool(unpriced))
 

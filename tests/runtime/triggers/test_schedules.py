@@ -97,6 +97,13 @@ def test_it_runs_once_at_its_time_whatever_restarts_or_sets_the_clock_back(runti
     assert len(it.outputs()) == 3
 
 
+def test_a_run_under_a_clock_that_was_years_ahead_uses_up_no_budget(runtime, tmp_path):
+    it = daily(runtime, tmp_path, max_runs=1, per="day")
+    for at in ("2040-06-01T08:00Z", "2030-01-08T07:00Z", "2030-01-08T08:00Z"):
+        it.go_to(at)
+    assert it.outputs() == ["sample", "sample"]
+
+
 @pytest.mark.parametrize(("missed", "runs"), [("once", 1), ("skip", 0)])
 def test_runs_that_were_slept_through_follow_the_rule_and_are_told_once(runtime, tmp_path, missed, runs):
     it = daily(runtime, tmp_path, missed=missed, input="mine")
