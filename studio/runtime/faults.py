@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from studio.errors import StudioError
+from studio.files import reason, remedy
 from studio.redaction import Redactor
 from studio.runtime import logs
 from studio.runtime.home import Home
@@ -30,13 +31,24 @@ _FATAL = re.compile(r"Fatal Python error|Windows fatal exception: (?!code 0x8)")
 def record_fault(home: Home, error: BaseException) -> str:
     """Returns what to tell the user."""
     logs.append(home, logs.FAULTS, trail_of(error))
-    return f"{in_words(error)} {_HOW_TO_REPORT}"
+    return _with_advice(error)
 
 
 def in_words(error: BaseException) -> str:
     if isinstance(error, StudioError):
         return error.message
-    return f"Something unexpected went wrong ({type(error).__name__})."
+    return _of_the_disk(error) or f"Something unexpected went wrong ({type(error).__name__})."
+
+
+def _with_advice(error: BaseException) -> str:
+    return _of_the_disk(error) or f"{in_words(error)} {_HOW_TO_REPORT}"
+
+
+def _of_the_disk(error: BaseException) -> str:
+    """Any write can meet these, wherever it stands, and they are no fault of the app."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+        return f"A file could not be written: {reason(error)}. {remedy(error)}, then try again."
+    return ""
 
 
 def trail_of(error: BaseException) -> str:
@@ -78,7 +90,7 @@ class Catcher(logging.Handler):
     def __init__(self, say: Callable[[str], object]) -> None:
         super().__init__(logging.WARNING)
         self.on_fault: Callable[[BaseException, bool], object] = lambda error, is_new: (
-            is_new and say(f"error: {in_words(error)} {_HOW_TO_REPORT}")
+            is_new and say(f"error: {_with_advice(error)}")
         )
         """Is told whether the fault is new. It may be called on any thread, and between any two lines."""
         self.keys: Callable[[], Redactor] = Redactor
@@ -131,7 +143,7 @@ class Catcher(logging.Handler):
 
     def record(self, error: BaseException) -> str:
         """Returns what to tell the user."""
-        return record_fault(self._home, error) if self._home else f"{in_words(error)} {_HOW_TO_REPORT}"
+        return record_fault(self._home, error) if self._home else _with_advice(error)
 
     def caught(self, error: BaseException | None) -> None:
         if error is None or isinstance(error, SystemExit | KeyboardInterrupt):

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from studio import _core
+from studio import _core, databases
 from studio.errors import StudioError
 from studio.files import remove_file
 from studio.runtime.home import Home
@@ -24,6 +24,12 @@ RUN_ID = re.compile(r"\d{8}-\d{6}(?:-b[0-9a-f]{8})?-[0-9a-f]{8}")
 """That of a batch's row names the batch, so that lists can pass over thousands without reading one."""
 UNREADABLE = "(unreadable)"
 _INDEX = "index.sqlite"
+_IS_SOUND = (
+    "status IN ('completed', 'failed', 'cancelled') AND typeof(started) = 'integer' "
+    "AND started BETWEEN 0 AND 1e13 AND typeof(file) IN ('text', 'null') "
+    "AND typeof(name) || typeof(question) || typeof(bench) = 'texttexttext'"
+)
+"""SQLite has no checksums. The run of a row that damage has spoilt is read from its journal again."""
 _COARSEST_CLOCK = 3.0
 """Seconds within which two changes to a folder may leave it with the same time."""
 
@@ -214,7 +220,7 @@ def _read_run(home: Home, run_id: str, trace: _core.Trace | None = None) -> List
 
 
 def _connect(home: Home) -> sqlite3.Connection:
-    index = sqlite3.connect(home.folder / _INDEX, timeout=1)
+    index = databases.connect(home.folder / _INDEX, timeout=1)
     try:
         index.execute(
             "CREATE TABLE IF NOT EXISTS ended (run_id TEXT PRIMARY KEY, status TEXT, started INTEGER, "
@@ -229,13 +235,12 @@ def _connect(home: Home) -> sqlite3.Connection:
 
 
 def _read_index(home: Home, with_batches: bool) -> dict[str, Listed]:
-    query = "SELECT * FROM ended" + " WHERE run_id NOT LIKE '%-%-%-%'" * (not with_batches)
+    query = f"SELECT * FROM ended WHERE {_IS_SOUND}" + " AND run_id NOT LIKE '%-%-%-%'" * (not with_batches)
     try:
         with contextlib.closing(_connect(home)) as index:
             return {row[0]: Listed._make((*row[:6], bool(row[6]), row[7])) for row in index.execute(query)}
-    except sqlite3.OperationalError:
-        return {}
-    except sqlite3.DatabaseError:
-        with contextlib.suppress(OSError):
-            (home.folder / _INDEX).unlink()
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            with contextlib.suppress(OSError):
+                (home.folder / _INDEX).unlink()
         return {}

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from studio import _core
+from studio import _core, databases
 from studio.runtime.digest import Digest, digest, searched_text, skimmed
 from studio.runtime.history import Arrivals, batch_of, is_stored, purge
 from studio.runtime.home import Home
@@ -172,7 +172,7 @@ def _file(home: Home) -> Path:
 
 
 def _connect(home: Home) -> sqlite3.Connection:
-    index = sqlite3.connect(_file(home), timeout=_PATIENCE)
+    index = databases.connect(_file(home), timeout=_PATIENCE)
     try:
         if index.execute("PRAGMA user_version").fetchone() != (_VERSION,):
             index.executescript(

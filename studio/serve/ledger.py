@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import filelock
 
+from studio import databases
 from studio.errors import StudioError
 from studio.files import reason, remove_file
 from studio.runtime.home import Home
@@ -121,7 +122,7 @@ class Ledger:
             if self._folder:
                 self._home.make(self._folder)
             file = self._folder / f"ledger-{FORMAT}.sqlite" if self._folder else ":memory:"
-            self._connection = sqlite3.connect(file, 10, isolation_level=None, check_same_thread=False)
+            self._connection = databases.connect(file, 10, isolation_level=None, check_same_thread=False)
             self._connection.executescript(_TABLES)
         return self._connection
 

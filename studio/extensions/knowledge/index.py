@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from studio import databases
 from studio.extensions.knowledge.passages import Passage
 from studio.extensions.knowledge.words import TOKENIZER, folded
 from studio.files import remove_file
@@ -82,7 +83,7 @@ class Index:
     def __init__(self, path: Path, *, existing: bool = False) -> None:
         # SQLite takes a Windows share as part of the path, and refuses it as a host.
         address = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri())
-        self.database = sqlite3.connect(f"{address}?mode=rw" if existing else path, 30, uri=existing)
+        self.database = databases.connect(f"{address}?mode=rw" if existing else path, 30, uri=existing)
 
     def close(self) -> None:
         self.database.close()

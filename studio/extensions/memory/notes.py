@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from studio import databases
 from studio.errors import StudioError
 from studio.files import make_private_folder
 
@@ -73,7 +74,7 @@ class Notes:
         """One transaction. The file is the only copy, so a damaged one is left alone."""
         try:
             make_private_folder(self._file.parent)
-            with contextlib.closing(sqlite3.connect(self._file, timeout=30)) as store, store:
+            with contextlib.closing(databases.connect(self._file, timeout=30)) as store, store:
                 store.execute("PRAGMA secure_delete = ON")
                 store.execute("BEGIN IMMEDIATE")
                 version = store.execute("PRAGMA user_version").fetchone()[0]

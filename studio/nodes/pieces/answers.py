@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from studio import databases
 from studio.extensions.desk import Workplace
 from studio.files import make_private_folder, remove_file
 from studio.nodes.pieces.sameness import digest
@@ -107,7 +108,7 @@ def _key(place: Workplace, request: Json) -> str:
 def _opened(folder: Path) -> Iterator[sqlite3.Connection]:
     """One transaction."""
     make_private_folder(folder)
-    with contextlib.closing(sqlite3.connect(folder / FILE, timeout=30)) as store, store:
+    with contextlib.closing(databases.connect(folder / FILE, timeout=30)) as store, store:
         store.execute("PRAGMA secure_delete = ON")
         store.execute("BEGIN IMMEDIATE")
         store.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, used REAL, answer TEXT)")

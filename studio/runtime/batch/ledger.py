@@ -2,15 +2,18 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
+from studio import databases
 from studio.errors import StudioError
 from studio.runtime.home import Home
 from studio.runtime.trace import Summary
@@ -29,6 +32,7 @@ _STATES: dict[str, State] = {
 }
 LONGEST_WARNING = 1000
 _PAGE = 256
+_HINDERED = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -120,24 +124,34 @@ class Ledger:
     """For one thread. Any number may read a batch at once; the one that drives it holds its lock."""
 
     def __init__(self, home: Home, batch_id: str, *, create: bool = False) -> None:
-        self.id, self.home = batch_id, home
+        self.id, self.home, self._is_new = batch_id, home, create
         self.file = home.batches / batch_id / "batch.sqlite"
-        with self._sound():
-            address = f"{self.file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-            self._store = sqlite3.connect(address.replace("file://", "file:////", self._is_remote), uri=True)
-            try:
-                self._store.execute("PRAGMA busy_timeout = 30000")
-                if create:
-                    self._store.executescript(_SCHEMA)
-                (version,) = self._store.execute("PRAGMA user_version").fetchone()
-            except sqlite3.Error:
-                self.close()
+        self._hindrance: StudioError | None = None
+        """Why it is open only for reading."""
+        try:
+            version = self._open("mode=rwc" if create else "mode=rw", _SCHEMA * create)
+        except StudioError as error:
+            # SQLite makes two files even to read one that has a log. Without them, all is in this one.
+            if create or error.code != "home_unwritable" or _size(Path(f"{self.file}-wal")):
                 raise
+            version, self._hindrance = self._open("immutable=1"), error
         if version > VERSION:
             self.close()
             raise StudioError(
                 "batch_too_new", f"Batch {batch_id} is of a newer version of the app. Update it."
             )
+
+    def _open(self, manner: str, script: str = "") -> int:
+        """Returns the file's version."""
+        address = f"{self.file.absolute().as_uri()}?{manner}".replace("file://", "file:////", self._is_remote)
+        with self._sound(), contextlib.ExitStack() as failing:
+            store = databases.connect(address, uri=True, timeout=30)
+            failing.callback(store.close)
+            store.executescript(script)
+            (version,) = store.execute("PRAGMA user_version").fetchone()
+            failing.pop_all()
+        self._store = store
+        return int(version)
 
     @property
     def _is_remote(self) -> bool:
@@ -158,13 +172,29 @@ class Ledger:
         try:
             yield
         except (sqlite3.Error, ValueError) as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                message = f"{self.file} cannot be written. Free some disk space, then resume the batch."
-                raise StudioError("home_unwritable", message) from None
-            message = f"The record of batch {self.id} is damaged or gone. Run its table as a new batch."
-            raise StudioError("batch_damaged", message) from None
+            raise self._explained(getattr(error, "sqlite_errorcode", 0) & 0xFF) from None
+
+    def _explained(self, code: int) -> StudioError:
+        """Only real damage may send the user to a new batch, which does every row again."""
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            message = f"Another program holds {self.file}. Close it, then resume the batch."
+            return StudioError("batch_busy", message)
+        is_there = os.path.exists(self.file.parent if self._is_new else self.file)  # noqa: PTH110
+        if code in _HINDERED and is_there:
+            places = (self.file.parent, *self.file.parent.glob(f"{self.file.name}*"))
+            is_locked = not all(os.access(place, os.W_OK) for place in places)
+            remedy = "It or its folder is read-only. Change that" if is_locked else "Free some disk space"
+            message = f"{self.file} cannot be written. {remedy}, then resume the batch."
+            return self._hindrance or StudioError("home_unwritable", message)
+        message = f"The record of batch {self.id} is damaged or gone. Run its table as a new batch."
+        return StudioError("batch_damaged", message)
 
     def _ask(self, query: str, *values: object) -> list[Json]:
+        if self._hindrance and not self._store.in_transaction:
+            # What was opened as unchanging would never show what a driver writes once there is room.
+            with contextlib.suppress(StudioError):
+                self._open("mode=rw")
+                self._hindrance = None
         with self._sound():
             return self._store.execute(query, values).fetchall()
 
@@ -301,6 +331,13 @@ class Ledger:
         )
         self._keep("updated", round(time.time() * 1000))
         return state
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return 0
 
 
 def state_of(summary: Summary) -> State:

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from studio.errors import StudioError
-from studio.files import reason, remove_folder
+from studio.files import reason, remedy, remove_folder
 from studio.runtime.batch.ledger import OPEN, About, Ledger, Tally, state_of
 from studio.runtime.deleting import Deleted, delete_runs
 from studio.runtime.digest import skimmed
@@ -77,7 +77,8 @@ def locked(home: Home, name: str, seconds: float = _PATIENCE) -> Iterator[None]:
         )
         raise StudioError("batch_busy", message) from None
     except OSError as error:
-        raise StudioError("home_unwritable", f"{lock.lock_file} cannot be made: {reason(error)}.") from None
+        message = f"{lock.lock_file} cannot be made: {reason(error)}. {remedy(error)}."
+        raise StudioError("home_unwritable", message) from None
     try:
         yield
     finally:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
+from studio import databases
 from studio.errors import StudioError
 from studio.files import make_private_folder
 from studio.runtime.home import Home
@@ -74,7 +75,7 @@ class Store:
 
         make_private_folder(self._file.parent)
         with contextlib.ExitStack() as failing:
-            store = sqlite3.connect(self._file, timeout=_SECONDS_TO_WAIT)
+            store = databases.connect(self._file, timeout=_SECONDS_TO_WAIT)
             failing.callback(store.close)
             # With a log, a search holds up no run. SQLite does not wait its turn to switch to one.
             with filelock.FileLock(self._file.with_suffix(".lock"), _SECONDS_TO_WAIT):

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from studio import databases
 from studio.errors import StudioError
 from studio.files import remove_file
 from studio.runtime.home import Home
@@ -156,7 +157,7 @@ def opened(home: Home, trigger: str) -> Iterator[Ledger]:
     if not path.exists():
         raise damaged
     try:
-        with contextlib.closing(sqlite3.connect(path, timeout=10, isolation_level=None)) as connection:
+        with contextlib.closing(databases.connect(path, timeout=10, isolation_level=None)) as connection:
             ledger = Ledger(connection)
             if ledger.do("PRAGMA user_version") != [(FORMAT,)]:
                 raise damaged
@@ -187,7 +188,7 @@ def make_sound(home: Home, trigger: str) -> None:
     try:
         for name in (_FILE, f"{_FILE}-journal"):
             remove_file(folder / name)
-        with contextlib.closing(sqlite3.connect(folder / _FILE)) as connection:
+        with contextlib.closing(databases.connect(folder / _FILE)) as connection:
             connection.executescript(_TABLES)
     except (OSError, sqlite3.Error) as error:
         message = f"Nothing can be stored in {folder}: {error}. Check the free disk space."

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
+from studio import databases
 from studio.errors import StepError, StudioError
 from studio.nodes.pieces.answers import FILE
 from studio.runtime.amounts import counted
@@ -20,7 +21,7 @@ def _count(path: Path, *, forget: bool = False) -> int:
     if not path.exists():
         return 0
     try:
-        with contextlib.closing(sqlite3.connect(path, timeout=30)) as store, store:
+        with contextlib.closing(databases.connect(path, timeout=30)) as store, store:
             if not store.execute("SELECT 1 FROM sqlite_master WHERE name = 'answers'").fetchone():
                 return 0
             if forget:
