@@ -4,6 +4,7 @@
 |---|---|
 | old | over stdio, it knows only the handshake from before 2026-07-28 |
 | circle | its list of tools repeats its cursor for ever |
+| blank_start, blank_end | an empty cursor leads to its second page; or stands on its last, and is refused |
 | http | listens on PORT: /mcp is open, /keyed/mcp wants KEY, /signed/mcp wants a sign-in |
 """
 
@@ -31,7 +32,10 @@ bus = InMemorySubscriptionBus()
 
 
 async def list_tools(context, params):
-    page = int((params and params.cursor) or 0)
+    cursor = params and params.cursor
+    if cursor == "" and "blank_end" in sys.argv:
+        raise MCPError(types.INVALID_PARAMS, "No such cursor.")
+    page = 1 if cursor == "" else int(cursor or 0)
     tools = [
         types.Tool(
             name=name,
@@ -41,6 +45,8 @@ async def list_tools(context, params):
         for name in names[page * 5 : page * 5 + 5]
     ]
     following = "1" if "circle" in sys.argv else str(page + 1) if page < 2 else None
+    if ("blank_start" in sys.argv and page == 0) or ("blank_end" in sys.argv and page == 2):
+        following = ""
     # A client that trusted this and did not listen would never see a new tool.
     return types.ListToolsResult(tools=tools, next_cursor=following, ttl_ms=3_600_000)
 

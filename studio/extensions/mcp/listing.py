@@ -61,12 +61,13 @@ async def _gathered(connection: Connection, what: What, only_some: bool) -> _Lis
         try:
             page = await getattr(client, f"list_{what}")(cursor=cursors[-1])
         except MCPError as error:
-            if error.code != METHOD_NOT_FOUND or items:
+            # An empty cursor is a cursor, but some servers write one on their last page.
+            if cursors[-1] != "" and (error.code != METHOD_NOT_FOUND or items):
                 raise
             break
         for item in getattr(page, what):
             items.setdefault(getattr(item, _KNOWN_BY[what]), item)
-        if not page.next_cursor or page.next_cursor in cursors or (only_some and items):
+        if page.next_cursor in cursors or (only_some and items):
             break
         cursors.append(page.next_cursor)
         room -= len(page.model_dump_json())

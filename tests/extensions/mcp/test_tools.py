@@ -23,6 +23,11 @@ def test_a_cursor_that_repeats_ends_the_list_without_duplicates(runtime):
     assert offered(runtime, program(*TROUBLES, "circle")) == ALL.split()[:10]
 
 
+@pytest.mark.parametrize("habit", ["blank_start", "blank_end"])
+def test_an_empty_cursor_is_followed_but_need_not_lead_anywhere(runtime, habit):
+    assert offered(runtime, program(*TROUBLES, habit)) == ALL.split()
+
+
 def test_an_unknown_name_in_the_selection_warns(shared):
     summary = settled(begin(shared, NEW | {"tools": ["repeat", "cuont"]}, ""))
     assert output(summary) == "{}"
