@@ -80,6 +80,9 @@ class SourcePane(QFrame):
         self._is_working = self._is_behind = self._prefers_text = False
         self._shown_text: tuple[Paper, int] | None = None
         self._files = combo_box()
+        # Left out of the layout and without a parent, it would outlive the pane and keep its documents.
+        self._files.setParent(self)
+        self._files.setVisible(len(papers) > 1)
         self._files.setAccessibleName("File")
         self._files.addItems([name_of(paper.name, 100) for paper in papers])
         self._files.activated.connect(lambda at: self._ask_for(_Wish(papers[at])))

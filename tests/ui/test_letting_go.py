@@ -1,10 +1,12 @@
-"""Typing keeps the project from before it and the latest, and none of those in between."""
+"""The window keeps nothing of what the user has left behind."""
 
 import gc
 import weakref
 
 import shiboken6
 
+from studio.ui.approvals.papers import Paper
+from studio.ui.approvals.source import SourcePane
 from studio.ui.document import Document
 
 
@@ -23,3 +25,12 @@ def test_the_projects_between_two_keystrokes_are_let_go(qtbot):
     assert document.project.name == "abc"
     # Its timer is running, and another test's thread must not be the one to collect it.
     shiboken6.delete(document)
+
+
+def test_the_only_source_of_an_approval_goes_with_its_pane(qtbot):
+    pane = SourcePane([paper := Paper("minutes.txt", "We met.")])
+    kept = weakref.ref(paper)
+    shiboken6.delete(pane)
+    del pane, paper
+    gc.collect()
+    assert kept() is None
