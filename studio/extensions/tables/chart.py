@@ -2,11 +2,14 @@
 
 import io
 import math
+import os
 import re
 import textwrap
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,27 +49,37 @@ _LINE_OF_LABELS = 84
 def draw(plot: Plot, title: str, store: Path) -> tuple[bytes, str]:
     """The picture, and the characters that no font on this computer has."""
     with _DRAWING:
-        load_matplotlib(store)
-        import matplotlib
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
-        from matplotlib.figure import Figure
+        return _thread_of(os.getpid()).submit(_drawn, plot, title, store).result()
 
-        words = [title, plot.across, plot.measure, *plot.series, *map(label_of, plot.labels)]
-        families, missing = fonts_for("".join(_line(word, _LONGEST_TITLE) for word in words))
-        # The defaults, in case a matplotlibrc lies about.
-        defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-        with matplotlib.rc_context(defaults | _STYLE | {"font.family": families}):
-            figure = Figure((_WIDTH, _HEIGHT), dpi=200, layout="constrained")
-            axes = figure.add_subplot()
-            marks = {"bar": _bars, "pie": _pie}.get(plot.kind, _points)(axes, plot)
-            heading = textwrap.fill(_line(title, _LONGEST_TITLE), 66)
-            figure.suptitle(heading, x=0.02, ha="left", size=13, weight="bold")
-            if len(marks) > 1:
-                names = [_heading(name, 26) if not plot.measure else _line(name, 26) for name in plot.series]
-                across = len(names) if sum(len(name) + 6 for name in names) < _LINE_OF_LABELS else 3
-                figure.legend(marks, names, loc="outside lower center", ncols=across, handlelength=1.2)
-            figure.get_layout_engine().set(w_pad=0.16, h_pad=0.12)  # type: ignore[union-attr, call-arg]
-            FigureCanvasAgg(figure).print_png(picture := io.BytesIO())  # type: ignore[no-untyped-call]
+
+@cache
+def _thread_of(process: int) -> ThreadPoolExecutor:
+    """Matplotlib keeps its fonts open anew for each thread that draws. A fork has none of our threads."""
+    return ThreadPoolExecutor(1, "studio-charts")
+
+
+def _drawn(plot: Plot, title: str, store: Path) -> tuple[bytes, str]:
+    load_matplotlib(store)
+    import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    words = [title, plot.across, plot.measure, *plot.series, *map(label_of, plot.labels)]
+    families, missing = fonts_for("".join(_line(word, _LONGEST_TITLE) for word in words))
+    # The defaults, in case a matplotlibrc lies about.
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with matplotlib.rc_context(defaults | _STYLE | {"font.family": families}):
+        figure = Figure((_WIDTH, _HEIGHT), dpi=200, layout="constrained")
+        axes = figure.add_subplot()
+        marks = {"bar": _bars, "pie": _pie}.get(plot.kind, _points)(axes, plot)
+        heading = textwrap.fill(_line(title, _LONGEST_TITLE), 66)
+        figure.suptitle(heading, x=0.02, ha="left", size=13, weight="bold")
+        if len(marks) > 1:
+            names = [_heading(name, 26) if not plot.measure else _line(name, 26) for name in plot.series]
+            across = len(names) if sum(len(name) + 6 for name in names) < _LINE_OF_LABELS else 3
+            figure.legend(marks, names, loc="outside lower center", ncols=across, handlelength=1.2)
+        figure.get_layout_engine().set(w_pad=0.16, h_pad=0.12)  # type: ignore[union-attr, call-arg]
+        FigureCanvasAgg(figure).print_png(picture := io.BytesIO())  # type: ignore[no-untyped-call]
     return picture.getvalue(), missing
 
 
