@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from studio.errors import StudioError
 from studio.files import read_text, reason, remedy, write_atomically
 from studio.project.format import FORMAT, Project
+from studio.project.limits import too_many_parts, too_many_values
 from studio.values import Json, well_formed
 
 ENDING = ".studio"
@@ -40,14 +41,18 @@ def loads(text: str, name: str = "The project") -> Project:
 
     if not text.strip():
         refuse("is empty. Open another file, or restore this one from a backup.")
+    if why := too_many_values(text):
+        refuse(why, "file_too_large")
     try:
         data = json.loads(text, object_pairs_hook=without_repeats)
+        if why := too_many_parts(data):
+            refuse(why, "file_too_large")
         too_deep = is_deeper(data, MAX_DEPTH)
         if not too_deep:
             data = json.loads(well_formed(json.dumps(data, ensure_ascii=False, allow_nan=False)))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        what = error.msg.removesuffix(" at").removesuffix(" starting")
+        what = _mistake_in(error)
         refuse(f"is not valid JSON at {where}: {what}. Correct it there, or restore a backup.")
     except RecursionError:
         too_deep = True
@@ -69,6 +74,18 @@ def loads(text: str, name: str = "The project") -> Project:
         return Project.model_validate(data)
     except ValidationError as error:
         refuse(f"cannot be opened. {explain(error)} Correct it in the file.")
+
+
+def _mistake_in(error: json.JSONDecodeError) -> str:
+    """Python's words do not name the usual slips of a hand or of a copy from a chat."""
+    rest = error.doc[error.pos :]
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON allows no comments"
+    if rest.startswith("```"):
+        return "the line with ``` is no part of it"
+    if rest.startswith(("}", "]")) and error.doc[: error.pos].rstrip().endswith(","):
+        return "no comma may follow the last item"
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 def is_deeper(value: Json, levels: int) -> bool:
@@ -124,7 +141,10 @@ def save(project: Project, path: Path, *, is_unchanged: Callable[[], bool] | Non
             message = f"{path.name} was changed elsewhere just now, and is left as it is. Save again."
             raise StudioError("changed_elsewhere", message)
 
-    data = well_formed(dumps(project)).encode()
+    data = (text := well_formed(dumps(project))).encode()
+    teams = {name: {"nodes": team.nodes, "edges": team.edges} for name, team in project.teams.items()}
+    if why := too_many_values(text) or too_many_parts({"teams": teams}):
+        raise StudioError("file_too_large", f"The project could not be opened again, because it {why}")
     if len(data) > MAX_MEGABYTES << 20:
         message = f"The project is larger than {MAX_MEGABYTES} MB and could not be opened again. Shorten it."
         raise StudioError("file_too_large", message)

@@ -1,6 +1,7 @@
 """Gives a place to each node that has none."""
 
 import heapq
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -153,6 +154,8 @@ def _arrange(
     skyline: dict[int, float] = defaultdict(lambda: -1e9)
     # The heights of the edges that go straight past columns, and the column in which each ends.
     lanes: dict[float, int] = {}
+    in_order: list[float] = []
+    ending: dict[int, set[float]] = defaultdict(set)
     x = -COLUMN
     for at, nodes in enumerate(columns):
         pull = {
@@ -162,10 +165,12 @@ def _arrange(
         nodes = sorted(nodes, key=lambda node: (pull[node], order[node]))
         wanted = [0 if (lead := level_with[node]) is None else positions[lead][1] for node in nodes]
         pitches = [_pitch(max(y + heights[one] for one, (_, y) in clusters[node].items())) for node in nodes]
-        lanes = {y: end for y, end in lanes.items() if end > at}
+        for lane in ending.pop(at, ()):
+            if lanes[lane] == at:
+                del lanes[lane], in_order[bisect_left(in_order, lane)]
         cards = {
             one: (dx, top + dy)
-            for node, top in zip(nodes, _tops(wanted, pitches, sorted(lanes)), strict=True)
+            for node, top in zip(nodes, _tops(wanted, pitches, in_order), strict=True)
             for one, (dx, dy) in clusters[node].items()
         }
         # What hangs below a node may reach under the columns beside it, as long as it meets nothing there.
@@ -176,7 +181,10 @@ def _arrange(
         positions |= {one: (x + dx, y) for one, (dx, y) in cards.items()}
         for node, target in graph.out_edges(nodes):
             if graph[node][target]["is_plain"]:
-                lanes[positions[node][1]] = max(lanes.get(positions[node][1], 0), column_of[target])
+                if (lane := positions[node][1]) not in lanes:
+                    insort(in_order, lane)
+                lanes[lane] = max(lanes.get(lane, 0), column_of[target])
+                ending[lanes[lane]].add(lane)
         # Many edges from one card need room to part.
         x += max(_FANNING * any(len(ports[node]) > 2 for node in nodes), CAPTION * (at in captioned))
     return positions
@@ -213,9 +221,8 @@ def _tops(wanted: Sequence[float], pitches: Sequence[int], lanes: Sequence[float
     floor = starts[0]
     for start, offset, pitch in zip(starts, offsets, pitches, strict=True):
         top = max(start + offset, floor)
-        for lane in lanes:
-            if top - HEADER < lane < top + pitch - HEADER:
-                top = lane + ROW
+        while (at := bisect_right(lanes, top - HEADER)) < len(lanes) and lanes[at] < top + pitch - HEADER:
+            top = lanes[at] + ROW
         yield on_grid(top)
         floor = on_grid(top) + pitch
 

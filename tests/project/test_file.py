@@ -7,7 +7,7 @@ import pytest
 
 from studio import bundled
 from studio.errors import StudioError
-from studio.project import edits
+from studio.project import edits, limits
 from studio.project.check import check
 from studio.project.file import dumps, load, loads, save
 from studio.project.layout import laid_out
@@ -60,6 +60,9 @@ def test_an_encoding_that_can_only_be_guessed_is_refused(tmp_path):
     [
         ("", "is empty"),
         ('{"format": 1,\n "name": }', "not valid JSON at line 2, column 10"),
+        ('{"format": 1,\n}', "line 2, column 1: no comma may follow the last item"),
+        ('// Mine\n{"format": 1}', "line 1, column 1: JSON allows no comments"),
+        ('```json\n{"format": 1}\n```', "the line with ``` is no part of it"),
         ("[]", "not a Supervisor Studio project"),
         ('{"format": true}', "not a Supervisor Studio project"),
         ('{"format": 2, "teams": 5}', r"newer Supervisor Studio \(format 2"),
@@ -120,3 +123,13 @@ def test_a_project_saved_in_format_1_opens_whole():
     path = Path(__file__).parents[1] / "fixtures" / "format-1" / "project.json"
     assert json.loads(dumps(load(path))) == json.loads(path.read_bytes())
     assert [problem for problem in check(load(path), CATALOGUE) if problem.code != "unwired_port"] == []
+
+
+def test_commas_in_texts_are_no_values_and_what_could_not_be_opened_is_not_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VALUES", 100)
+    wordy = parsed(two_views() | {"name": '"\\,[{' * 200})
+    monkeypatch.setattr(limits, "MAX_NODES_IN_ALL", 5)
+    with pytest.raises(StudioError, match="could not be opened again, because it has more than 5 nodes"):
+        save(wordy, tmp_path / "p.json")
+    with pytest.raises(StudioError, match="holds more than 100 values"):
+        parsed(two_views() | {"name": "\\", "x": [0] * 100})
