@@ -31,10 +31,10 @@ def check_on_screen(canvas):
 
     window, seen = canvas.window(), canvas.in_view()
     picture = window.screen().grabWindow(window.winId()).toImage()
-    cards = [card for card in canvas.board.cards.values() if seen.contains(card.area())]
-    colours = {picture.pixelColor(_in_window(canvas, card.area().center())).name() for card in cards}
+    areas = (card.area() for card in canvas.board.cards.values())
+    corners = (area.bottomRight() - QPointF(24, 24) for area in areas if seen.contains(area))
+    colours = {picture.pixelColor(_in_window(canvas, corner)).name() for corner in corners}
     check(colours and not colours & {theme.colour("canvas").name(), "#000000"}, "the cards are on the screen")
-    return len(cards)
 
 
 def opening(window):
@@ -90,6 +90,7 @@ def frames(window):
         paints.after(lambda zoom=zoom: canvas.look_at(card.pos(), zoom) if zoom else canvas.show_all())
         check(zoom or canvas.shows_all(), "all nodes are in view")
         figures[f"zoom, {view}"] = rate(wheel, lambda: canvas.zoom)
+        check_on_screen(canvas)
         before = document.project.layout["main"][card.node]
         figures[f"drag, {view}"] = dragged(_LEFT, card.pos)
         check(document.project.layout["main"][card.node] != before, "the card has moved")

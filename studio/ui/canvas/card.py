@@ -1,7 +1,7 @@
 """A node on the canvas: its measures and its state."""
 
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPixmap
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from studio.project.catalogue import ERROR_PORT
@@ -15,8 +15,7 @@ from studio.ui.canvas.item import FADED, Item
 
 _REACH = 13
 """How near the pointer must be to a port."""
-_SHARP = QGraphicsItem.CacheMode.DeviceCoordinateCache
-_STRETCHED = QGraphicsItem.CacheMode.ItemCoordinateCache
+_Cache = QGraphicsItem.CacheMode
 
 
 class Card(Item):
@@ -37,20 +36,20 @@ class Card(Item):
         self.fault: str | None = None
         """How the next drill has it go wrong."""
         self.is_uncovered = False
-        self._held: float | None = None
-        self.setCacheMode(_SHARP)
+        self._held: tuple[float, float] | None = None
+        self._picture: QPixmap | None = None
+        self.setCacheMode(_Cache.DeviceCoordinateCache)
         self.restyle()
 
     def hold(self, zoom: float | None, pixel_ratio: float = 1) -> None:
         """Has its picture at this zoom stretched to any other, instead of painted anew. None ends that."""
-        self._held = zoom
-        if zoom is None:
-            self.setCacheMode(_SHARP)
-        else:
-            self.setCacheMode(_STRETCHED, (self.rect().size() * zoom * pixel_ratio).toSize())
+        self._held, self._picture = None if zoom is None else (zoom, pixel_ratio), None
+        # Qt's own cache of a fixed size is not drawn to scale.
+        self.setCacheMode(_Cache.NoCache if self._held else _Cache.DeviceCoordinateCache)
+        self.update()
 
     def restyle(self) -> None:
-        face = self.face
+        face, self._picture = self.face, None
         self.named_ports = [port for port in face.ports if port != "out"]
         self._chips_top = HEADER + (0 if face.text is None else TEXT)
         self.ports_top = self._chips_top + CHIP * len(face.chips) + 3 * bool(face.chips)
@@ -124,5 +123,19 @@ class Card(Item):
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
     ) -> None:
-        zoom = self._held or option.levelOfDetailFromTransform(painter.worldTransform())
-        card_painting.paint(painter, self, zoom)
+        if self._held is None:
+            card_painting.paint(painter, self, option.levelOfDetailFromTransform(painter.worldTransform()))
+            return
+        if self._picture is None:
+            self._picture = self._picture_at(*self._held)
+        painter.drawPixmap(self.rect(), self._picture, QRectF())
+
+    def _picture_at(self, zoom: float, pixel_ratio: float) -> QPixmap:
+        area = self.rect()
+        picture = QPixmap((area.size() * zoom * pixel_ratio).toSize())
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.scale(picture.width() / area.width(), picture.height() / area.height())
+            painter.translate(-area.topLeft())
+            card_painting.paint(painter, self, zoom)
+        return picture
