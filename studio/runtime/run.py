@@ -17,6 +17,7 @@ from studio.runtime.job import Job
 from studio.runtime.performer import Spell
 from studio.runtime.playback import catch_up, stranded
 from studio.runtime.snapshots import snapshot_for
+from studio.runtime.stored_shapes import fits
 from studio.runtime.trace import (
     BY_TIME_LIMIT,
     ENDED,
@@ -92,8 +93,11 @@ class Run:
     @cached_property
     def job(self) -> Job:
         """The project as it was when the run started."""
-        summary: Summary = json.loads(self.trace.summary())
+        summary = summary_of(self.trace)
         summary = summary if summary["about"] else catch_up(self.trace, self.folder)
+        if not summary["about"]:
+            message = f"Run {self.id} cannot go on: the start of its journal is damaged. Start a new run."
+            raise StudioError("unreadable_run", message)
         return Job(snapshot_for(self._runtime.home, self.id, summary["about"]["snapshot"]), summary["team"])
 
     @cached_property
@@ -191,17 +195,19 @@ class Run:
 
     def files(self) -> list[Path]:
         """Those that its tools made."""
-        made = dict.fromkeys(line["data"] for line in self._events("file"))
+        made = dict.fromkeys(line["data"] for line in self._events("file", str))
         return [self._runtime.home.where_now(Path(path)) for path in made]
 
     def citations(self) -> list[Citation]:
         """The passages that its agents cited, in order. Each agent numbers its own."""
-        return [one | {"step": line["step"]} for line in self._events("citations") for one in line["data"]]
+        lines = self._events("citations", [dict])
+        return [one | {"step": line["step"]} for line in lines for one in line["data"]]
 
-    def _events(self, name: str) -> list[Json]:
+    def _events(self, name: str, shape: Json) -> list[Json]:
+        """Another package's kind may use the same event for other data."""
         found = self.filled_trace().events(name)
         lines: list[Json] = [] if found == b"[]" else json.loads(found)
-        return lines
+        return [line for line in lines if fits(line.get("data"), shape)]
 
     def decider(self, ask_id: str) -> str | None:
         return self.filled_trace().decider(ask_id)

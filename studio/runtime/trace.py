@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict, cast
 
 from studio import _core
 from studio.errors import StudioError
@@ -11,6 +11,7 @@ from studio.nodes.arguments import fitted
 from studio.project.fields import PlainField
 from studio.project.forms import filled_in
 from studio.providers.chat import Usage
+from studio.runtime.stored_shapes import as_question, is_about
 from studio.values import Json, as_text, decode
 
 Status = Literal["running", "waiting", "paused", "completed", "failed", "cancelled", "interrupted"]
@@ -209,6 +210,12 @@ def without_retry(text: str) -> str:
 
 def summary_of(trace: _core.Trace) -> Summary:
     summary: Summary = json.loads(trace.summary())
+    if summary["team"] is not None and not is_about(summary["about"]):
+        message = "Its journal is damaged at its start. Start a new run."
+        error = {"code": "journal", "node": None, "message": message}
+        return cast(Summary, summary | {"status": "interrupted", "about": None, "asks": [], "error": error})
+    for ask in summary["asks"]:
+        ask["question"] = as_question(ask["question"])
     if summary["error"] and bench_label(summary["about"]):
         summary["error"]["message"] = without_retry(summary["error"]["message"])
     return summary

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from studio import _core
+from studio.runtime.stored_shapes import as_question
 from studio.runtime.trace import Decision, EffectDetail, Line, StepView
 from studio.values import encode
 
@@ -64,5 +65,6 @@ def own_work(
         waits = one["effect"]["type"] in ("ask", "call", "call_member")
         (idle if waits else busy).append((one["requested"], one["ended"] or end))
     # This question is no effect of its own: it interrupts the one whose outcome is unknown.
-    doubts = [(one["asked"], one["at"]) for one in decisions if one["question"]["kind"] == "outcome_unknown"]
+    kinds = ((one, as_question(one["question"])["kind"]) for one in decisions)
+    doubts = [(one["asked"], one["at"]) for one, kind in kinds if kind == "outcome_unknown"]
     return without([*without([(step["started"], end)], idle), *busy], doubts)

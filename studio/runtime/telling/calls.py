@@ -1,5 +1,6 @@
 """A step's calls of models, tools and people: what each is called, how it ended and where its time went."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -8,6 +9,7 @@ from studio.project.format import Project
 from studio.runtime.amounts import tokens_in
 from studio.runtime.bench.exchanges import ANSWER, DRILL, WAIT
 from studio.runtime.bench.requests import HELD
+from studio.runtime.stored_shapes import MISSHAPEN
 from studio.runtime.trace import EffectDetail, Question, StepDetail, StepState, StepView
 from studio.values import Json
 
@@ -58,11 +60,12 @@ def calls_of(step: StepView, detail: StepDetail, project: Project) -> list[Call]
     """Without calls of teams and members, which have steps of their own."""
     turns = [at for at, one in enumerate(detail["effects"]) if one["effect"].get("handler") == "model"]
     numbers = {at: number for number, at in enumerate(turns, 1)} if len(turns) > 1 else {}
-    return [
-        _call(step, at, one, numbers.get(at), project)
-        for at, one in enumerate(detail["effects"])
-        if one["effect"]["type"] in ("perform", "ask", "wait")
-    ]
+    calls = []
+    for at, one in enumerate(detail["effects"]):
+        with contextlib.suppress(*MISSHAPEN):
+            if one["effect"]["type"] in ("perform", "ask", "wait"):
+                calls.append(_call(step, at, one, numbers.get(at), project))
+    return calls
 
 
 def _call(step: StepView, position: int, one: EffectDetail, turn: int | None, project: Project) -> Call:
@@ -73,9 +76,9 @@ def _call(step: StepView, position: int, one: EffectDetail, turn: int | None, pr
         names = [effect["request"]["model"], *filter(None, (other["fallback"] for other in one["setbacks"]))]
         title, model = f"Model call {turn or ''}".strip(), model_called(project, names[-1])
     elif handler == "tool":
-        title = effect["request"]["tool"]
+        title = str(effect["request"]["tool"])
     elif handler == "action":
-        icon = effect["request"]["kind"]
+        icon = str(effect["request"]["kind"])
     elif handler == "keep_file":
         title, icon = "Keeps a file", "file"
     elif question := question_in(effect):

@@ -9,6 +9,7 @@ from studio.runtime import amounts
 from studio.runtime.amounts import duration
 from studio.runtime.bench.exchanges import ANSWER
 from studio.runtime.bench.holding import PASSED_OVER
+from studio.runtime.stored_shapes import MISSHAPEN, as_question
 from studio.runtime.telling.calls import (
     DELAYS,
     NOTICEABLE,
@@ -49,11 +50,14 @@ def story_of(
     ending = _ending(step, detail)
     if detail is None:
         return ending
-    told = list(_Teller(step, detail, project).chapters())
+    try:
+        told = list(_Teller(step, detail, project).chapters())
+    except MISSHAPEN:
+        told = [Chapter("stored", "Its work, as it is stored", "warning", [Part("", detail["effects"])])]
     told += [
         Chapter(one["id"], "Outcome unknown", "warning", [*asked(one["question"]), *decided(one["answer"])])
         for one in decisions
-        if one["question"]["kind"] == "outcome_unknown"
+        if as_question(one["question"])["kind"] == "outcome_unknown"
     ]
     reasons = [one for one in told if one.icon == _REASON_ICON]
     first = reasons if len(reasons) == 1 else []
