@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from studio import bundled
+from studio.project.edits import changed
 from studio.project.file import load
 from studio.project.wants import Want
 from studio.runtime import grants
-from studio.runtime.drafts import left_behind
+from studio.runtime.drafts import Slot, left_behind
 from tests.support.keeping import entries, instruct
 from tests.support.screens import look
 from tests.support.systems import only_on
@@ -104,6 +105,20 @@ def test_edits_come_back_when_another_file_is_opened_and_theirs_has_changed_or_g
     assert (instructions(me)[:4], "is gone, so saving will ask where" in me.sees()) == ("Mine", True)
     me = launch()
     assert ("unsaved edits" in me.sees(), list(home.drafts.iterdir())) == (False, [])
+
+
+def test_a_crash_just_after_a_save_brings_back_no_older_draft(launch, tmp_path, home, monkeypatch):
+    me = launch(path := written(tmp_path, two_views()))
+    instruct(me, "pro", "Older")
+    me.window.files.autosave.flush()
+    document = me.window.document
+    document.edit("rename", changed(document.project, name="Newer"))
+    with monkeypatch.context() as crash:
+        crash.setattr(Slot, "discard", Slot.release)
+        me.window.files.save()
+        log_out(me)
+    me = launch(path)
+    assert (me.window.document.name, "unsaved edits" in me.sees(), drafted(home)) == ("Newer", False, "")
 
 
 def test_a_copy_of_an_example_comes_back_trusted_and_is_saved_with_its_samples(launch, tmp_path, home):

@@ -102,6 +102,12 @@ class Autosave(QObject):
         self._write()
         self._scribe.finish()
 
+    def before_saving(self) -> None:
+        """A crash right after the save must not find an older draft, and bring that back over it."""
+        if self._slot:
+            self._write()
+        self._scribe.finish()
+
     def end(self, *, keep: bool) -> None:
         """With `keep`, the next start brings the edits back."""
         if keep:

@@ -164,6 +164,7 @@ class Files:
 
     def _write(self, path: Path, then: Callable[[], object], stamp: Stamp = None) -> None:
         """`stamp` is that of the file which may be replaced. Without it, whichever is there now may be."""
+        self.autosave.before_saving()
         document, path, old = self._document, path.resolve(), self._document.path
         stamp = stamp or stamp_of(path)
         replaced = [self.disk.saved] if path == old and self.disk.saved else []
