@@ -4,9 +4,13 @@ import contextlib
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Literal
+from types import GenericAlias
+from typing import Any, Literal, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from studio import _core
 from studio.project.format import MAIN
@@ -38,8 +42,7 @@ _OUTCOMES: dict[str, Outcome] = {"done": "completed", "failed": "failed", "cance
 _LONGEST_ERROR = 400
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
+class Sample(NamedTuple):
     """One time that a team or an agent ran."""
 
     team: str
@@ -56,8 +59,7 @@ class Sample:
     """Its code and its message."""
 
 
-@dataclass(frozen=True, slots=True)
-class Digest:
+class Digest(NamedTuple):
     run_id: str
     status: Status
     started: int
@@ -70,14 +72,47 @@ class Digest:
     parent: str | None
     follows: str | None
     whole: Sample
-    parts: tuple[Sample, ...]
-    """Its agents, and the teams that it called."""
+    packed_parts: str
+    """Only the charts need them, and unpacking them would be most of the time that a listing takes."""
     bench: str = ""
     """Its `bench_label`."""
 
     @property
     def project(self) -> tuple[str, str]:
         return self.name, self.file or ""
+
+    @property
+    def parts(self) -> list[Sample]:
+        """Its agents, and the teams that it called."""
+        try:
+            return list(map(Sample._make, _lists_of(Sample).validate_json(self.packed_parts)))
+        except ValidationError:
+            return []
+
+
+def packed(found: Digest) -> bytes:
+    return to_json(found)
+
+
+def unpacked(data: bytes) -> list[Digest]:
+    """Of packed digests with commas between them. Raises ValueError."""
+    at = Digest._fields.index("whole")
+    rows = _lists_of(Digest).validate_json(b"[%s]" % data)
+    return [Digest._make((*row[:at], Sample._make(row[at]), *row[at + 1 :])) for row in rows]
+
+
+@cache
+def _lists_of(kind: type) -> TypeAdapter[list[Any]]:
+    """As plain tuples, which pydantic makes several times as fast as named ones."""
+
+    def plain(one: Any) -> Any:
+        return (
+            GenericAlias(tuple, tuple(map(plain, one.__annotations__.values())))
+            if one in (Digest, Sample)
+            else one
+        )
+
+    return TypeAdapter(GenericAlias(list, plain(kind)))
 
 
 @dataclass
@@ -159,7 +194,7 @@ def digest(home: Home, run_id: str) -> tuple[Digest, str] | None:
     if not (about := summary["about"]):
         nothing = Sample("", "", "", "unfinished", None, 0, None, None, None)
         unreadable = Digest(
-            run_id, "interrupted", 0, 0, UNREADABLE, None, "", "real", 0, None, None, nothing, ()
+            run_id, "interrupted", 0, 0, UNREADABLE, None, "", "real", 0, None, None, nothing, "[]"
         )
         return (unreadable, searched_text(summary, trace)) if summary["error"] else None
     total, parts = _add_up(folder, trace, summary, _agents_in(home.snapshots / f"{about['snapshot']}.json"))
@@ -178,7 +213,7 @@ def digest(home: Home, run_id: str) -> tuple[Digest, str] | None:
         about.get("parent"),
         about.get("follows"),
         total.sample(team, "", team, outcome, summary["error"], total),
-        tuple(parts),
+        to_json(parts).decode(),
         bench_label(about),
     )
     return found, searched_text(summary, trace)

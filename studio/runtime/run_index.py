@@ -9,19 +9,16 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
 from studio import _core, databases
-from studio.runtime.digest import Digest, digest, searched_text, skimmed
+from studio.runtime.digest import Digest, digest, packed, searched_text, skimmed, unpacked
 from studio.runtime.history import Arrivals, batch_of, is_stored, purge
 from studio.runtime.home import Home
 from studio.runtime.sent import sent_from
 from studio.runtime.trace import ENDED
 
-_VERSION = 2
+_VERSION = 3
 """Raise it when a digest changes its shape or its meaning."""
 _PATIENCE = 0.2
 _REST = 5
@@ -75,8 +72,9 @@ class RunIndex:
         found, searched = set(), set()
         with contextlib.suppress(sqlite3.Error), self._opened() as index:
             test = " AND ".join(["instr(words, ?)"] * len(words)) or "1"
-            rows = index.execute(f"SELECT run_id, {test} FROM digests", words).fetchall()
-            found, searched = {run_id for run_id, fits in rows if fits}, {run_id for run_id, _ in rows}
+            ids = "SELECT group_concat(run_id, ' ') FROM digests"
+            both = index.execute(f"SELECT ({ids} WHERE {test}), ({ids})", words).fetchone()
+            found, searched = (set((one or "").split()) for one in both)
         for run_id in self.digests.keys() - searched:
             if (text := self._uncached.get(run_id)) is None:
                 text = self._uncached[run_id] = searched_text(*skimmed(self._home, run_id))
@@ -99,16 +97,17 @@ class RunIndex:
         if self.digests.pop(run_id, None):
             self.version += 1
 
-    def _load(self, run_ids: Collection[str], stored: Collection[str]) -> None:
+    def _load(self, run_ids: Collection[str], stored: set[str]) -> None:
         has_strays = False
-        with contextlib.suppress(sqlite3.Error), self._opened() as index:
-            for run_id, data in index.execute("SELECT run_id, digest FROM digests").fetchall():
-                has_strays |= run_id not in stored
-                if run_id not in run_ids:
-                    continue
-                with contextlib.suppress(ValidationError):
-                    if (found := _stored().validate_json(data)).run_id == run_id and found.status in ENDED:
-                        self.digests[run_id] = found
+        with contextlib.suppress(sqlite3.Error, ValueError), self._opened() as index:
+            # In one piece, since each row by itself would have to win the interpreter back from the window.
+            query = "SELECT group_concat(run_id, ' '), CAST(group_concat(digest) AS BLOB) FROM digests"
+            cached, data = index.execute(f"{query} INDEXED BY listing").fetchone()
+            has_strays = not stored.issuperset((cached or "").split())
+            found = unpacked(data or b"")
+            self.digests |= {
+                one.run_id: one for one in found if one.run_id in run_ids and one.status in ENDED
+            }
         self.version += 1
         if has_strays:
             # Somebody has removed a run's folder by hand, to be rid of it.
@@ -139,7 +138,7 @@ class RunIndex:
             with index:
                 index.execute("BEGIN IMMEDIATE")
                 rows = [
-                    (run_id, _stored().dump_json(self.digests[run_id]), self._uncached[run_id])
+                    (run_id, packed(self.digests[run_id]), self._uncached[run_id])
                     for run_id in run_ids
                     if is_stored(self._home, run_id)
                 ]
@@ -178,17 +177,14 @@ def _connect(home: Home) -> sqlite3.Connection:
             index.executescript(
                 "PRAGMA secure_delete = ON; BEGIN IMMEDIATE; DROP TABLE IF EXISTS digests; "
                 "CREATE TABLE digests (run_id TEXT PRIMARY KEY, digest BLOB, words TEXT); "
+                # By this copy, a listing need not go through all the words.
+                "CREATE INDEX listing ON digests (run_id, digest); "
                 f"PRAGMA user_version = {_VERSION}; COMMIT"
             )
     except sqlite3.Error:
         index.close()
         raise
     return index
-
-
-@cache
-def _stored() -> TypeAdapter[Digest]:
-    return TypeAdapter(Digest)
 
 
 def _stamp_of(folder: Path) -> object:

@@ -143,10 +143,15 @@ class Window(QMainWindow):
             )
         )
 
-    def show_page(self, name: str) -> None:
+    def make_page(self, name: str) -> QWidget:
+        """Unless it is there already."""
         if not isinstance(page := self._pages[name], QWidget):
             page = self._pages[name] = page()
             self._stack.addWidget(page)
+        return page
+
+    def show_page(self, name: str) -> None:
+        page = self.make_page(name)
         was, self.page = self.page, name
         self._stack.setCurrentWidget(page)
         self.bar.set_editing(name == CANVAS)

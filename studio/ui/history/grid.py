@@ -156,10 +156,10 @@ class Grid(QTableView):
         """What was selected stays so, and what was in view stays there."""
         self._given, key = given, self._key
         value = self.columns[self._model.sorted_by].value
-        rows = sorted(
-            (one for one in given if value(one) is not None), key=value, reverse=self._model.is_descending
-        )
-        rows += [one for one in given if value(one) is None]
+        values = list(map(value, given))
+        known = [at for at, one in enumerate(values) if one is not None]
+        rows = [given[at] for at in sorted(known, key=values.__getitem__, reverse=self._model.is_descending)]
+        rows += [given[at] for at, one in enumerate(values) if one is None]
         before, after = list(map(key, self.rows)), list(map(key, rows))
         if before == after:
             self._model.rows = rows

@@ -1,13 +1,16 @@
-"""Adds the History page and its commands to the window. The page is imported when it is first shown."""
+"""Adds the History page and its commands to the window. The page is imported when it is first needed."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from studio.runtime.history import batch_of, stored_ids
 from studio.runtime.trace import OF_A_CASE
+from studio.ui.dialogs import in_background
 from studio.ui.history.clearing import Clearing
 from studio.ui.history.commands import RunCommands
 from studio.ui.testing.install import MAKE_A_CASE, MAKE_A_CASE_HINT, make_a_case
@@ -19,6 +22,9 @@ if TYPE_CHECKING:
 
 _PAGE = "History"
 _PLACE = "Run/answer/History"
+_LONG = 1000
+"""So many runs would keep the user waiting, so the page is made and filled ahead."""
+_AFTER_THE_START = 1000
 
 
 def install(window: "Window") -> None:
@@ -37,6 +43,13 @@ def install(window: "Window") -> None:
         page = HistoryPage(window.runtime, opener, clearing, commands, retention, to_canvas)
         page.chosen_changed.connect(window.commands.refresh)
         return page
+
+    def count_runs() -> int:
+        return sum(not batch_of(run_id) for run_id in stored_ids(home))
+
+    def prepare(count: int) -> None:
+        if count >= _LONG and page is None:
+            cast("HistoryPage", window.make_page(_PAGE)).read_ahead()
 
     def choose_retention() -> None:
         from studio.ui.history.retention import RetentionDialog
@@ -61,6 +74,9 @@ def install(window: "Window") -> None:
         return lambda page: page.opener.open(page.chosen[0].run_id, **how)
 
     window.add_page(_PAGE, "Ctrl+3", "history", make)
+    QTimer.singleShot(
+        _AFTER_THE_START, window, lambda: in_background(window, count_runs, prepare, lambda _: None)
+    )
     commands = RunCommands(
         add("Open on the canvas", opening(), _is_one, "Show the run with its steps, trace and answer."),
         add(

@@ -95,6 +95,10 @@ class HistoryPage(QFrame):
         clearing.ended.connect(self._note_deleted)
         clearing.failed.connect(self._say)
 
+    def read_ahead(self) -> None:
+        """Before it is first shown."""
+        self._ask()
+
     def export(self, folder: Path) -> None:
         [run] = self.chosen
         export_report(self, self._runtime.run_of(run.run_id), run.name, folder, self._note_export)
