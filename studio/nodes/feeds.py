@@ -66,10 +66,10 @@ class FeedsSettings(Settings):
         if len(self.sources) > MAX_SOURCES:
             yield f"has more than {MAX_SOURCES} addresses. Share them among several Feeds steps."
         for number, source in enumerate(self.sources, 1):
-            if origin_of(source.whole) is None:
-                yield f"has no valid address in row {number}. Enter one such as https://example.com/feed."
-            elif "{{" in source.address:
+            if "{{" in source.address:
                 yield f"has {{{{ }}}} in the address in row {number}. Write the address out."
+            elif origin_of(source.whole) is None:
+                yield f"has no valid address in row {number}. Enter one such as https://example.com/feed."
         for number, line in enumerate(self.private_servers, 1):
             if site_in(line) is None:
                 yield f"has no valid name for private server no. {number}. Enter one without a path."
