@@ -187,7 +187,9 @@ def test_what_it_wants_and_what_it_lacks(docs):
 
 
 def test_declaring_it_imports_nothing_heavy():
-    code = "import sys, json, studio.extensions.knowledge; print(json.dumps(list(sys.modules)))"
+    # coverage.py brings sqlite3 into a process that it measures.
+    code = "import sys, json; before = set(sys.modules); import studio.extensions.knowledge; "
+    code += "print(json.dumps(list(sys.modules.keys() - before)))"
     loaded = json.loads(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
     assert {"numpy", "sqlite3", "onnxruntime", "httpx", "markdown_it"}.isdisjoint(loaded)
 
