@@ -112,7 +112,8 @@ def _lists_of(kind: type) -> TypeAdapter[list[Any]]:
             else one
         )
 
-    return TypeAdapter(GenericAlias(list, plain(kind)))
+    rows: Any = GenericAlias(list, plain(kind))
+    return TypeAdapter(rows)
 
 
 @dataclass

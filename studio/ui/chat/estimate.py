@@ -4,13 +4,13 @@ import math
 
 from PySide6.QtWidgets import QSizePolicy
 
-from studio.project.estimate import WorstCase, worst_case
+from studio.project.estimate import WorstCase
 from studio.project.format import Project
 from studio.runtime.amounts import counted
-from studio.runtime.kinds import CATALOGUE
 from studio.ui.dialogs import in_background
 from studio.ui.document import Document
 from studio.ui.widgets import Elided, tip
+from studio.ui.worst_case import worst_case
 
 
 class Estimate(Elided):
@@ -46,7 +46,7 @@ class Estimate(Elided):
         self._is_busy = True
         in_background(
             self,
-            lambda: worst_case(project, CATALOGUE),
+            lambda: worst_case(project),
             lambda worst: self._done(project, worst),
             lambda _: self._done(project, None),
         )

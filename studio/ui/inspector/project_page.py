@@ -9,16 +9,15 @@ from PySide6.QtGui import QShowEvent
 from studio.nodes.input import input_fields
 from studio.project import edits
 from studio.project.catalogue import setting
-from studio.project.estimate import worst_case
 from studio.project.format import DEFAULT_RETRIES, MAIN, Project, Team
 from studio.project.problem import Problem
-from studio.runtime.kinds import CATALOGUE
 from studio.ui.inspector import texts
 from studio.ui.inspector.binding import Field
 from studio.ui.inspector.form import part_form
 from studio.ui.inspector.pages import Context, Page
 from studio.ui.inspector.sight import Latest
 from studio.ui.widgets import Fold, button, column, label, row, say
+from studio.ui.worst_case import worst_case
 
 _DESCRIPTION = setting("", "Description", placeholder="What this team is for, in a sentence or two.")
 _SAMPLE = setting(
@@ -111,7 +110,7 @@ class ProjectPage(Page):
             return
         is_sound = all(one.severity != "error" for one in document.problems)
         self._estimating.do(
-            lambda: str(worst_case(project, CATALOGUE)) if is_sound else "",
+            lambda: str(worst_case(project)) if is_sound else "",
             lambda text: say(self._estimate, text, "note"),
         )
 
