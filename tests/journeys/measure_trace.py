@@ -1,9 +1,6 @@
-"""Measures how long the trace keeps the window busy: pytest tests/journeys/measure_trace.py -s"""
+"""Measures how long stories and reports take: pytest tests/journeys/measure_trace.py -s"""
 
 import time
-from itertools import pairwise
-
-from PySide6.QtCore import QTimer
 
 from studio.runtime.report import as_report
 from tests.support.model_server import Say
@@ -25,30 +22,17 @@ def test_a_map_of_ten_thousand(launch, tmp_path):
     main = team({"each": each, "count": template("{{ input | length }}")}, "ask > each > count > answer")
     me = launch(written(tmp_path, project(main, one=inner)))
     trace, watch = Tracer(me), me.window.control.watch
-    frames = []
-    pulse = QTimer(interval=16)
-    pulse.timeout.connect(lambda: frames.append((time.perf_counter(), time.thread_time())))
     me.click("Rehearse")
     trace.fold("each")
-    pulse.start()
     me.wait_for(lambda: watch.summary["status"] == "completed")
-    pulse.stop()
-    print(f"\n{len(watch.run.steps()):,} steps in {watch.summary['updated'] - watch.summary['started']:,} ms")
-    for at, clock in enumerate(("on the clock", "of CPU")):
-        gaps = sorted(1000 * (b[at] - a[at]) for a, b in pairwise(frames))
-        median, late = gaps[len(gaps) // 2], gaps[len(gaps) * 19 // 20]
-        print(f"frames {clock}: median {median:.0f} ms, 95% {late:.0f}, most {gaps[-1]:.0f}")
-    timed("paint", trace.view.viewport().repaint)
+    print()
     timed("unfold an item", lambda: trace.view.outline.set_open(trace.view.outline.rows[5000], True))
     timed("go to the last item", lambda: trace.view.mark(trace.view.outline.rows[-3]))
     timed(
         "the Map's story",
         lambda: (trace.view.chosen.emit(trace.view.outline.rows[-3]), trace.story("Item 10,000")),
     )
-    timed("search the log", lambda: trace.log.lines.narrow(("twice 19998", "info", None)))
     run = watch.run
-    watch.show(None)
-    timed("open the stored run", lambda: watch.show(me.window.runtime.open(run.id)))
     print(f"report: {len(timed('report', lambda: as_report(run))):,} characters")
 
 
