@@ -1,13 +1,21 @@
-"""Tells when a transport has ended, which the SDK reveals only by failing the next request."""
+"""Tells when a transport has ended, which the SDK reveals only by failing the next request.
 
+It also passes over a flood of requests from the server.
+"""
+
+import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Self, TypeAlias
 
 import anyio
+from mcp_types import JSONRPCRequest
 
 Streams: TypeAlias = tuple[Any, Any]
 Transport: TypeAlias = AbstractAsyncContextManager[Streams]
+
+_MOST_REQUESTS, _WITHIN_SECONDS = 100, 10
 
 
 @asynccontextmanager
@@ -20,6 +28,7 @@ class _Incoming:
     def __init__(self, stream: Any, on_end: Callable[[], None]) -> None:
         self._stream = stream
         self._on_end = on_end
+        self._asked: deque[float] = deque(maxlen=_MOST_REQUESTS)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -29,10 +38,23 @@ class _Incoming:
 
     async def __anext__(self) -> Any:
         try:
-            return await self._stream.receive()
+            while self._is_one_too_many(item := await self._stream.receive()):
+                pass
+            return item
         except (anyio.EndOfStream, anyio.ClosedResourceError):
             self._on_end()
             raise StopAsyncIteration from None
+
+    def _is_one_too_many(self, item: Any) -> bool:
+        """The SDK answers each request in a task of its own, however many the server has left unread."""
+        message = getattr(item, "message", None)
+        if not isinstance(message, JSONRPCRequest) or message.method == "elicitation/create":
+            return False
+        now = time.monotonic()
+        if len(self._asked) == _MOST_REQUESTS and now - self._asked[0] < _WITHIN_SECONDS:
+            return True
+        self._asked.append(now)
+        return False
 
     async def __aenter__(self) -> Self:
         return self
