@@ -18,6 +18,7 @@ class Call:
         self.may_ask = may_ask
         self.status: int | None = None
         """Of the last HTTP answer to it."""
+        self.retry_after: float | None = None
         self.accepted = False
         """A web server has taken a part of it."""
         self.was_flooded = False

@@ -58,7 +58,7 @@ def explained(error: BaseException, call: Call, last_words: str = "") -> StepErr
     if call.changes_world and (may_have_arrived or call.accepted):
         caution = "The tool may have done its work all the same, so check that before you run it again."
         return StepError(code, f"{message.removesuffix(' Try again.')} {caution}", in_doubt=True)
-    return StepError(code, message, retryable=passes)
+    return StepError(code, message, retryable=passes, retry_after=call.retry_after)
 
 
 def _verdict(error: BaseException, call: Call, last_words: str) -> tuple[str, str, bool, bool]:

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from studio.extensions.mcp.calls import current_call
 from studio.extensions.mcp.server import Server
 from studio.extensions.mcp.streams import Streams
-from studio.providers.network import proxy_for, trust
+from studio.providers.network import proxy_for, retry_after, trust
 
 LARGEST_EVENT = 64 * 2**20
 _TIMEOUT = httpx2.Timeout(None, connect=30)
@@ -91,7 +91,7 @@ def _client(server: Server, auth: httpx2.Auth | None) -> httpx2.AsyncClient:
 async def _note_status(response: httpx2.Response) -> None:
     """The SDK's errors do not tell it, and it says whether the request can have had any effect."""
     if (call := current_call()) and response.request.method == "POST":
-        call.status = response.status_code
+        call.status, call.retry_after = response.status_code, retry_after(response.headers)
         call.accepted |= response.is_success
 
 
