@@ -1,11 +1,13 @@
 //! The one language of conditions and templates: Jinja, made safe for missing results.
 
 mod bounded;
+mod carried;
 mod compare;
 mod json;
 mod scan;
 
 use std::collections::{BTreeSet, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use minijinja::machinery::{Instruction, get_compiled_template};
@@ -30,6 +32,7 @@ static BASE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     env.set_auto_escape_callback(|_| AutoEscape::None);
     env.set_formatter(|out, _, value| Ok(out.write_str(&json::text_of(json::from_jinja(value)?))?));
     env.add_function(compare::FUNCTION, compare::chain);
+    env.add_function(carried::FUNCTION, carried::carry);
     bounded::install(&mut env);
     env
 });
@@ -137,11 +140,11 @@ impl Program {
 
     /// The text, or the value itself if the template is one `{{ expression }}` and nothing else.
     pub fn render(&self, context: &Context) -> Result<Value, String> {
-        self.evaluate(context).and_then(|value| json::from_jinja(&value)).map_err(describe)
+        contained(|| json::from_jinja(&self.evaluate(context)?))
     }
 
     pub fn holds(&self, context: &Context) -> Result<bool, String> {
-        self.evaluate(context).map(|value| value.is_true()).map_err(describe)
+        contained(|| Ok(self.evaluate(context)?.is_true()))
     }
 
     fn evaluate(&self, context: &Context) -> Result<Jinja, Error> {
@@ -162,6 +165,12 @@ impl Program {
             template.render(root).map(Jinja::from)
         }
     }
+}
+
+/// A panic in MiniJinja fails one step, and not the engine.
+fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
+    let done = catch_unwind(AssertUnwindSafe(work));
+    done.map_err(|_| "it gives a filter or a function a value that it cannot work with")?.map_err(describe)
 }
 
 /// MiniJinja's own list lacks what is only sliced, and what `{% set input = input | trim %}` reads.
@@ -189,6 +198,10 @@ fn refuse_unknown_filters(template: &Template) -> Result<(), String> {
             }
             Instruction::PerformTest(name, ..) => {
                 ("test", name, BASE.empty_state().perform_test(name, &[]).err())
+            }
+            // It would divide by their number.
+            Instruction::CallMethod("cycle", Some(1)) => {
+                return Err("cycle() needs values to go through".into());
             }
             _ => continue,
         };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use minijinja::Error;
 use minijinja::machinery::{Token, tokenize};
 
-use super::{FieldUse, Holder, Mentions, bounded, compare, syntax};
+use super::{FieldUse, Holder, Mentions, bounded, carried, compare, syntax};
 
 pub struct Scanned {
     pub rewritten: String,
@@ -79,7 +79,7 @@ pub fn scan(source: &str) -> Result<Scanned, Error> {
         .map(|item| item.map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize)))
         .collect::<Result<Vec<_>, _>>()?;
     let mut edits = reroute_comparisons(&tokens);
-    edits.extend(bound_sums(&tokens));
+    edits.extend(bound_assignments(&tokens));
     edits.sort_by_key(|(range, _)| (range.start, range.end));
     let sole_expression = match &tokens[..] {
         [(Token::VariableStart, open), inner @ .., (Token::VariableEnd, close)]
@@ -223,8 +223,9 @@ fn reroute_comparisons(tokens: &Tokens) -> Vec<Edit> {
     edits
 }
 
-/// The edits that turn `{% set a = b + c %}` into `{% set a = _bounded((b + c)) %}`.
-fn bound_sums(tokens: &Tokens) -> Vec<Edit> {
+/// The edits that turn `{% set a = b + c %}` into `{% set a = _bounded((b + c)) %}`, and
+/// `{% set a.b = c %}` into `{% set a.b = _carried((c)) %}`.
+fn bound_assignments(tokens: &Tokens) -> Vec<Edit> {
     let mut edits = Vec::new();
     for tag in tokens.split_inclusive(|(token, _)| matches!(token, Token::BlockEnd)) {
         let start = tag.iter().rposition(|(token, _)| matches!(token, Token::BlockStart)).unwrap_or(0);
@@ -233,12 +234,17 @@ fn bound_sums(tokens: &Tokens) -> Vec<Edit> {
         };
         // After a pipe, this is the form that captures a block.
         let first = inner.iter().find(|(token, _)| matches!(token, Token::Assign | Token::Pipe));
-        if let Some((Token::Assign, sign)) = first
-            && inner.iter().any(|(token, _)| matches!(token, Token::Plus))
+        let Some((Token::Assign, sign)) = first else { continue };
+        let function = if inner.iter().any(|(token, at)| matches!(token, Token::Dot) && at.start < sign.start)
         {
-            edits.push((sign.clone(), format!("= {}((", bounded::FUNCTION)));
-            edits.push((end.start..end.start, ")) ".into()));
-        }
+            carried::FUNCTION
+        } else if inner.iter().any(|(token, _)| matches!(token, Token::Plus)) {
+            bounded::FUNCTION
+        } else {
+            continue;
+        };
+        edits.push((sign.clone(), format!("= {function}((")));
+        edits.push((end.start..end.start, ")) ".into()));
     }
     edits
 }

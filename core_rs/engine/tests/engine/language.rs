@@ -168,3 +168,27 @@ fn a_name_is_read_wherever_it_stands() {
     assert!(render("{{ inptu[:1] }}").unwrap_err().contains("it uses 'inptu'"));
     assert!(Program::template("{% for input in [] %}{{ input.x }}{% endfor %}").unwrap().fields.is_empty());
 }
+
+#[test]
+fn what_a_namespace_carries_cannot_grow_without_bound() {
+    let after = |rounds: u32, next: &str, shown: &str| {
+        let grow = format!("{{% for at in range({rounds}) %}}{{% set n.a = {next} %}}{{% endfor %}}");
+        render(&format!("{{% set n = namespace(a=[1]) %}}{grow}{{{{ {shown} }}}}"))
+    };
+    for next in ["n", "[n.a]", "namespace(a=n.a)", "n.a | zip([1])"] {
+        assert_eq!(after(99_999, next, "1").unwrap_err(), "its result is nested more than 64 levels deep");
+    }
+    for (next, result) in [("n.a * 1", "[1]"), ("n.a[1:]", "[]")] {
+        assert_eq!(after(20_000, next, "n.a"), Ok(json!(result)));
+    }
+    let rows = after(2000, "n.a + [{'b': at, 'a': [at]}]", "n.a[-1] }} {{ n.a[2] == {'b': 1, 'a': [1]}");
+    assert_eq!(rows, Ok(json!(r#"{"b": 1999, "a": [1999]} true"#)));
+}
+
+#[test]
+fn a_cycle_through_nothing_is_refused() {
+    let cycle = |values| render(&format!("{{% for a in [1] %}}{{{{ loop.cycle({values}) }}}}{{% endfor %}}"));
+    assert_eq!(cycle("'a'"), Ok(json!("a")));
+    assert_eq!(cycle("").unwrap_err(), "cycle() needs values to go through");
+    assert_eq!(cycle("*[]").unwrap_err(), "it gives a filter or a function a value that it cannot work with");
+}
