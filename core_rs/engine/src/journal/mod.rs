@@ -14,7 +14,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::value::{to_json, write_json};
+use crate::value::{Millis, to_json, write_json};
 pub use effect::*;
 pub use fork::{Fork, Pin};
 pub use inheritance::{Inheritance, Kept, Pinned};
@@ -24,6 +24,8 @@ pub use record::*;
 const PACK_FROM: usize = 1024;
 /// The checksum and its space.
 const HEAD: usize = 9;
+/// In the year 2984. Every system can write a time up to this as a date.
+const LATEST: Millis = 32_000_000_000_000;
 const VALUE_LINE: &[u8] = b"{\"value\":";
 
 #[derive(Default)]
@@ -73,7 +75,7 @@ fn mentions_marker(json: &[u8]) -> bool {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Unreadable {
-    /// A line other than the last fails its checksum.
+    /// A line other than the last fails its checksum, or a value is larger than any that a run can make.
     Damaged {
         line: usize,
     },
@@ -93,6 +95,7 @@ impl fmt::Display for Unreadable {
 #[derive(Default)]
 pub struct Decoder {
     values: Vec<Value>,
+    extents: Vec<pack::Extent>,
     lines: usize,
     skimming: bool,
     /// The length of the whole lines read so far. The next piece starts here.
@@ -110,7 +113,7 @@ impl Decoder {
         let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').peekable();
         while let Some(line) = lines.next() {
             match checked(line) {
-                Some(json) => entries.extend(self.read(json).ok_or(Unreadable::Newer)?),
+                Some(json) => entries.extend(self.read(json)?),
                 None if lines.peek().is_none() => break,
                 None => return Err(Unreadable::Damaged { line: self.lines + 1 }),
             }
@@ -120,14 +123,25 @@ impl Decoder {
         Ok(())
     }
 
-    /// The outer `None` means that the line is sound but not understood.
-    fn read(&mut self, json: &[u8]) -> Option<Option<Entry>> {
-        if let Some(rest) = json.strip_prefix(VALUE_LINE) {
-            let packed = serde_json::from_slice(rest.strip_suffix(b"}")?).ok()?;
-            self.values.push(packed);
-            return Some(None);
+    /// `None` for a line that defines a value.
+    fn read(&mut self, json: &[u8]) -> Result<Option<Entry>, Unreadable> {
+        let Some(rest) = json.strip_prefix(VALUE_LINE) else {
+            return self.entry(json).ok_or(Unreadable::Newer).map(Some);
+        };
+        let packed = rest.strip_suffix(b"}").and_then(|text| serde_json::from_slice(text).ok());
+        let packed = packed.ok_or(Unreadable::Newer)?;
+        let extent = pack::Extent::of(&packed, &self.extents);
+        if !extent.is_credible() {
+            return Err(Unreadable::Damaged { line: self.lines + 1 });
         }
-        let entry: Entry = if self.skimming || mentions_marker(json) {
+        self.values.push(packed);
+        self.extents.push(extent);
+        Ok(None)
+    }
+
+    /// `None` if the line is sound but not understood.
+    fn entry(&self, json: &[u8]) -> Option<Entry> {
+        let mut entry: Entry = if self.skimming || mentions_marker(json) {
             let mut packed: Value = serde_json::from_slice(json).ok()?;
             if self.skimming {
                 let of_the_run =
@@ -142,7 +156,8 @@ impl Decoder {
             serde_json::from_slice(json).ok()?
         };
         let newer = |record: &Record| matches!(record, Record::RunStarted { format, .. } if *format > FORMAT);
-        (!entry.records.iter().any(newer)).then_some(Some(entry))
+        entry.at = entry.at.min(LATEST);
+        (!entry.records.iter().any(newer)).then_some(entry)
     }
 
     /// An encoder that appends to what was read, and reuses its values.

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::value::to_json;
+use crate::value::{ITEM_BYTES, MAX_BYTES, MAX_DEPTH, to_json};
 
 const SHARE_FROM_BYTES: usize = 192;
 const SPLIT_FROM_ITEMS: usize = 9;
@@ -74,6 +74,47 @@ impl Packer {
 
 fn marker(fields: &Map<String, Value>) -> Option<&Value> {
     fields.get("$").filter(|_| fields.len() == 1)
+}
+
+/// What [`unpack`] would make of a value. Values that each hold the one before can fill any memory or stack.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    bytes: usize,
+    levels: usize,
+    /// How deep `unpack` goes, which is also through markers.
+    calls: usize,
+}
+
+impl Extent {
+    /// `earlier` has that of each value which it may refer to.
+    pub fn of(packed: &Value, earlier: &[Self]) -> Self {
+        let around = |parts: &mut dyn Iterator<Item = &Value>, levels: usize| {
+            let own = Self { bytes: ITEM_BYTES, levels, calls: 1 };
+            parts.map(|part| Self::of(part, earlier)).fold(own, |whole, part| Self {
+                bytes: whole.bytes.saturating_add(part.bytes),
+                levels: whole.levels.max(part.levels + levels),
+                calls: whole.calls.max(part.calls + 1),
+            })
+        };
+        match packed {
+            Value::Array(items) => around(&mut items.iter(), 1),
+            Value::Object(fields) => match marker(fields) {
+                None => around(&mut fields.values(), 1),
+                Some(Value::Object(literal)) => around(&mut literal.values(), 1),
+                Some(Value::Array(parts)) => around(&mut parts.iter(), 0),
+                Some(number) => {
+                    let found = number.as_u64().and_then(|number| earlier.get(usize::try_from(number).ok()?));
+                    found.map_or_else(Self::default, |&one| Self { calls: one.calls + 1, ..one })
+                }
+            },
+            plain => Self { bytes: ITEM_BYTES + plain.as_str().map_or(0, str::len), ..Self::default() },
+        }
+    }
+
+    /// These are far above the limits of one value, since what a fork inherits holds many.
+    pub fn is_credible(self) -> bool {
+        self.bytes / 64 <= MAX_BYTES && self.levels <= 3 * MAX_DEPTH && self.calls <= 16 * MAX_DEPTH
+    }
 }
 
 /// `None` if a marker makes no sense. A value may refer only to those before it, so this ends.

@@ -114,3 +114,13 @@ fn the_trace_adds_up_usage_and_shows_only_what_changed() {
     assert_eq!(trace.summary().status, Status::Completed);
     assert_eq!(trace.log()[7].text, "finished: red [31m line");
 }
+
+#[test]
+fn values_that_each_hold_the_one_before_cannot_fill_the_memory_or_the_stack() {
+    let line = |json: String| format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes()));
+    for (shape, damaged) in [("[V,V]", 26), ("[V]", 193), (r#"{"$":[V]}"#, 513), ("V", 1025)] {
+        let value = |at| line(format!(r#"{{"value":{}}}"#, shape.replace('V', &format!(r#"{{"$":{at}}}"#))));
+        let journal = line(r#"{"value":[]}"#.into()) + &(0..2000).map(value).collect::<String>();
+        assert_eq!(decode(journal.as_bytes()).1, Err(Unreadable::Damaged { line: damaged }));
+    }
+}
