@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +21,8 @@ class Home:
     @classmethod
     def find(cls) -> Self:
         if chosen := os.environ.get("STUDIO_HOME"):
+            if os.path.isabs(chosen):  # noqa: PTH117
+                return cls._at(chosen)
             try:
                 return cls(Path(chosen).expanduser().absolute())
             except (RuntimeError, OSError):
@@ -29,15 +32,21 @@ class Home:
 
         return cls(platformdirs.user_data_path("supervisor-studio", appauthor=False))
 
-    @property
+    @classmethod
+    @lru_cache(1)
+    def _at(cls, folder: str) -> Self:
+        """Every run of a program asks, and making paths would be a tenth of its cost."""
+        return cls(Path(folder))
+
+    @cached_property
     def runs(self) -> Path:
         return self.folder / "runs"
 
-    @property
+    @cached_property
     def inbox(self) -> Path:
         return self.folder / "inbox"
 
-    @property
+    @cached_property
     def snapshots(self) -> Path:
         return self.folder / "snapshots"
 

@@ -12,7 +12,7 @@ from studio.project.fields import PlainField
 from studio.project.forms import filled_in
 from studio.providers.chat import Usage
 from studio.runtime.stored_shapes import as_question, is_about
-from studio.values import Json, as_text, decode
+from studio.values import Json, as_text, decode, from_core
 
 Status = Literal["running", "waiting", "paused", "completed", "failed", "cancelled", "interrupted"]
 StepState = Literal["running", "waiting", "paused", "done", "failed", "skipped", "cancelled"]
@@ -209,7 +209,7 @@ def without_retry(text: str) -> str:
 
 
 def summary_of(trace: _core.Trace) -> Summary:
-    summary: Summary = json.loads(trace.summary())
+    summary: Summary = from_core(trace.summary())
     if summary["team"] is not None and not is_about(summary["about"]):
         message = "Its journal is damaged at its start. Start a new run."
         error = {"code": "journal", "node": None, "message": message}
