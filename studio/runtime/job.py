@@ -109,6 +109,8 @@ class Job:
     @property
     def direct_nodes(self) -> "Nodes | None":
         objects, nodes = self._direct[0]
+        if not self.objects:
+            return None
         if objects is not self.objects:
             from studio.runtime.direct import nodes_of
 

@@ -163,6 +163,8 @@ class Drawing:
             _INPUT: format.Node(kind="input", title="Input"),
             _OUTPUT: format.Node(kind="output", title="Output"),
         }
+        self._numbers: dict[str, int] = {}
+        """The last one given to each name, so that a thousand namesakes need not each count from two."""
         self._edges: list[format.Edge] = []
         self._ends = [_End(_INPUT)]
         """Where the next stage gets its values from."""
@@ -251,5 +253,9 @@ class Drawing:
         return name
 
     def _add(self, wish: str, node: format.Node) -> str:
-        self._nodes[name := fresh_id(wish, self._nodes, node.kind)] = node
+        name = stem = fresh_id(wish, (), node.kind)
+        while name in self._nodes:
+            number = self._numbers[stem] = self._numbers.get(stem, 1) + 1
+            name = f"{stem}_{number}"
+        self._nodes[name] = node
         return name
