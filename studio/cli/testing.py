@@ -22,10 +22,11 @@ from studio.project.file import load
 from studio.project.format import MAIN, Case, Project
 from studio.project.problem import suggest
 from studio.project.wants import Want
+from studio.runtime.bench.attempts import as_replayed
 from studio.runtime.bench.findings import findings_of
 from studio.runtime.bench.junit import write_junit, write_refusal
 from studio.runtime.bench.results import Side
-from studio.runtime.bench.sitting import MAX_REPEATS, Sitting, as_replayed
+from studio.runtime.bench.sitting import MAX_REPEATS, Sitting
 from studio.runtime.home import Home
 from studio.runtime.job import InvalidProjectError
 from studio.runtime.runs import Runtime
