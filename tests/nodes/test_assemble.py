@@ -8,11 +8,13 @@ import docx
 import pytest
 from lxml import etree
 
+from studio.documents.refusal import Refusal
 from studio.nodes.pieces.markers import marked, numbers_for, place
 from studio.nodes.pieces.word_file import WordFile
 from studio.originals import file_record
 from tests.support.manuals import SAMPLE, field, fill, link, parts_of, run, shouted, words_of
 from tests.support.one_step import failure, output
+from tests.support.samples import word
 from tests.support.teams import agent, events, node, outcome, project, settled, start, team, until, user
 
 SOURCES = ["Safety first", "Keep the kettle dry.", "Close the lid.", "Fill it with water.", "Switch it on."]
@@ -215,3 +217,28 @@ def test_another_file_or_a_path_without_its_original_is_refused(runtime, server,
     assert failure(outcome(runtime, data, {"manual": manual, "other": other}))[0] == "pieces_mismatch"
     named = {"name": SAMPLE.name, "path": str(SAMPLE), "text": ""}
     assert failure(outcome(runtime, rewriting(server), named))[0] == "file_missing"
+
+
+def test_paragraphs_that_are_alike_get_markers_of_their_own():
+    assert len(set(numbers_for(["Same"] * 3))) == 3
+
+
+def test_a_lone_paragraph_needs_no_marker():
+    assert place(marked(SOURCES[:1]), NEW[0]) == (NEW[:1], [], True)
+
+
+def test_a_content_control_and_a_fixed_hyphen_are_words_and_the_same_text_changes_nothing():
+    control = f"<w:sdt><w:sdtPr/><w:sdtContent>{run('e')}</w:sdtContent></w:sdt>"
+    file = file_with(control, "<w:r><w:noBreakHyphen/></w:r>", run("mail"))
+    line = file.paragraphs[0].line
+    before = etree.tostring(line.paragraph)
+    assert re.sub("<[^>]*>", "", line.text) == "e\u2011mail"
+    assert (line.write(line.text), etree.tostring(line.paragraph)) == (True, before)
+
+
+def test_a_heading_stays_with_the_first_heading_below_it(tmp_path):
+    path = word(tmp_path / "a.docx", "# One", "## First", "Words", "## Second", "More")
+    pieces = WordFile(path.read_bytes()).pieces("heading", 1000, 2)
+    assert [len(piece.text.splitlines()) for piece in pieces] == [3, 2]
+    with pytest.raises(Refusal):
+        WordFile(b"Words")

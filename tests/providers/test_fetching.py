@@ -223,3 +223,13 @@ def test_every_offer_is_pinned_to_a_commit_and_to_checksums(monkeypatch):
     assert len({offer.id for offer in OFFERS}) == len(OFFERS)
     assert {(offer.host, len(bytes.fromhex(offer.revision))) for offer in OFFERS} == {("huggingface.co", 20)}
     assert {len(bytes.fromhex(file.sha256)) for offer in OFFERS for file in offer.files} == {32}
+
+
+def test_a_file_that_is_shorter_at_the_hub_is_kept_until_the_hub_denies_the_rest(library, hub):
+    hub.files["model.gguf"] = WEIGHTS[:1000]
+    assert "it ended early" in failure(library, hub).message
+    hub.refusal = 416
+    failure(library, hub)
+    hub.refusal, hub.files["model.gguf"] = None, WEIGHTS
+    fetch(library, hub)
+    assert hub.ranges == [None, "bytes=1000-", None]

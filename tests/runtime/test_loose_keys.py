@@ -109,3 +109,10 @@ def test_what_is_no_key_is_left_alone():
         *map(load, bundled.EXAMPLES.glob("*.json")),
     ]
     assert [key for one in harmless for key in loose_keys(one, to_share=True)] == []
+
+
+def test_a_key_that_would_go_out_differently_stays_where_it_is():
+    before = header("Authorization", KEY)
+    keys = loose_keys(before)
+    moved = into_keyring(before, keys)
+    assert (moved.project, moved.entries, len(moved.stuck)) == (before, {}, 1)

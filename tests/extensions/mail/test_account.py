@@ -200,3 +200,23 @@ def test_an_agent_reads_freely_and_writes_only_when_allowed(mail, account, runti
     assert ([one.text for one in account.sent], account.listed("Drafts")) == (["No."], [])
     clerk.settings["may_send"] = False
     assert list(clerk.offered()) == ["search_mail", "read_mail", "label_mail", "draft_mail"]
+
+
+@pytest.mark.parametrize(
+    ("granted", "words"),
+    [
+        ("denied", "was not allowed into the mailbox"),
+        (None, "was refused by 127.0.0.1"),
+        ({"error": "invalid_client"}, "Check the client's id and secret"),
+        ({"access_token": "short-lived"}, "cannot be renewed"),
+    ],
+)
+def test_a_sign_in_that_the_provider_does_not_complete(mail, tokens, monkeypatch, granted, words):
+    mail.settings |= tokens.settings
+    pages = []
+    monkeypatch.setattr(signing_in, "open_page", pages.append)
+    monkeypatch.setattr(tokens, "denies", granted == "denied")
+    monkeypatch.setattr(tokens, "grant", lambda form: granted)
+    signing = mail.begin("sign_in")
+    httpx.get(until(lambda: pages)[0], follow_redirects=True, trust_env=False)
+    assert words in str(signing.exception())
