@@ -15,6 +15,7 @@ from studio.nodes.imported.calls import CallError
 from studio.values import Json, encode
 
 _SECONDS_TO_END = 2
+_HOSTS_KEPT = 8
 _SECONDS_TO_STOP = 5.0
 """For a cancelled call. Only the end of its process stops one that goes on blocking."""
 
@@ -28,6 +29,10 @@ class _Host:
         self._stopping: dict[int, asyncio.TimerHandle] = {}
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
         self.life = asyncio.create_task(self._live(folder, cwd))
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._calls
 
     async def call(self, request: Json) -> Json:
         number = next(self._numbers)
@@ -114,20 +119,29 @@ class Hosts:
 
     def __init__(self) -> None:
         self._current: dict[tuple[Path, Path], _Host] = {}
+        """The one that was used last is at the end."""
         self._living: set[_Host] = set()
 
     async def call(self, folder: Path, cwd: Path, request: Json, *, first: bool) -> Json:
         """Before the `first` call of a run, a host whose files have changed gives way to a new one."""
         while True:
-            if (chosen := self._current.get((folder, cwd))) is None or chosen.retired:
-                chosen = self._current[folder, cwd] = _Host(folder, cwd)
+            if (chosen := self._current.pop((folder, cwd), None)) is None or chosen.retired:
+                chosen = _Host(folder, cwd)
                 self._living = {chosen, *(one for one in self._living if not one.life.done())}
+                self._make_room()
+            self._current[folder, cwd] = chosen
             answer = await chosen.call(request | {"first": first})
             if "value" in answer:
                 return answer["value"]
             if answer["trouble"] != "stale":
                 raise CallError(answer["trouble"], answer["text"])
             chosen.retire()
+
+    def _make_room(self) -> None:
+        """Or each project that was ever opened would leave a process behind."""
+        for place, one in list(self._current.items())[: 1 - _HOSTS_KEPT]:
+            if one.is_idle:
+                self._current.pop(place).retire()
 
     async def close(self) -> None:
         for one in self._living:

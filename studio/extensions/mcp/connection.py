@@ -21,6 +21,7 @@ from studio.extensions.mcp.questions import answer_to
 from studio.extensions.mcp.server import Server, server_of
 from studio.extensions.mcp.settings import McpSettings
 from studio.extensions.mcp.signing_in import APP_NAME, auth_for
+from studio.extensions.mcp.spares import note_use
 from studio.extensions.mcp.streams import Transport, watched
 
 _Result = TypeVar("_Result")
@@ -46,6 +47,7 @@ async def request(
     reconnected = False
     while True:
         connection = await desk.services.lasting(server, lambda: Connection(server).opened(desk))
+        await note_use(desk, server, connection)
         call = Call(desk, changes_world=changes_world, may_ask=may_ask)
         try:
             if connection.has_ended and not reconnected:
@@ -82,6 +84,10 @@ class Connection:
         self._calls: set[Call] = set()
         self._turns = Turns()
         self._is_dropped = False
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._calls
 
     @property
     def is_old(self) -> bool:
