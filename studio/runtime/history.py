@@ -173,6 +173,8 @@ class _Lookout:
         if self._ended is None:
             self._ended = {listed.run_id for listed in list_runs(self._home) if listed.status in ENDED}
         if (run_ids := self._arrivals.look()) is not None:
+            self._ended.intersection_update(run_ids)
+            self._decided = {one: found for one, found in self._decided.copy().items() if one in self._ended}
             self._others = {
                 run_id: self._others.get(run_id) or _core.Trace(self._home.runs / run_id, skim=True)
                 for run_id in run_ids
