@@ -1,13 +1,13 @@
 """Adds this part's commands and widgets to the window."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from studio.project.sticky_notes import COLOURS
 from studio.ui.batch.install import set_up_batch
@@ -177,20 +177,18 @@ def _selecting(window: "Window") -> QAction:
 
 def _focus_first_field(panel: QWidget) -> None:
     """For a node that is its name, which typing then replaces. A page without a field has buttons."""
-    # With `findChildren`, PySide would tie a wrapper for each part of each page to the panel, for good.
     stops = [
         one
-        for one in filter(panel.isAncestorOf, QApplication.allWidgets())
-        if one is not panel
-        and one.isVisible()
-        and one.isEnabled()
-        and one.focusPolicy() & Qt.FocusPolicy.TabFocus
+        for one in _parts_of(panel)
+        if one.isVisible() and one.isEnabled() and one.focusPolicy() & Qt.FocusPolicy.TabFocus
     ]
     fields = [one for one in stops if isinstance(one, QLineEdit | QPlainTextEdit | QComboBox)]
-
-    def place(one: QWidget) -> tuple[int, int]:
-        corner = one.mapTo(panel, QPoint())
-        return corner.y(), corner.x()
-
-    if first := min(fields or stops, key=place, default=None):
+    if first := min(fields or stops, key=lambda one: one.mapTo(panel, QPoint()).y(), default=None):
         first.setFocus(Qt.FocusReason.TabFocusReason)
+
+
+def _parts_of(widget: QWidget) -> Iterator[QWidget]:
+    """Level by level, since PySide ties each wrapper to the widget that was searched, which may last."""
+    for child in widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        yield child
+        yield from _parts_of(child)

@@ -1,5 +1,7 @@
 """What a person does at the window, act by act. Each checks its outcome, so a soak cannot pass by idling."""
 
+import gc
+
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QMenu
 
@@ -24,6 +26,15 @@ DIALOGS = (
 )
 
 
+def all_widgets():
+    """A collection while PySide wraps Qt's list could free a widget that is still to come in it."""
+    gc.disable()
+    try:
+        return QApplication.allWidgets()
+    finally:
+        gc.enable()
+
+
 class _Within:
     """PySide's own `findChildren` ties a wrapper for each child to the window, for as long as that lives."""
 
@@ -31,7 +42,7 @@ class _Within:
         self._widget = widget
 
     def findChildren(self, kind):
-        shown = (one for one in QApplication.allWidgets() if isinstance(one, kind) and one.isVisible())
+        shown = (one for one in all_widgets() if isinstance(one, kind) and one.isVisible())
         return list(filter(self._widget.isAncestorOf, shown))
 
 

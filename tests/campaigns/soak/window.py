@@ -6,14 +6,13 @@ import sys
 import traceback
 
 from PySide6.QtCore import QSocketNotifier, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication
 from pytestqt.qt_compat import qt_api
 from pytestqt.qtbot import QtBot
 
 from studio.cli import main
 from studio.ui.keeping.files import Files
 from tests.campaigns.soak.counting import counts
-from tests.campaigns.soak.sitter import Sitter
+from tests.campaigns.soak.sitter import Sitter, all_widgets
 
 
 def _descendants(window):
@@ -28,7 +27,7 @@ def _descendants(window):
 
 def _counts(window):
     return counts() | {
-        "widgets": len(QApplication.allWidgets()),
+        "widgets": len(all_widgets()),
         "qt_objects": _descendants(window),
         "canvas_items": len(window.canvas.board.items()),
     }
