@@ -8,6 +8,7 @@ from typing import NoReturn
 from starlette.requests import Request
 
 from studio.errors import StudioError
+from studio.serve.inputs import MAX_DEPTH
 from studio.values import Json
 
 SECONDS_TO_SEND = 60
@@ -87,7 +88,7 @@ def parsed(body: bytes) -> Json:
     except json.JSONDecodeError as error:
         message = f"The body is not valid JSON at line {error.lineno}, column {error.colno}. {_EXAMPLE}"
     except RecursionError:
-        message = "The body is nested too deeply. Flatten it, or send it as text."
+        message = f"The body is nested more than {MAX_DEPTH} levels deep. Flatten it, or send it as text."
     except ValueError:
         message = "The body has a number with thousands of digits. Send it as text."
     raise StudioError("bad_json", message)

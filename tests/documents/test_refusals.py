@@ -109,3 +109,11 @@ def test_the_size_limit(tmp_path):
     assert len(read_document(path, max_megabytes=1).text) == 1 << 20
     with pytest.raises(StudioError, match="is larger than 1 MB"):
         read_document(saved(path, b"a" * (1 << 20) + b"a"), max_megabytes=1)
+
+
+def test_a_lack_of_memory_is_a_refusal(tmp_path, monkeypatch):
+    monkeypatch.setattr("studio.documents.plain.markdown", lambda text: bytes(1 << 60))
+    assert refusal(saved(tmp_path / "a.md", "Text")) == (
+        "file_too_large",
+        "it needs more memory than is free",
+    )

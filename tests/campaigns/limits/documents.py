@@ -104,7 +104,6 @@ TRIALS = [
         100,
         1000,
         _split("it unpacks to more than 100 MB"),
-        in_ci="far",
         far_refusal=_UNPACKS,
     ),
     Trial("word: paragraphs", _word(_PARAGRAPH), 666_000, 667_000, 3_000_000, _ELEMENTS, in_ci="far"),
@@ -132,7 +131,7 @@ TRIALS = [
         501_000,
         1_500_000,
         _CELLS,
-        in_ci="far",
+        in_ci="past",
     ),
     Trial(
         "excel: one row",
@@ -159,7 +158,7 @@ TRIALS = [
         _CELLS,
         in_ci="far",
     ),
-    Trial("csv: rows of 20", _tables(_csv(20)), 50_000, 500_001, 2_000_000, _CELLS, in_ci="far"),
+    Trial("csv: rows of 20", _tables(_csv(20)), 50_000, 500_001, 2_000_000, _CELLS, in_ci="past"),
     Trial("csv: lines", _tables(_csv(1)), 200_000, 2_000_001, 50_000_000, _LINES),
     Trial(
         "csv: columns",
@@ -187,11 +186,16 @@ TRIALS = [
         10_001,
         100_000,
         _split("it has more than 10,000 pages"),
-        in_ci="far",
         grows=True,
     ),
     Trial(
-        "pdf: strokes", _drawing("0 0 m 1 1 l S\n"), 1_490_000, 1_500_000, 70_000_000, _FULL_PAGE, in_ci="far"
+        "pdf: strokes",
+        _drawing("0 0 m 1 1 l S\n"),
+        1_490_000,
+        1_500_000,
+        70_000_000,
+        _FULL_PAGE,
+        in_ci="past",
     ),
     Trial(
         "pdf: letters in 1,000s",
@@ -200,7 +204,6 @@ TRIALS = [
         2010,
         20_000,
         "one of its pages holds more than 2,000,000 letters. Leave that page out",
-        in_ci="far",
     ),
     Trial(
         "bundle: files",
@@ -209,7 +212,7 @@ TRIALS = [
         10_001,
         50_000,
         _BUNDLE,
-        in_ci="far",
+        in_ci="past",
     ),
     Trial(
         "bundle: megabytes",

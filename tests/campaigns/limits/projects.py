@@ -135,7 +135,6 @@ TRIALS = [
         _with_extra(lambda depth: "[" * (depth - 1) + "0" + "]" * (depth - 1)),
         *_around(file.MAX_DEPTH, 400_000),
         "is nested more than 64 levels deep. Flatten its settings.",
-        in_ci="far",
     ),
     Trial(
         "project: nodes",
@@ -144,7 +143,7 @@ TRIALS = [
         limits.MAX_NODES_IN_ALL + 10,
         120_000,
         _IN_ALL,
-        in_ci="far",
+        in_ci="past",
         grows=True,
     ),
     Trial(
@@ -152,7 +151,7 @@ TRIALS = [
         _run(chain),
         *_around(_NODES, 120_000),
         _TEAM,
-        in_ci="far",
+        in_ci="past",
         far_refusal=_IN_ALL,
         grows=True,
     ),
@@ -171,6 +170,6 @@ TRIALS = [
         lambda folder, depth: studio(folder, "run", nested(depth), "--input", "q"),
         *_around(check_nesting.MAX_NESTING, 2_000),
         "Teams and members are nested more than 100 deep in",
-        in_ci="far",
+        in_ci="past",
     ),
 ]

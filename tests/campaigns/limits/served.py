@@ -65,7 +65,7 @@ def _chunks(size):
 _MOST = Limits().megabytes
 _TOO_LARGE = "The body is larger than 4 MB. Split the input up."
 TRIALS = [
-    Trial("serve: body", _asking(_bytes), _MOST * MB, _MOST * MB + 1, 300 * MB, _TOO_LARGE, in_ci="far"),
+    Trial("serve: body", _asking(_bytes), _MOST * MB, _MOST * MB + 1, 300 * MB, _TOO_LARGE, in_ci="past"),
     Trial("serve: body in chunks", _asking(_chunks), _MOST - 1, _MOST, 300, _TOO_LARGE),
     Trial(
         "serve: depth",
@@ -90,6 +90,6 @@ TRIALS = [
         100_000,
         None,
         "This token may make 600 requests a minute. Try again in 1 s.",
-        in_ci="far",
+        in_ci="past",
     ),
 ]

@@ -79,7 +79,6 @@ TRIALS = [
         2000,
         90_000,
         refusal=_TOO_MUCH,
-        in_ci="far",
     ),
     _written(
         "searches",
@@ -108,7 +107,6 @@ TRIALS = [
         25,
         10**6,
         _TOO_LARGE,
-        in_ci="far",
     ),
     Trial("loop: doubled list", _looped("{{ [results.grow, results.grow] }}"), 17, 19, 10**6, _TOO_LARGE),
     Trial(
@@ -123,7 +121,7 @@ TRIALS = [
     Trial(
         "loop: rounds", _looped("x"), 10_000, 10**6 + 1, 10**18, "less than or equal to 1000000", grows=True
     ),
-    Trial("join: size", _run(_joined), 32, 33, 10_000, _TOO_LARGE, in_ci="far"),
+    Trial("join: size", _run(_joined), 32, 33, 10_000, _TOO_LARGE),
     Trial("map: items", _mapped(chain(3)), 10_000, grows=True),
     Trial(
         "map: results",
