@@ -1,3 +1,4 @@
+import gc
 import threading
 
 import pytest
@@ -137,6 +138,8 @@ def test_markup_from_a_project_or_a_model_stays_text(launch, server, tmp_path):
     me = launch(written(tmp_path, project(team(nodes, "ask > a > gate > answer"), server) | {"name": markup}))
     me.ask()
     me.dialog()
+    # So that no widget is freed while PySide wraps the list.
+    gc.collect()
     showing = [
         label for label in QApplication.allWidgets() if isinstance(label, QLabel) and "<b>" in label.text()
     ]

@@ -1,5 +1,6 @@
 """A box for each value of a record: a tool's arguments, empty or as an agent gave them, or any content."""
 
+import gc
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import groupby
@@ -82,8 +83,7 @@ class ArgumentsForm(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._given = given
-        windows = [one.height() for one in QApplication.topLevelWidgets() if isinstance(one, QMainWindow)]
-        height = min(self.screen().availableSize().height(), max([700, *windows]))
+        height = min(self.screen().availableSize().height(), max([700, *_heights_of_main_windows()]))
         self._tallest = max(160, height - room_for_others)
         # A long text comes last, or it would push a short one, such as where it goes, out of sight.
         slots = self._slots = sorted(
@@ -261,3 +261,14 @@ class ArgumentsForm(QScrollArea):
 
 def _is_long(text: str) -> bool:
     return len(text) > _LONG or text.count("\n") > 3
+
+
+def _heights_of_main_windows() -> list[int]:
+    """A collection while PySide wraps Qt's list could free a widget that is still to come in it."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [one.height() for one in QApplication.topLevelWidgets() if isinstance(one, QMainWindow)]
+    finally:
+        if was_collecting:
+            gc.enable()

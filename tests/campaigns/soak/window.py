@@ -1,5 +1,6 @@
 """The real app. Each line of its input names an act for `Sitter`, or asks for the counts."""
 
+import contextlib
 import json
 import os
 import sys
@@ -49,7 +50,9 @@ def _attend(window):
             reply = _counts(window) if act == "count" else getattr(sitter, act)(*given) or {}
         except Exception:
             reply = {"failure": f"{traceback.format_exc()}\nOn show:\n{sitter.sees()}"}
-        print(json.dumps(reply), flush=True)
+        # If the campaign was killed meanwhile, the end of the input follows.
+        with contextlib.suppress(BrokenPipeError):
+            print(json.dumps(reply), flush=True)
         orders.setEnabled(True)
 
     orders.activated.connect(obey)
