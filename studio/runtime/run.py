@@ -95,10 +95,12 @@ class Run:
         """The project as it was when the run started."""
         summary = summary_of(self.trace)
         summary = summary if summary["about"] else catch_up(self.trace, self.folder)
-        if not summary["about"]:
-            message = f"Run {self.id} cannot go on: the start of its journal is damaged. Start a new run."
-            raise StudioError("unreadable_run", message)
-        return Job(snapshot_for(self._runtime.home, self.id, summary["about"]["snapshot"]), summary["team"])
+        if about := summary["about"]:
+            project = snapshot_for(self._runtime.home, self.id, about["snapshot"])
+            if summary["team"] in project.teams:
+                return Job(project, summary["team"])
+        message = f"Run {self.id} cannot go on: the start of its journal is damaged. Start a new run."
+        raise StudioError("unreadable_run", message)
 
     @cached_property
     def bench(self) -> str:

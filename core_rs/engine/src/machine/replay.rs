@@ -12,7 +12,7 @@ use super::{Machine, Phase, Start, StepId, Turn, Wanted};
 use crate::journal::{Effect, Entry, Record, StepKey};
 use crate::value::Millis;
 
-/// The journal speaks of a step that this plan does not reach.
+/// The journal speaks of a step that this plan does not reach, or lacks the end that its steps lead to.
 #[derive(Debug, PartialEq)]
 pub struct Mismatch(pub StepKey);
 
@@ -27,7 +27,7 @@ impl Machine {
     pub fn replay(&mut self, entries: &[Entry]) -> Result<(), Mismatch> {
         let (mut started, mut unseen) = (HashMap::new(), StepId(0));
         let mut backoffs = BTreeSet::new();
-        for entry in entries {
+        'entries: for entry in entries {
             let mut turn = Turn { replaying: true, ..self.turn(entry.at) };
             let after_gap = entry.records.first() == Some(&Record::RunResumed);
             if !after_gap {
@@ -36,7 +36,7 @@ impl Machine {
             turn.count_time(after_gap);
             for record in &entry.records {
                 if turn.state.phase == Phase::Ended {
-                    return Ok(());
+                    break 'entries;
                 }
                 turn.replay(record.clone(), &started)?;
                 turn.do_chores();
@@ -46,6 +46,12 @@ impl Machine {
                 started.extend(turn.state.steps.range(unseen..).map(|(&id, step)| (step.key.clone(), id)));
                 unseen = StepId(turn.state.next_id + 1);
             }
+        }
+        // A machine that has ended hears nothing more, so its run would stay open and could not be cancelled.
+        let has_end = |entry: &Entry| entry.records.iter().any(|one| matches!(one, Record::RunEnded { .. }));
+        if self.state.phase == Phase::Ended && !entries.iter().rev().any(has_end) {
+            let last = started.into_iter().max_by_key(|&(_, id)| id);
+            return Err(Mismatch(last.map(|(key, _)| key).unwrap_or_default()));
         }
         Ok(())
     }
