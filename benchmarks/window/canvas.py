@@ -98,7 +98,7 @@ def frames(window):
         figures[f"pan, {view}"] = dragged(Qt.MouseButton.MiddleButton, canvas.centre)
     # Whole notches of a wheel, through every way of painting.
     paints.after(canvas.show_all)
-    figures["zoom, from all in view to near and back"] = rate(notch, lambda: canvas.zoom)
+    figures["zoom, far to near and back"] = rate(notch, lambda: canvas.zoom)
     paints.after(lambda: canvas.look_at(card.pos(), 1))
     other = canvas.board.cards["n501"]
     figures["select"] = paints.after(lambda: click(canvas, other))

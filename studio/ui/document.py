@@ -138,7 +138,7 @@ class Document(QObject):
         self.faults = Armed(self, lambda: self.project)
         self._state = _State(edits.new_project(), MAIN, Selection())
         self._checking = QTimer(self, singleShot=True, interval=150)
-        self._checking.timeout.connect(self.check_now)
+        self._checking.timeout.connect(self._check_edits)
 
     @property
     def project(self) -> Project:
@@ -248,6 +248,15 @@ class Document(QObject):
     @property
     def is_checked(self) -> bool:
         return self._checked is self.project
+
+    def _check_edits(self) -> None:
+        """A move makes no problem and mends none, and checking a large team would stall the next drag."""
+        before, now = self._checked, self.project
+        if before and before.layout != now.layout and before.model_copy(update={"layout": now.layout}) == now:
+            self._checked = now
+            self.checked.emit()
+        else:
+            self.check_now()
 
     def check_now(self) -> None:
         self._checking.stop()
