@@ -1,5 +1,6 @@
 """The window, by mouse and keys: saving, drafts, runs and History under hardship, and beside a rival."""
 
+import contextlib
 import json
 import os
 import sys
@@ -142,7 +143,7 @@ def _run(me, question):
 def compete(folder, chance, count):
     """Each edits a node of its own. An edit that its window calls saved must be in the file."""
     figures, file = Counter(), written(folder, two_views())
-    with two_processes(__name__) as together:
+    with two_processes(__name__) if count else contextlib.nullcontext() as together:
         for trial in range(count):
             texts = {"pro": f"For {trial}", "con": f"Against {trial}"}
             together(chance, *(("edit", str(file), *one) for one in texts.items()))
@@ -153,7 +154,8 @@ def compete(folder, chance, count):
             clear(max(answers), "changed elsewhere")
             figures["stopped at the last moment" if "just now" in max(answers) else "asked first"] += 1
     for step in ("before", "after"):
-        _beside_an_editor(file, step)
+        # Another file, or the draft that a rival has left would be brought back.
+        _beside_an_editor(written(folder, two_views(), f"{step}.json"), step)
         figures["beside an editor"] += 1
     return figures
 
@@ -173,11 +175,12 @@ def _beside_an_editor(file, step):
     me.press("Ctrl+S")
     os.fsync = real
     assert ("changed elsewhere" in _told(me)) == (step == "before")
-    instruct(me, "pro", "Once more")
+    noticed = "you have unsaved edits here" if step == "before" else "has been reloaded"
+    me.wait_for(lambda: noticed in me.sees(), 20)
     me.press("Ctrl+S")
     _told(me)
     assert load(file).name == f"Edited {step}"
-    assert _instructions(me.window.document.project, "pro") == "Once more"
+    assert _instructions(me.window.document.project, "pro") == step
     _close(me)
 
 
