@@ -16,7 +16,7 @@ _SECONDS = 4
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.campaigns.fuzz")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=1000, help="each target runs a multiple of it")
+    parser.add_argument("--count", type=int, default=2000, help="each target runs a multiple of it")
     parser.add_argument("--only", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--case", type=int, help="run only the case with this number")
     options = parser.parse_args()
