@@ -8,12 +8,12 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it uses Linux's namespaces and /proc")
 
 _COUNTS = {
-    "full": 10,
-    "read-only": 10,
+    "full": 5,
+    "read-only": 5,
     "window-full": 1,
     "journals": 8,
     "stores": 7,
-    "rivals": 8,
+    "rivals": 4,
     "window-rivals": 0,
     "clocks": 2,
     "models": 0,

@@ -3,6 +3,8 @@
 import contextlib
 from collections import Counter
 
+import pytest
+
 import studio
 from studio.project.file import load
 from studio.runtime.history import list_runs
@@ -10,7 +12,7 @@ from tests.campaigns.faults import hardships
 from tests.campaigns.faults.faces import clear, command, every_face
 from tests.campaigns.faults.scene import scene_in
 from tests.support.batches import records
-from tests.support.teams import user
+from tests.support.teams import two_views, user, written
 
 
 def full(folder, chance, count):
@@ -19,6 +21,9 @@ def full(folder, chance, count):
 
 
 def read_only(folder, chance, count):
+    (alone := written(folder, two_views())).chmod(0o444)
+    with pytest.raises(studio.StudioError, match=r"team\.json is read-only\. Save it under another name"):
+        studio.load(alone).save(alone)
     return _endure(folder, chance, count, hardships.partly_read_only, hardships.READ_ONLY)
 
 
