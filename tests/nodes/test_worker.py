@@ -1,12 +1,13 @@
-"""What the process of a Python step makes of a job, tried within this process."""
+"""What the process of a Python step makes of a job, and how its keeper ends it."""
 
 import json
+import subprocess
 import sys
 import typing
 
 import pytest
 
-from studio.nodes.child import worker
+from studio.nodes.child import keeper, worker
 
 TOOLS = '''
 from dataclasses import dataclass
@@ -117,3 +118,20 @@ def test_a_file_that_a_tool_made_is_kept_once(outcome, tmp_path):
     first, second, other = outcome(TOOLS, call="files", input={"name": "made.txt"})["value"]
     assert ((tmp_path / first).read_text(), second, other) == ("Tea", first, [1])
     assert "is no file in its working folder" in outcome(TOOLS, call="files", input={"name": "lost"})["text"]
+
+
+def kept(job):
+    """What the keeper prints, and its exit code."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-P", keeper.__file__], **pipes) as process:
+        process.stdin.write(job)
+        process.stdin.flush()
+        if not job.endswith(b"\n"):
+            process.stdin.close()
+        return process.stdout.read(), process.wait()
+
+
+def test_the_keeper_runs_a_whole_job_and_no_half_one():
+    job = json.dumps({"code": "def run(input): return input * 2", "input": 2, "megabytes": 500}).encode()
+    assert kept(job + b"\n")[0] == b'{"value": 4}\n'
+    assert kept(job) == (b"", 1)
