@@ -6,12 +6,13 @@ from unittest.mock import Mock
 
 import pytest
 
-from studio import files
+from studio import files, programs
 
 
 @pytest.fixture(autouse=True)
 def windows(monkeypatch):
-    monkeypatch.setattr(files, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
+    for module in (files, programs):
+        monkeypatch.setattr(module, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
     monkeypatch.setattr(files, "_PAUSES", (0, 0))
 
 
@@ -29,3 +30,20 @@ def test_read_only_files_are_made_writable_before_their_folder_goes(tmp_path, mo
     files.remove_folder(tmp_path)
     assert (tmp_path / "a").stat().st_mode & 0o200
     removing.assert_called_once_with(tmp_path)
+
+
+def test_a_program_is_never_looked_for_in_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("npx", "npx.cmd"):
+        (tmp_path / name).touch()
+    assert (programs.which("npx", "."), programs.which("npx", str(tmp_path))) == (
+        None,
+        str(tmp_path / "npx.cmd"),
+    )
+
+
+def test_a_batch_file_s_arguments_are_quoted_for_cmd_and_never_span_lines():
+    _, variables = programs.as_started(["npx.cmd", "plain", 'a "b" & c'])
+    assert list(variables.values()) == ['npx.cmd plain "a ""b"" & c"']
+    with pytest.raises(ValueError, match="several lines"):
+        programs.as_started(["npx.cmd", "a\nb"])
