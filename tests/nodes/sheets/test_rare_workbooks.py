@@ -244,3 +244,21 @@ def test_a_moment_in_a_column_of_days_keeps_its_time(path):
         sheet.write_datetime("B2", datetime(2024, 1, 5), book.add_format({"num_format": "yyyy-mm-dd"}))
     write(path, {"Item": "Rice", "At": "2025-03-04 18:00"})
     assert cells(path)[2] == ["Rice", datetime(2025, 3, 4, 18)]
+
+
+def test_a_typed_total_allows_a_change_that_it_does_not_sum(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Item,Count,Note\nTea,1,a\nMilk,2,b\nTotal,3,\n")
+    assert write(path, {"Item": "Tea", "Note": "c"}, key=["Item"]) == (0, 1, 0)
+    assert path.read_text() == "Item,Count,Note\nTea,1,c\nMilk,2,b\nTotal,3,\n"
+
+
+def test_a_row_with_nothing_in_it_is_not_added(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Item,Count\nTea,1\n")
+    assert write(path, {"Item": None, "Count": ""}) == (0, 0, 0)
+
+
+def test_a_look_at_a_large_file_takes_whole_rows_from_its_start():
+    text = b"Item,Note\n" + b'Tea,"one\ntwo"\n' * (outline._SMALL // 10)
+    start = outline._start_of(text)
+    assert (len(start) <= outline._SMALL, start.endswith(b'"one\ntwo"')) == (True, True)
+    assert outline._start_of(whole := b"\0" + text) == whole
