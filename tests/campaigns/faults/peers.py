@@ -103,7 +103,8 @@ def models(folder, chance, count):
         dripping.answers = [Answer("Sorry", 500, trouble="drip")]
         for name, (answer, cause) in cases.items():
             data = asker(model)
-            data["models"]["default"] |= {"timeout": 60 if cause in (_FLOODED, _CUT) else 0.1}
+            # A name of its own, or the breaker that earlier trials have tripped would answer.
+            data["models"]["default"] |= {"model": name, "timeout": 60 if cause in (_FLOODED, _CUT) else 0.1}
             data["models"]["default"] |= {} if answer else {"base_url": dripping.origin, "timeout": 0.3}
             file = written(folder, data)
             with (
