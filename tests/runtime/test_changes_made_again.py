@@ -16,7 +16,7 @@ _SEND = node("mail", action="send", ask=False, **_MAIL) | {"extensions": ["box"]
     [
         (_ROW, "added", "1, then 0", b'"added":1'),
         (_DRAFT, "draft", "added, then unchanged", b'"outcome":"added"'),
-        (_SEND, "edited", "false, then false", b"Hello.eml"),
+        (_SEND, "draft", ", then added", b"Hello.eml"),
     ],
     ids=["row", "draft", "sent mail"],
 )
@@ -24,7 +24,9 @@ def test_it_tells_what_the_first_attempt_did(runtime, tmp_path, change, detail, 
     (tmp_path / "rows.csv").write_text("Name\nTom\n")
     (tmp_path / "box").mkdir()
     both = template(f"{{{{ details.first.{detail} }}}}, then {{{{ details.second.{detail} }}}}")
-    steps = {"first": change, "text": template("q"), "second": change, "both": both}
+    # A journal that has lost the intent to send a second mail would rightly be refused.
+    second = _DRAFT if change is _SEND else change
+    steps = {"first": change, "text": template("q"), "second": second, "both": both}
     box = {"kind": "mail", "settings": {"provider": "folder", "folder": "box", "address": "me@example.com"}}
     data = project(team(steps, "ask > first > text > second > both > answer")) | {"extensions": {"box": box}}
     job = Job.checked(parsed(data))
