@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from studio.errors import StudioError
-from studio.files import read_bytes, reason
+from studio.files import read_bytes, reason, remedy
 from studio.nodes.headings import ATTACHED_FILE
 from studio.originals import KEPT, claim, original_of
 from studio.pictures import IN_WORDS, MARK, keep
@@ -148,7 +148,9 @@ def _marked(path: Path, data: bytes, pictures: Path) -> str:
 
 
 def _not_kept(path: Path, store: Path, error: OSError) -> StudioError:
-    return StudioError("file_unwritable", f"{path} cannot be kept in {store}: {reason(error)}.")
+    return StudioError(
+        "file_unwritable", f"{path} cannot be kept in {store}: {reason(error)}. {remedy(error)}."
+    )
 
 
 def _check_length(path: Path, text: str) -> None:
