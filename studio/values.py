@@ -56,8 +56,12 @@ def one_line(text: str) -> str:
 
 def it_said(words: str) -> str:
     """A sentence to follow an error, which quotes the start of somebody else's words. Empty without any."""
-    text = one_line(words[:300])
-    return f' It said: "{text}"' if text else ""
+    return quotation(one_line(words[:300]))
+
+
+def quotation(text: str) -> str:
+    """The same for words that are fit to show. It ends in a stop, since a remedy may follow."""
+    return f' It said: "{text}"' + "." * (text[-1] not in ".!?…") if text else ""
 
 
 def shared_start(one: str, other: str) -> int:

@@ -99,7 +99,7 @@ def test_a_missing_key_is_asked_for():
 
 def test_the_servers_explanation_is_quoted():
     assert failure(refusal(404, "model 'demo'\nnot found")).message == (
-        'could not find the model "demo" at HOST. It said: "model \'demo\' not found" '
+        'could not find the model "demo" at HOST. It said: "model \'demo\' not found". '
         "Check the model's name and the server's address, which usually ends in /v1."
     )
 

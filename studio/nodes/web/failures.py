@@ -8,7 +8,7 @@ import httpx
 from studio.errors import StepError
 from studio.nodes.web.key import Key
 from studio.providers.network import is_certificate_failure, retry_after
-from studio.values import Json, as_text, well_formed
+from studio.values import Json, as_text, quotation, well_formed
 
 _LONGEST_QUOTE = 300
 
@@ -127,7 +127,7 @@ class Failures:
         ):
             body = inner if isinstance(inner, str | dict) else as_text(body)
         text = self._quotable(as_text(body)) if body else ""
-        return f' It said: "{text}"' if text and not text.startswith("<") else ""
+        return "" if text.startswith("<") else quotation(text)
 
     def _quotable(self, text: str) -> str:
         text = " ".join(well_formed(self.key.hidden_in(text)[: 4 * _LONGEST_QUOTE]).split())

@@ -10,7 +10,7 @@ import httpx
 from studio.errors import StepError
 from studio.providers.network import is_certificate_failure, retry_after
 from studio.providers.wire.endpoint import Endpoint
-from studio.values import one_line, well_formed
+from studio.values import one_line, quotation, well_formed
 
 _LONGEST_QUOTE = 300
 _TOO_LONG = re.compile(
@@ -277,7 +277,7 @@ def _said(endpoint: Endpoint, error: Any) -> str:
         else:
             error = error.get("error") or error.get("message") or error.get("detail") or error.get("msg")
     quote = _quotable(endpoint, error) if isinstance(error, str) else ""
-    return f' It said: "{quote}"' if quote else ""
+    return quotation(quote)
 
 
 def _without_key(endpoint: Endpoint, text: str) -> str:
