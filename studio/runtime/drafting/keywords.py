@@ -127,6 +127,8 @@ NOT_DELIVERED = words(
     r"(?:my|our) \w+ (?:send|email|mail|forward)(?:s|ed) (?:me|us|over)",
     rf"(?:c[oa]m\w+|arriv\w+|(?:i|we) (?:get|receive)|sent in){near(2)}(?:by|via) {MAILS}",
     r"for (?:me|us) to (?:post|put|add)",
+    rf"(?:(?:each|every|any|all|the|unread|new) (?:{MAILS}|message)|(?:e-?)?mails|messages|\w+thing)"
+    r"(?: (?:that )?(?:are|lands?|arrives?|sitting|waiting))? in my inbox",
     r"send(?:s|ing)? (?:it|them) back",
     r"send(?:s|ing)?(?: \w+){1,3} to (?:the (?:right|best)|an?) (?:\w+ )?(?:agent|expert|specialist)",
     rf"(?:through|take|in|given) (?:{TABLE}) of",

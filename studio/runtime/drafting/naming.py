@@ -73,6 +73,8 @@ def _list_at(text: str) -> tuple[str, ...]:
         text = closed[1]
     names = [re.sub(_FILLER, "", one.strip()) for one in re.split(_BETWEEN, text)]
     names = [name for name in names if name.lower() not in ("something else", "anything else", "neither")]
+    # "Add them" is what is done. In capitals, "IT" and "US" are names.
+    names = [name for name in names if not re.search(r"\b(?:it|them|me|us)$", name)]
     short = next((at for at, name in enumerate(names) if len(name.split()) > _MOST_WORDS), len(names))
     return as_names(names[:short])
 

@@ -163,4 +163,7 @@ def start_in(text: str, reads: Source) -> Start:
 
 def without_setting(text: str, reads: Source, runs: Start) -> str:
     cues = [cue for cue, weight in _SOURCES.get(reads, {}).items() if weight > 0]
-    return re.sub("|".join(filter(None, (_STARTS.get(runs), *cues))), "", text)
+    # One by one, or a weak cue such as "for each" would take a word of "each line" and leave the other.
+    for cue in filter(None, (_STARTS.get(runs), *cues)):
+        text = re.sub(cue, "", text)
+    return text

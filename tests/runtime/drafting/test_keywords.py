@@ -128,6 +128,28 @@ def test_words_that_gave_nothing_are_named(words, left):
 
 
 @pytest.mark.parametrize(
+    ("words", "steps"),
+    [
+        ("Summarise each email in my inbox", ["summarise"]),
+        ("Translate the messages that arrive in my inbox into French", ["translate"]),
+        ("Summarise the news and put it in my inbox", ["summarise", "send"]),
+    ],
+)
+def test_what_lies_in_the_inbox_is_not_sent_there(words, steps):
+    assert [task.do for task in reading_of(words).plan.tasks] == steps
+
+
+def test_what_is_done_with_them_is_no_field():
+    steps = made("Read the invoices in a folder and add them to my spreadsheet").steps
+    assert steps[2] == "For each file: pick out Name, Date and Details."
+    assert reading_of("Route tickets to HR, sales or IT").plan.tasks[0].names == ("HR", "Sales", "IT")
+
+
+def test_words_that_only_name_the_source_get_no_note():
+    assert made("For each line of a list, translate it to French").notes == []
+
+
+@pytest.mark.parametrize(
     ("words", "name"),
     [
         ("Extract shop, date and total", "Extract shop date and total"),
