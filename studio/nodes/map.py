@@ -5,7 +5,7 @@ from typing import Literal
 from studio.errors import StepError
 from studio.nodes.effects import call, note, why_nothing
 from studio.nodes.items import ReadAs, items_of, read_as_setting
-from studio.nodes.kind import NodeKind, Result, Skipped, Step
+from studio.nodes.kind import EffectFailed, NodeKind, Result, Skipped, Step
 from studio.nodes.only_new import items_failed
 from studio.project.catalogue import Known, Settings, setting
 from studio.project.format import Node
@@ -40,10 +40,14 @@ class MapSettings(Settings):
         ge=1,
         le=10_000,
     )
-    on_error: Literal["keep", "fail"] = setting(
+    on_error: Literal["keep", "fail_if_all", "fail"] = setting(
         "keep",
         "If an item fails",
-        labels={"keep": "Its error takes its place", "fail": "The whole step fails"},
+        labels={
+            "keep": "Its error takes its place",
+            "fail_if_all": "The step fails only if all do",
+            "fail": "The whole step fails",
+        },
     )
     on_skip: Literal["keep", "drop"] = setting(
         "keep",
@@ -98,6 +102,8 @@ async def run(step: Step, settings: MapSettings) -> Result:
         )
         staying_new = items_failed(step.project, [one["item"] for one in failed])
         await step.do(note(ITEMS_FAILED, warning, warning=True), *staying_new)
+        if settings.on_error == "fail_if_all" and len(failed) == len(items):
+            raise EffectFailed(failed[0]["error"])
     return Result(results, details={"count": len(items), "failed": failed})
 
 

@@ -135,7 +135,8 @@ class Node(Part):
     description: str = Field(
         "",
         title="What it is good for",
-        description="Its supervisor or group reads this to decide what to ask of it.",
+        description="A supervisor or group reads this to decide what to ask of it. "
+        "The card shows it in place of a template with code.",
     )
     settings: dict[str, Any] = {}
     """Judged by the kind's own model only in `check`, so that an unfinished node loads and saves."""

@@ -29,6 +29,17 @@ def template_in_words(text: str, team: Team) -> str:
     return "".join(parts) + text[at:]
 
 
+def has_code(text: str) -> bool:
+    """Whether it does more than insert values, so that its marks would not read as a sentence."""
+    rest, at = "", 0
+    for tag in tags_in(text):
+        if tag.opener == "{%" or (tag.opener == "{{" and not read_path(tag.inner)):
+            return True
+        rest, at = rest + text[at : tag.start], tag.end
+    # A tag with braces of its own is not among those that are found.
+    return "{{" in rest + text[at:]
+
+
 def tag_in_words(tag: Tag, team: Team) -> str:
     """Empty for one that leaves no trace, such as a comment."""
     word, _, rest = tag.inner.partition(" ")

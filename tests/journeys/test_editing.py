@@ -6,6 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from studio.project import edits
 from studio.project.file import dumps, load
 from tests.support.inspecting import write_expression
 from tests.support.teams import agent, project, team, two_views, written
@@ -85,6 +86,18 @@ def test_a_renamed_node_is_still_found_by_its_template(me):
     face = me.card("both").face
     assert (face.text, face.words) == ("{{ results.fact_checker }}", "«Fact Checker»")
     assert edges(me)[-1] == {"from": "fact_checker", "to": "both"}
+
+
+def test_a_description_stands_in_for_code_on_the_card_and_can_be_edited(me):
+    document = me.window.document
+    document.edit("describe", edits.change_node(document.project, "main", "both", description="Joins them."))
+    me.click(me.at("both"))
+    me.fill("Text", "{{ input }}")
+    assert me.card("both").face.words == "«what arrives»"
+    me.fill("Text", "{{ input | join }}")
+    assert me.card("both").face.words == "Joins them."
+    me.fill("What it is good for", "Glues them.")
+    assert me.card("both").face.words == "Glues them."
 
 
 def test_an_edge_drawn_backwards_becomes_a_capped_loop(me):

@@ -46,6 +46,15 @@ def test_a_failed_item_keeps_its_place_or_fails_the_step(runtime, server):
     assert (summary["error"]["code"], len(server.requests)) == ("model_request_refused", 2)
 
 
+def test_a_map_may_fail_only_if_all_its_items_do(runtime, server):
+    server.script = lambda body: Status(400) if user(body) in "bc" else "fine"
+    each = mapped(agent(), server, on_error="fail_if_all")
+    ends = [outcome(runtime, each, list(items)) for items in ("", "ab", "bc")]
+    assert [one["status"] for one in ends] == ["completed", "completed", "failed"]
+    assert (ends[2]["error"]["code"], ends[2]["error"]["node"]) == ("model_request_refused", "work")
+    assert ends[2]["warnings"][0].startswith("2 of the 2 items of map failed.")
+
+
 def test_past_the_cap_nothing_runs(runtime, server):
     error = outcome(runtime, mapped(agent(), server), [0] * 101)["error"]
     assert (error["code"], server.requests) == ("too_many_items", [])

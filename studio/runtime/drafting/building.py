@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 from studio.project.format import DEFAULT_MODEL, FORMAT, MAIN, Model, Project
 from studio.project.layout import laid_out
@@ -106,8 +107,9 @@ def _source(whole: Whole) -> Sketch:
         main.add("Only new", "only_new")
     if not is_per_item(plan):
         story = _AS_TEXT["feeds"].replace("input.", "one.")
+        text = "{% for one in input %}" + story + "\n\n{% endfor %}"
         main.matter = main.add(
-            "Stories", "template", text="{% for one in input %}" + story + "\n\n{% endfor %}"
+            "Stories", "template", description="Puts the stories into one text.", text=text
         )
     return main
 
@@ -126,14 +128,17 @@ def _each(main: Sketch, deliveries: Sequence[Task]) -> None:
     first = len(main.whole.steps)
     one = Sketch(main.whole, f"one_{noun}", noun.title())
     if reads in _AS_TEXT:
-        one.matter = one.add("Text", "template", text=_AS_TEXT[reads])
+        one.matter = one.add(
+            "Text", "template", description=f"Gives the {noun} as a text.", text=_AS_TEXT[reads]
+        )
     _one(one, deliveries)
     one.finish("Done")
     steps = main.whole.steps
     steps[first:] = [f"For each {noun}: {step[0].lower()}{step[1:]}" for step in steps[first:]]
     # Items that wait for a person keep their places, and must not hold up the rest.
-    main.add(f"Each {noun}", "map", team=one.name, max_items=_MOST_ITEMS[reads], concurrency=50)
+    limits: dict[str, Any] = {"max_items": _MOST_ITEMS[reads], "concurrency": 50}
+    main.add(f"Each {noun}", "map", team=one.name, on_error="fail_if_all", **limits)
     caption = f"{items}[loop.index0]" + (f".{CAPTIONS[reads]}" if reads in CAPTIONS else "")
     result = "{{ 'Failed: ' ~ one.error.message if one.error.message else one }}"
     text = "{% for one in input %}## " + f"{tag(caption)}\n{result}" + "\n\n{% endfor %}"
-    main.add("Summary", "template", text=text)
+    main.add("Summary", "template", description=f"Lists each {noun} with its result.", text=text)

@@ -46,7 +46,7 @@ def draw_deliveries(sketch: Sketch, tasks: Sequence[Task]) -> None:
         ends += [node, *[f"{node}.rejected"] * (task.do in ASKING)]
         parts.append(outcome.replace("NODE", node))
     sketch.tails = ends
-    sketch.add("Outcome", "template", text="\n\n".join(parts))
+    sketch.add("Outcome", "template", description="Says what came of it.", text="\n\n".join(parts))
 
 
 def _readable(sketch: Sketch, value: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from studio.project.catalogue import ERROR_PORT, EXHAUSTED_PORT, Settings, applies, hints_of
 from studio.project.format import Project, Team
-from studio.project.in_words import team_title, template_in_words
+from studio.project.in_words import has_code, team_title, template_in_words
 from studio.project.parcels import contents_of
 from studio.project.plan import settings_of
 from studio.runtime.kinds import CATALOGUE, NODES
@@ -22,7 +22,7 @@ class Face:
     text: str | None
     """None for a card with no room for text."""
     words: str
-    """The text, with titles in place of what it mentions."""
+    """The text, with titles in place of what it mentions. For a template with code, the description."""
     hint: str
     """Stands in for empty text."""
     chips: dict[str, tuple[str, str]]
@@ -74,6 +74,8 @@ def face_of(project: Project, team: Team, node_id: str, wiring: Wiring, selected
     hooks = {"undo": offered or node.policy.undo, "members": node.members or (kind and kind.takes_members)}
     label, text, is_template = _main_text(settings)
     words = template_in_words(text[:_MOST_READ], team) if is_template else text
+    if node.description and is_template and has_code(text[:_MOST_READ]):
+        words = node.description
     if parcel := contents_of(node):
         words = f"Passes on: {', '.join(team.title_of(name) for name in parcel)}"
     return Face(

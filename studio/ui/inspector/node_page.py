@@ -124,9 +124,12 @@ class NodePage(Page):
 
         form = part_form(self.bind(lambda: self._node, put), ["description"], description={"lines": True})
         box = frame(form.layout)
+        # The box must not vanish under the cursor when its last letter is deleted.
+        had_one = bool(self._node.description)
 
         def refresh() -> None:
-            box.setVisible(any(self._id in node.members for node in self.document.team.nodes.values()))
+            is_member = any(self._id in node.members for node in self.document.team.nodes.values())
+            box.setVisible(is_member or had_one or bool(self._node.description))
             form.refresh()
 
         self.body.addWidget(box)

@@ -13,6 +13,7 @@ from studio.project.format import Model
 from studio.runtime.drafting.asking import drafted
 from studio.runtime.job import Job
 from studio.runtime.kinds import CATALOGUE
+from tests.support.model_server import Status
 from tests.support.teams import in_turn, parsed, settled, start, system, until, user, wanted_keys
 
 
@@ -47,6 +48,16 @@ def test_a_reply_goes_out_only_if_it_is_approved(runtime, server, tmp_path, appr
     assert "Payday is the 25th." in user(server.requests[1])
     again = settled(start(runtime, project, ""))
     assert (again["status"], again["output"], len(server.requests)) == ("completed", None, 2)
+
+
+def test_a_draft_fails_if_every_item_does_and_the_items_stay_new(runtime, server, tmp_path):
+    project = project_for("Summarise each email in my inbox", server)
+    shutil.copy(bundled.EXAMPLES / "samples/office/mailbox/when-is-payday.eml", tmp_path)
+    project["extensions"]["mailbox"]["settings"] |= {"provider": "folder", "folder": str(tmp_path)}
+    server.script = in_turn(Status(400), "Ines asks.")
+    failed = settled(start(runtime, project, ""))
+    assert (failed["status"], failed["error"]["code"]) == ("failed", "model_request_refused")
+    assert settled(start(runtime, project, ""))["output"] == "## When is payday?\nInes asks.\n\n"
 
 
 def test_a_summary_that_is_sent_alone_says_what_it_is_of(runtime, server, tmp_path):
