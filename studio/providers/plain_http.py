@@ -30,11 +30,24 @@ def _told_as(timeout: type[httpx.TransportError], failure: type[httpx.TransportE
         raise httpx.LocalProtocolError(str(error)) from error
 
 
+class _Reader(asyncio.StreamReader):
+    """Tells of a reset only after what came before it, which may be the whole answer."""
+
+    _failure: BaseException | None = None
+
+    def set_exception(self, exc: BaseException) -> None:
+        self._failure = exc
+        self.feed_eof()
+
+    async def read(self, n: int = -1) -> bytes:
+        if not (data := await super().read(n)) and self._failure:
+            raise self._failure
+        return data
+
+
 class _Exchange(httpx.AsyncByteStream):
-    def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, patience: float | None
-    ) -> None:
-        self._reader, self._writer, self._patience = reader, writer, patience
+    def __init__(self, reader: _Reader, transport: asyncio.Transport, patience: float | None) -> None:
+        self._reader, self._transport, self._patience = reader, transport, patience
         self._http = h11.Connection(h11.CLIENT, _MOST_HEAD_BYTES)
 
     async def ask(self, request: httpx.Request) -> httpx.Response:
@@ -44,7 +57,7 @@ class _Exchange(httpx.AsyncByteStream):
             )
             events = (head, h11.Data(await request.aread()), h11.EndOfMessage())
             # Not waited for, since a server may refuse a long request before it has read all of it.
-            self._writer.write(b"".join(self._http.send(event) or b"" for event in events))
+            self._transport.write(b"".join(self._http.send(event) or b"" for event in events))
         while not isinstance(answer := await self._next(), h11.Response):
             if not isinstance(answer, h11.InformationalResponse):
                 raise httpx.RemoteProtocolError("The server sent no response.")
@@ -65,21 +78,23 @@ class _Exchange(httpx.AsyncByteStream):
             yield bytes(event.data)
 
     async def aclose(self) -> None:
-        self._writer.transport.abort()
+        self._transport.abort()
 
 
 class PlainTransport(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         limits, host = request.extensions.get("timeout", {}), request.url.raw_host.decode("ascii")
         is_name = ":" not in host and not host.replace(".", "").isdigit()
+        reader = _Reader()
         with _told_as(httpx.ConnectTimeout, httpx.ConnectError):
             async with asyncio.timeout(limits.get("connect")):
-                streams = await asyncio.open_connection(
+                transport, _ = await asyncio.get_running_loop().create_connection(
+                    lambda: asyncio.StreamReaderProtocol(reader),
                     host,
                     80 if request.url.port is None else request.url.port,
                     happy_eyeballs_delay=_SECONDS_FOR_AN_ADDRESS if is_name else None,
                 )
-        exchange = _Exchange(*streams, limits.get("read"))
+        exchange = _Exchange(reader, transport, limits.get("read"))
         try:
             return await exchange.ask(request)
         except BaseException:

@@ -1,4 +1,7 @@
 import asyncio
+import socket
+import struct
+import sys
 
 import httpx
 import pytest
@@ -64,3 +67,40 @@ def test_each_way_to_end_a_body_is_read(answer, host):
 def test_a_bad_answer_is_one_of_httpxs_errors(answer, then_close, error):
     with pytest.raises(error):
         exchange(answer, then_close=then_close)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There a reset discards what has not been read.")
+@pytest.mark.parametrize(("head", "is_whole"), [(b"Content-Length: 3\r\n", True), (b"", False)])
+def test_what_came_before_a_reset_is_read_first(head, is_whole):
+    async def main():
+        has_head, is_reset, pieces = asyncio.Event(), asyncio.Event(), []
+
+        async def some_rounds():
+            for _ in range(20):
+                await asyncio.sleep(0)
+
+        async def serve(reader, writer):
+            await reader.readuntil(b"\r\n\r\n")
+            writer.write(OK + head + b"\r\n")
+            await has_head.wait()
+            writer.write(b"tea")
+            await some_rounds()
+            at_once = struct.pack("ii", 1, 0)
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+            writer.transport.abort()
+            await some_rounds()
+            is_reset.set()
+
+        async with await asyncio.start_server(serve, "127.0.0.1") as server, new_client() as client:
+            url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            async with client.stream("GET", url) as response:
+                has_head.set()
+                await is_reset.wait()
+                try:
+                    async for piece in response.aiter_raw():
+                        pieces.append(piece)
+                except httpx.ReadError:
+                    return pieces, False
+        return pieces, True
+
+    assert asyncio.run(main()) == ([b"tea"], is_whole)
