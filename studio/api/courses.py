@@ -4,6 +4,7 @@ A course is a generator that yields what it needs. Whatever interrupts its drive
 `Interrupted`, so that it can tidy up.
 """
 
+import _signal  # type: ignore[import-not-found]
 import asyncio
 import contextlib
 import contextvars
@@ -120,6 +121,13 @@ def outcome(future: Future[T]) -> Course[T]:
     while not future.done():
         yield Sleep(bell)
     return future.result()
+
+
+def ctrl_c_raises() -> bool:
+    """Between any two lines of this thread. `asyncio.run` makes it a cancellation; a bare loop does not."""
+    # `signal.getsignal` would make the text of asyncio's handler, and so of its task, on every call.
+    is_usual = _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
+    return is_usual and threading.current_thread() is threading.main_thread()
 
 
 def _may_block() -> bool:

@@ -16,6 +16,7 @@ from studio.api.courses import (
     Interrupted,
     Sleep,
     aside,
+    ctrl_c_raises,
     fulfil,
     outcome,
 )
@@ -55,7 +56,6 @@ class Follower:
 
     run: Run
     is_on_a_loop = False
-    """There Ctrl-C arrives as a cancellation, which cannot strike between two lines."""
 
     def __init__(self, escort: "Escort", runtime: Runtime, *, emits: bool = False) -> None:
         self.bell = Bell()
@@ -100,6 +100,12 @@ class Follower:
     def _reader_is_wanted(self) -> bool:
         return self._emits or self._hooks.has(*OF_STEPS)
 
+    @property
+    def _may_begin_here(self) -> bool:
+        """Not if a hook would come before the run's first turn, or Ctrl-C could leave it half begun."""
+        is_watched = self._emits or self._hooks.has("run_start", *OF_STEPS)
+        return self.is_on_a_loop and not is_watched and not ctrl_c_raises()
+
     def attach(self, run: Run, before: Summary | None = None) -> None:
         """`before` is how a run stood that is not new. Nobody is told of what had happened by then."""
         self.run = run
@@ -130,7 +136,7 @@ class Follower:
         """`input` and `is_local` are for a new run."""
         self._input = input
         try:
-            if is_local and self.is_on_a_loop and not self._reader_is_wanted:
+            if is_local and self._may_begin_here:
                 self._acting = _DONE
                 begin()
             else:

@@ -70,12 +70,17 @@ class _Run:
     nodes: list[_Node]
     at_work: dict[int, asyncio.Task[Json]] = field(default_factory=dict)
     """By step."""
+    aborted: set[int] = field(default_factory=set)
+    """The steps whose calls may still be on their way to a loop, and must not begin."""
 
     def stop(self, only: int | None) -> None:
         for step in list(self.at_work) if only is None else [only]:
             if task := self.at_work.pop(step, None):
-                with contextlib.suppress(RuntimeError):
-                    task.get_loop().call_soon_threadsafe(task.cancel)
+                if (loop := task.get_loop()) is asyncio._get_running_loop():
+                    task.cancel()
+                else:
+                    with contextlib.suppress(RuntimeError):
+                        loop.call_soon_threadsafe(task.cancel)
 
 
 def _loop_of(job: "Job") -> asyncio.AbstractEventLoop:
@@ -105,7 +110,8 @@ class Lanes:
     ) -> _core.Trace:
         loop = _loop_of(job)
         self._runs[ticket] = _Run(ticket, job, nodes.listed)
-        lane = (nodes.core, id(loop), len(self._runs) > _CROWD)
+        # By a fork's folder, other processes know that its family is at work.
+        lane = (nodes.core, id(loop), len(self._runs) > _CROWD and not fork)
         try:
             trace = self._dispatcher.start(ticket, folder, job.plan, start, fork, lane)
         except Exception:
@@ -123,18 +129,17 @@ class Lanes:
         for loop, own in by_loop.items():
             _post(loop, partial(self._begin, own))
 
-    def withdraw(self, ticket: int, command: Json, calls: list[Json]) -> list[Json]:
-        """Obeys `abort` or `released`. Gives the earlier `calls`, unless it has handed them over."""
+    def withdraw(self, ticket: int, command: Json) -> None:
+        """Obeys `abort` or `released`."""
         if (run := self._runs.get(ticket)) is None:
-            return calls
-        if command["type"] == "abort" or command["trouble"]:
-            self.hand_over(calls)
-            calls = []
-            # It goes the way of the calls, so as not to overtake one.
-            _post(_loop_of(run.job), lambda loop: run.stop(command.get("step")))
-        if command["type"] == "released":
+            return
+        if command["type"] == "abort":
+            run.aborted.add(command["step"])
+        else:
             del self._runs[ticket]
-        return calls
+        if command["type"] == "abort" or command["trouble"]:
+            # On the loop, which may be beginning the call just now.
+            _post(_loop_of(run.job), lambda loop: run.stop(command.get("step")))
 
     def close(self) -> None:
         while self._runs:
@@ -147,24 +152,24 @@ class Lanes:
 
     def _begin(self, calls: list[Json], loop: asyncio.AbstractEventLoop) -> None:
         for ticket, step, which, value in calls:
-            if (run := self._runs.get(ticket)) and (context := run.job.context) is not None:
+            run = self._runs.get(ticket)
+            if run and step not in run.aborted and (context := run.job.context) is not None:
                 work, context = called_here(run.nodes[which].take, value), context.copy()
-                task = run.at_work[step] = loop.create_task(work, context=context)
+                # A program's task factory need not take a `context`.
+                task = run.at_work[step] = context.run(loop.create_task, work)
                 task.add_done_callback(partial(self._ended, run, step, which), context=context)
 
     def _ended(self, run: _Run, step: int, which: int, task: asyncio.Task[Json]) -> None:
-        error = _error_of(task)
+        outcome = _outcome_of(task)
         if run.at_work.pop(step, None) is None:
             return
-        if error is None:
+        if not isinstance(outcome, BaseException):
             try:
-                self._dispatcher.returned(
-                    run.ticket, step, encode(self._handlers.without_keys(task.result()))
-                )
+                self._dispatcher.returned(run.ticket, step, encode(self._handlers.without_keys(outcome)))
             except (ValueError, RecursionError):
-                error = bad_value()
-        if error is not None:
-            self._dispatcher.submit(run.ticket, encode(self._failure(run, step, run.nodes[which], error)))
+                outcome = bad_value()
+        if isinstance(outcome, BaseException):
+            self._dispatcher.submit(run.ticket, encode(self._failure(run, step, run.nodes[which], outcome)))
         if run.at_work or len(self._runs) > 1:
             # Others may be about to end too, and share the turn.
             self._ask_for_turn(task.get_loop())
@@ -186,9 +191,10 @@ class Lanes:
         return live.not_performed({"step": step, "position": 0}, error, self._home)
 
 
-def _error_of(task: asyncio.Task[Json]) -> BaseException | None:
+def _outcome_of(task: asyncio.Task[Json]) -> Any:
+    """A value, or an exception."""
     try:
-        return task.exception()
+        return task.exception() or task.result()
     except asyncio.CancelledError as error:
         # Its loop was shut down before the function began.
         return CallError("raised", "CancelledError", error)

@@ -161,7 +161,7 @@ class Performer:
                 with self._enrolling:
                     pass
             if self._lanes and command["type"] in ("abort", "released"):
-                calls = self._lanes.withdraw(ticket, command, calls)
+                self._lanes.withdraw(ticket, command)
             if spell := self._spells.get(ticket):
                 self._obey(spell, command)
         if calls and self._lanes:

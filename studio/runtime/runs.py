@@ -270,7 +270,9 @@ class Runtime:
 
     def open(self, run_id: str) -> Run:
         """Reads a stored run, and runs nothing."""
-        run_id = self.courier.find(self.on, run_id) if self.on else find_run(self.home, run_id)
+        # One that has only just been started may have no folder yet.
+        if run_id not in self.owned:
+            run_id = self.courier.find(self.on, run_id) if self.on else find_run(self.home, run_id)
         run = self.run_of(run_id)
         summary = run.poll()
         if not summary["about"] and not run.is_owned:

@@ -66,6 +66,10 @@ impl Direct {
         Self { lane, table: nodes.0.clone(), steps: BTreeMap::new() }
     }
 
+    pub fn is_live(&self, step: StepId) -> bool {
+        self.steps.contains_key(&step)
+    }
+
     pub fn answer(&mut self, command: Command) -> Answer {
         match command {
             Command::Run { step, ref team, ref node, ref given, .. } => {

@@ -28,6 +28,8 @@ const FEW: usize = 16;
 struct Queue {
     messages: VecDeque<Message>,
     rung: bool,
+    /// The thread sleeps until it is rung.
+    is_idle: bool,
     stopping: bool,
 }
 
@@ -157,15 +159,16 @@ impl Shared {
         self.ring();
     }
 
-    /// For the turn that the caller is about to take. After `close` the runs stay as interrupted.
+    /// For the turn that the caller is about to take, or for the thread's next if the caller's loop stalls.
+    /// After `close` the runs stay as interrupted.
     fn leave(&self, message: Message) {
         let mut queue = lock(&self.queue);
         if !queue.stopping {
             queue.messages.push_back(message);
         }
-        let is_flood = queue.messages.len() > FEW;
+        let needs_thread = queue.is_idle || queue.messages.len() > FEW;
         drop(queue);
-        if is_flood {
+        if needs_thread {
             self.ring();
         }
     }
@@ -214,14 +217,17 @@ impl Shared {
             let Some(driver) = held.as_mut() else { return };
             driver.turn(self.next(BATCH), Hand::Thread);
             let patience = driver.patience();
-            let queue = lock(&self.queue);
+            let mut queue = lock(&self.queue);
             if queue.stopping && queue.messages.is_empty() {
                 drop(queue);
                 return held.take().map_or((), Driver::finish);
             }
+            queue.is_idle = driver.is_idle();
+            queue.rung |= queue.is_idle && !queue.messages.is_empty();
             drop(held);
             let woken = self.bell.wait_timeout_while(queue, patience, |queue| !queue.rung);
-            woken.unwrap_or_else(PoisonError::into_inner).0.rung = false;
+            let mut queue = woken.unwrap_or_else(PoisonError::into_inner).0;
+            (queue.rung, queue.is_idle) = (false, false);
         }
     }
 }

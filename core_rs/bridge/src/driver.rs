@@ -117,6 +117,11 @@ impl Driver {
         Duration::from_millis(self.wakes_at.saturating_sub(now))
     }
 
+    /// Whether its `patience` has no end.
+    pub fn is_idle(&self) -> bool {
+        self.wakes_at == Millis::MAX
+    }
+
     /// After another's turn: whether something cannot wait until the thread wakes by itself.
     pub fn needs_thread(&self) -> bool {
         !self.touched.is_empty() || self.due() < self.wakes_at

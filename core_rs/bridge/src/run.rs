@@ -166,8 +166,12 @@ impl Run {
 
     /// Writes what was fed, and returns the orders that may now be carried out.
     pub fn flush(&mut self) -> Result<Vec<Order>, String> {
-        let Unwritten { entries, orders, sync, acts, messages, panicked } =
+        let Unwritten { entries, mut orders, sync, acts, messages, panicked } =
             std::mem::take(&mut self.unwritten);
+        if let Some(direct) = &self.direct {
+            // A call may take a shorter way than its step's `Abort`, and would have begun by then.
+            orders.retain(|order| !matches!(order, Order::Call(call) if !direct.is_live(call.step)));
+        }
         let mut bytes = Vec::with_capacity(1024);
         entries.iter().for_each(|entry| self.encoder.encode(entry, &mut bytes));
         self.file.append(&bytes).map_err(cannot_write)?;

@@ -56,8 +56,8 @@ async def carry_out(code: Any, request: Json, place: Place) -> Json:
     return _plain(await _call(code, lambda: taker_of(code)(given), place))
 
 
-async def called_here(take: Taker, given: Json) -> Json:
-    """A step's call of async code, on the running loop."""
+async def called_here(take: Taker, given: Json) -> "Json | CallError":
+    """A step's call of async code, on the running loop. `asyncio.run` would log an error that is raised."""
     try:
         value = await take([given])
         if isinstance(value, AsyncIterator):
@@ -65,8 +65,11 @@ async def called_here(take: Taker, given: Json) -> Json:
     except GeneratorExit:
         raise
     except BaseException as error:
-        _value_of(Ended(error=error))
-    return _plain(value)
+        return _as_call_error(error)
+    try:
+        return _plain(value)
+    except CallError as error:
+        return error
 
 
 def is_async(code: Any) -> bool:
@@ -90,15 +93,19 @@ async def _call(code: Any, begin: Callable[[], Any], place: Place) -> Any:
 
 
 def _value_of(ended: Ended) -> Any:
-    if (error := ended.error) is None:
+    if ended.error is None:
         return ended.value
+    raise _as_call_error(ended.error)
+
+
+def _as_call_error(error: BaseException) -> CallError:
     if isinstance(error, CallError):
-        raise error
+        return error
     # Code that has not imported it cannot have raised it.
     kinds = sys.modules.get("studio.extensions.kind")
     if kinds and isinstance(error, kinds.ToolError):
-        raise CallError("refused", str(error), error)
-    raise CallError("raised", in_words(error), error)
+        return CallError("refused", str(error), error)
+    return CallError("raised", in_words(error), error)
 
 
 def in_words(error: BaseException) -> str:
