@@ -14,6 +14,8 @@ from studio.runtime.first_use import size_in_words
 from studio.ui.dialogs import Dialog, in_background, pick_file
 from studio.ui.widgets import button, column, frame, label, row, say
 
+_ANOTHER = "For OpenAI, Ollama or another, cancel and choose Models › Connections…"
+
 
 class FetchDialog(Dialog):
     """Accepted once a model is here and chosen. `only` is for a project that names its model."""
@@ -49,6 +51,7 @@ class FetchDialog(Dialog):
             label("The built-in model", "title"),
             label(intro, wrap=True),
             self._options,
+            label(_ANOTHER, "hint", wrap=True),
             self.notice,
             self.working,
             buttons=[self._own, None, button("Cancel", self.reject), self.confirm],
