@@ -32,7 +32,10 @@ def desk(server, edition=0):
     )
     peer = program(*_TOOL_SERVER, edition, approval="never")
     extensions = {"memory": {"kind": "memory"}, "peer": {"kind": "mcp", "settings": peer}}
-    return project(main, server) | {"name": "Desk", "extensions": extensions}
+    whole = project(main, server) | {"name": "Desk", "extensions": extensions}
+    # A shuffle may put several cut answers in a row, and the breaker would then rightly fail the next act.
+    whole["models"]["default"]["breaker_failures"] = 1000
+    return whole
 
 
 def reply_to(question):
