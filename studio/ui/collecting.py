@@ -1,24 +1,31 @@
-"""Keeps Python's full collections of garbage, each of which stalls the window, away from busy moments."""
+"""Collects Python's garbage from a timer on the window's thread, and nowhere else.
+
+Left to itself, Python collects on any thread and in the middle of any call. Qt's objects must be destroyed
+on the window's thread, and PySide corrupts the heap if that happens while it is listing them.
+"""
 
 import gc
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
-_INTERVAL = 5000
-_DUE, _OVERDUE = 10, 200
-"""Collections of the middle generation. Python would make a full one when it is due; now, when overdue."""
+_INTERVAL = 200
+_YOUNG_DUE, _MIDDLE_DUE = 700, 4
+_FULL_DUE, _FULL_OVERDUE = 10, 200
+"""A full collection stalls the window, so it waits for a run to rest unless it is overdue."""
 
 
-def collect_at_rest(parent: QObject, is_busy: Callable[[], object]) -> None:
-    """What exists by now is taken to stay, and is never gone through again."""
+def collect_by_timer(parent: QObject, is_busy: Callable[[], object]) -> None:
+    """The caller has switched automatic collection off. What exists by now is never gone through again."""
 
     def collect() -> None:
-        if gc.get_count()[2] >= _DUE and not is_busy():
-            gc.collect()
+        young, middle, old = gc.get_count()
+        if old >= _FULL_DUE and (old >= _FULL_OVERDUE or not is_busy()):
+            gc.collect(2)
+        elif young >= _YOUNG_DUE:
+            gc.collect(1 if middle >= _MIDDLE_DUE else 0)
 
     gc.freeze()
-    gc.set_threshold(*gc.get_threshold()[:2], _OVERDUE)
     timer = QTimer(parent, interval=_INTERVAL)
     timer.timeout.connect(collect)
     timer.start()

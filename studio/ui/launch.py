@@ -16,7 +16,7 @@ from studio.ui.triggers.door import knock
 
 def launch(file: Path | None, catcher: Catcher, in_tray: bool = False) -> int:
     """`in_tray`, the window stays closed until it is asked for."""
-    # Nearly all that the start makes is there to stay, so looking for garbage in it is wasted time.
+    # Nearly all that the start makes is there to stay. After it, `collecting` takes over.
     gc.disable()
     try:
         return _launch(file, catcher, in_tray)
@@ -43,7 +43,7 @@ def _launch(file: Path | None, catcher: Catcher, in_tray: bool) -> int:
     # PySide reads the source of every module that is imported after it, to see if it wants `__feature__`.
     builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     from studio.runtime.runs import Runtime
-    from studio.ui.collecting import collect_at_rest
+    from studio.ui.collecting import collect_by_timer
     from studio.ui.faults import Faults, logging_qt
     from studio.ui.triggers.resident import resident_of
     from studio.ui.window import Window
@@ -93,14 +93,13 @@ def _launch(file: Path | None, catcher: Catcher, in_tray: bool) -> int:
             faults.tell_of_the_start()
 
         watch = window.control.watch
-        collect_at_rest(application, lambda: watch.summary and watch.summary["status"] == "running")
+        collect_by_timer(application, lambda: watch.summary and watch.summary["status"] == "running")
         if in_tray:
             window.came_forward.connect(begin, Qt.ConnectionType.SingleShotConnection)
             QTimer.singleShot(0, resident_of(window).start_in_tray)
         else:
             window.show()
             begin()
-        gc.enable()
         return application.exec()
 
 

@@ -3,9 +3,10 @@
 import gc
 from types import SimpleNamespace
 
+import pytest
 from PySide6.QtCore import QObject, QTimer
 
-from studio.ui.collecting import collect_at_rest
+from studio.ui.collecting import collect_by_timer
 from studio.ui.running.watch import Watch
 
 
@@ -36,14 +37,23 @@ def test_the_rest_of_a_flood_is_dropped_with_its_run(qtbot):
     assert watch.changed_steps == ["its own"]
 
 
-def test_a_full_collection_waits_until_it_is_due_and_no_run_is_at_work(qtbot, monkeypatch):
-    state, collected = {"count": 9, "busy": False}, []
-    monkeypatch.setattr(gc, "freeze", lambda: None)
-    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
-    monkeypatch.setattr(gc, "get_count", lambda: (0, 0, state["count"]))
-    monkeypatch.setattr(gc, "collect", lambda: collected.append(dict(state)))
-    collect_at_rest(owner := QObject(), lambda: state["busy"])
-    for change in ({}, {"count": 10, "busy": True}, {"busy": False}):
-        state |= change
+@pytest.mark.parametrize(
+    ("counts", "is_busy", "generations"),
+    [
+        ((699, 9, 9), False, []),
+        ((700, 3, 9), False, [0]),
+        ((700, 4, 9), False, [1]),
+        ((0, 0, 10), False, [2]),
+        ((700, 0, 199), True, [0]),
+        ((0, 0, 200), True, [2]),
+    ],
+)
+def test_a_full_collection_waits_for_a_run_to_rest(qtbot, monkeypatch, counts, is_busy, generations):
+    collected = []
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "freeze", lambda: None)
+        patch.setattr(gc, "get_count", lambda: counts)
+        patch.setattr(gc, "collect", collected.append)
+        collect_by_timer(owner := QObject(), lambda: is_busy)
         owner.findChild(QTimer).timeout.emit()
-    assert collected == [{"count": 10, "busy": False}]
+    assert collected == generations

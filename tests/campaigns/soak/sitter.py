@@ -28,11 +28,13 @@ DIALOGS = (
 
 def all_widgets():
     """A collection while PySide wraps Qt's list could free a widget that is still to come in it."""
+    was_collecting = gc.isenabled()
     gc.disable()
     try:
         return QApplication.allWidgets()
     finally:
-        gc.enable()
+        if was_collecting:
+            gc.enable()
 
 
 class _Within:
