@@ -132,12 +132,6 @@ class Service:
         """Once the run has ended or stands still. If it is no use waiting, its error is `interrupted`."""
         return await (await self._hold(run_id)).awaited()
 
-    async def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
-        async with self.watching(run_id, after) as batches:
-            async for batch in batches:
-                for event in batch:
-                    yield event
-
     @contextlib.asynccontextmanager
     async def watching(self, run_id: str, after: int = 0) -> AsyncIterator[AsyncIterator[list[Event]]]:
         """Refuses on entering, and then gives a batch of events, perhaps empty, several times a second."""
