@@ -26,9 +26,10 @@ class Columns:
         self._widths: dict[tuple[str, str], int] = {}
         self.long_cells = 0
         self.has_more_fields = False
+        fields = 0
         for row in ledger.rows():
             for key, value in _cells(row).items():
-                if key[0] == "field" and key not in parts and len(parts) >= MOST_FIELDS + len(_OWN):
+                if key[0] == "field" and key not in parts and (fields := fields + 1) > MOST_FIELDS:
                     self.has_more_fields = True
                     continue
                 count = len(pieces(value)) if isinstance(value, str) else 1

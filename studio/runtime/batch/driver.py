@@ -182,7 +182,7 @@ class Driver:
         try:
             yield
         except StudioError as error:
-            if error.code in ("home_unwritable", "batch_damaged"):
+            if error.code in ("home_unwritable", "batch_damaged", "batch_busy"):
                 raise
             if error.code == "stopped":
                 return
