@@ -1,9 +1,12 @@
 """What a person does at the window, act by act. Each checks its outcome, so a soak cannot pass by idling."""
 
+import contextlib
 import gc
 
 from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
+from pytestqt.qtbot import QtBot
 
 from studio.runtime.history import stored_ids
 from studio.ui.welcome.gallery import TemplateCard
@@ -204,4 +207,19 @@ class Sitter(Person):
         self.click(bar.mapToGlobal(bar.actionGeometry(action).center()))
         assert isinstance(self.front(), QMenu)
         for entry in entries:
-            self.pick(entry)
+            self._pick_firmly(entry)
+
+    def _pick_firmly(self, entry):
+        """On a real display, a menu that has only just opened now and then passes over a made-up click."""
+        popup = self.front()
+        fitting = [action for action in popup.actions() if entry in action.text()]
+        [action] = [action for action in fitting if action.text() == entry] or fitting
+        place = popup.mapToGlobal(popup.actionGeometry(action).center())
+        for _ in range(10):
+            self.click(place)
+            with contextlib.suppress(QtBot.TimeoutError):
+                self.wait_for(lambda: QApplication.activePopupWidget() is not popup, 3)
+                return
+            for nearby in range(8):
+                self.mouse(QTest.mouseMove, place + QPoint(nearby, 0))
+        raise AssertionError(f"The menu does not take a click on {entry}.")
