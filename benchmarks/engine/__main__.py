@@ -4,7 +4,9 @@ import argparse
 import asyncio
 import os
 import platform
+import statistics
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.engine import growth, model_calls, start
@@ -57,7 +59,7 @@ async def in_this_process(rows):
         sizes = await growth.resident()
         at_most(
             f"growth: bytes kept per run, at {sizes[-1] / 2**20:.0f} MB",
-            (sizes[-1] - sizes[1]) / 16_000,
+            statistics.median(after - before for before, after in pairwise(sizes)) / 2000,
             FLAT,
         )
         for name, make in growth.WORKS.items():
