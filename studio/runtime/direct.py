@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from studio.runtime.job import Job
     from studio.runtime.performer import Fork
 
+_AT_A_TIME = 64
+"""Calls begun in one turn of the loop. Quick ones then end before the garbage collector has to count them."""
 _CROWD = 16
 """Beyond so many runs at once, the loop has better things to do than to wait for a new one's folder."""
 
@@ -150,14 +152,16 @@ class Lanes:
         if (calls := self._dispatcher.calls(id(loop))) != b"[]":
             self._begin(from_core(calls), loop)
 
-    def _begin(self, calls: list[Json], loop: asyncio.AbstractEventLoop) -> None:
-        for ticket, step, which, value in calls:
+    def _begin(self, calls: list[Json], loop: asyncio.AbstractEventLoop, start: int = 0) -> None:
+        for ticket, step, which, value in calls[start : start + _AT_A_TIME]:
             run = self._runs.get(ticket)
             if run and step not in run.aborted and (context := run.job.context) is not None:
                 work, context = called_here(run.nodes[which].take, value), context.copy()
                 # A program's task factory need not take a `context`.
                 task = run.at_work[step] = context.run(loop.create_task, work)
                 task.add_done_callback(partial(self._ended, run, step, which), context=context)
+        if len(calls) > start + _AT_A_TIME:
+            loop.call_soon(self._begin, calls, loop, start + _AT_A_TIME)
 
     def _ended(self, run: _Run, step: int, which: int, task: asyncio.Task[Json]) -> None:
         outcome = _outcome_of(task)
