@@ -174,7 +174,9 @@ def test_a_full_disk_stops_the_run_and_it_resumes_afterwards(tmp_path):
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
 
-    stopped = studio_json("run", path, "--input", "", code=1, preexec_fn=little_room)
+    # Under coverage.py, its own file would be past the limit too.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE_")}
+    stopped = studio_json("run", path, "--input", "", code=1, preexec_fn=little_room, env=env)
     assert "could not be written" in stopped["error"]["message"]
     assert studio_json("resume", stopped["run_id"])["output"] == "." * 40
 

@@ -82,8 +82,8 @@ def test_a_broken_add_on_is_named_and_replaces_nothing(installed, server, tmp_pa
 
 def test_the_guides_example_works(installed, server, tmp_path):
     [code] = re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL)
-    server.script = calling([("count_words", {"text": "one two three"})])
+    server.script = lambda _: "Three."
     file = written(tmp_path, equipped(server, style=extension("house_style", signature="The Shop")))
     result = studio_json("run", file, "--input", "q", env=installed(code, "add_on:KIND"))
-    assert result["output"] == "3\n\nThe Shop"
+    assert result["output"] == "Three.\n\nThe Shop"
     assert (system(server.requests[0]), user(server.requests[0])) == ("Help.\n\nUse at most 100 words.", "q")
