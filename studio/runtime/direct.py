@@ -148,7 +148,6 @@ class Lanes:
             self._runs.popitem()[1].stop(None)
 
     def _take_turn(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._due.discard(loop)
         if (calls := self._dispatcher.calls(id(loop))) != b"[]":
             self._begin(from_core(calls), loop)
 
@@ -156,16 +155,26 @@ class Lanes:
         for ticket, step, which, value in calls[start : start + _AT_A_TIME]:
             run = self._runs.get(ticket)
             if run and step not in run.aborted and (context := run.job.context) is not None:
-                work, context = called_here(run.nodes[which].take, value), context.copy()
+                ended, context = partial(self._ended, run, step, which), context.copy()
+                work = self._call(run, step, which, value, ended)
                 # A program's task factory need not take a `context`.
                 task = run.at_work[step] = context.run(loop.create_task, work)
-                task.add_done_callback(partial(self._ended, run, step, which), context=context)
+                task.add_done_callback(ended, context=context)
         if len(calls) > start + _AT_A_TIME:
             loop.call_soon(self._begin, calls, loop, start + _AT_A_TIME)
 
+    async def _call(self, run: _Run, step: int, which: int, given: Json, ended: Callable[..., None]) -> Json:
+        value = await called_here(run.nodes[which].take, given)
+        # A result need not wait for the loop's next turn. An eager task is not yet listed.
+        if (task := run.at_work.get(step)) and task.remove_done_callback(ended):
+            self._settle(run, step, which, value)
+        return value
+
     def _ended(self, run: _Run, step: int, which: int, task: asyncio.Task[Json]) -> None:
-        outcome = _outcome_of(task)
-        if run.at_work.pop(step, None) is None:
+        self._settle(run, step, which, _outcome_of(task))
+
+    def _settle(self, run: _Run, step: int, which: int, outcome: Any) -> None:
+        if (task := run.at_work.pop(step, None)) is None:
             return
         if not isinstance(outcome, BaseException):
             try:
@@ -183,7 +192,11 @@ class Lanes:
     def _ask_for_turn(self, loop: asyncio.AbstractEventLoop) -> None:
         if loop not in self._due:
             self._due.add(loop)
-            _post(loop, self._take_turn)
+            _post(loop, self._take_due_turn)
+
+    def _take_due_turn(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._due.discard(loop)
+        self._take_turn(loop)
 
     def _failure(self, run: _Run, step: int, node: _Node, error: Any) -> Json:
         if isinstance(error, CallError):
