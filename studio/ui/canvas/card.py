@@ -15,6 +15,9 @@ from studio.ui.canvas.item import FADED, Item
 
 _REACH = 13
 """How near the pointer must be to a port."""
+_LIVE = QRectF(PAD - 1, -26, WIDTH - 2 * PAD + 2, 26 + HEADER + TEXT)
+"""Holds the newest words and a short time spent, and keeps clear of the wires at both sides."""
+_SHORT = 12
 _Cache = QGraphicsItem.CacheMode
 
 
@@ -38,15 +41,30 @@ class Card(Item):
         self.is_uncovered = False
         self._held: tuple[float, float] | None = None
         self._picture: QPixmap | None = None
-        self.setCacheMode(_Cache.DeviceCoordinateCache)
         self.restyle()
 
     def hold(self, zoom: float | None, pixel_ratio: float = 1) -> None:
         """Has its picture at this zoom stretched to any other, instead of painted anew. None ends that."""
         self._held, self._picture = None if zoom is None else (zoom, pixel_ratio), None
-        # Qt's own cache of a fixed size is not drawn to scale.
-        self.setCacheMode(_Cache.NoCache if self._held else _Cache.DeviceCoordinateCache)
+        self._choose_cache()
         self.update()
+
+    def _choose_cache(self) -> None:
+        # Qt's own cache of a fixed size is not drawn to scale, and only `update` would refresh a live one.
+        mode = _Cache.NoCache if self._held or _is_live(self.activity) else _Cache.DeviceCoordinateCache
+        if mode != self.cacheMode():
+            self.setCacheMode(mode)
+
+    def show_activity(self, activity: Activity | None) -> None:
+        """While a reply streams only its part is painted, since `update` has every wire painted too."""
+        if activity == self.activity:
+            return
+        if _is_live(activity) and _is_live(self.activity):
+            self.activity, self._picture = activity, None
+            for view in self.scene().views():
+                view.viewport().update(view.mapFromScene(_LIVE.translated(self.pos())).boundingRect())
+        else:
+            self.show_as(activity=activity)
 
     def restyle(self) -> None:
         face, self._picture = self.face, None
@@ -59,6 +77,7 @@ class Card(Item):
         self.setRect(self.body().adjusted(-_REACH, -26, card_painting.OVERHANG + 2, _REACH))
         self.setZValue(self.chosen)
         self.setOpacity(FADED if self.welcomes is False else 1)
+        self._choose_cache()
 
     def body(self) -> QRectF:
         return QRectF(0, 0, WIDTH, self._height)
@@ -139,3 +158,10 @@ class Card(Item):
             painter.translate(-area.topLeft())
             card_painting.paint(painter, self, zoom)
         return picture
+
+
+def _is_live(activity: Activity | None) -> bool:
+    """Its reply streams, and all that may change lies within `_LIVE`."""
+    if activity is None or activity.state != "running":
+        return False
+    return bool(activity.text) and not activity.detail and len(activity.spent) <= _SHORT

@@ -62,7 +62,7 @@ class RunMarks(QObject):
         scene, team, now = self._scene, self._document.team_name, round(time.time() * 1000)
         for node in nodes:
             tally = self._tallies.get((team, node))
-            scene.cards[node].show_as(activity=tally.activity(now) if tally else None)
+            scene.cards[node].show_activity(tally.activity(now) if tally else None)
             if tally and tally.is_working and not self._clock.isActive():
                 self._clock.start()
         for wire in scene.routing.wires_of(nodes):

@@ -61,8 +61,10 @@ class Voices(QWidget):
         if voice.is_done or not voice.words:
             return 0
         metrics, speaking = self.fontMetrics(), sum(bool(one.words) and not one.is_done for one in self.shown)
+        if (most := 5 - speaking) <= 1:
+            return metrics.lineSpacing()
         needed = metrics.boundingRect(QRect(0, 0, self.width() - _LEFT, 0), _WRAPPED, voice.words).height()
-        return min(needed, max(1, 5 - speaking) * metrics.lineSpacing())
+        return min(needed, most * metrics.lineSpacing())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         line, y, bold = self.fontMetrics().lineSpacing(), 0, theme.font(12, QFont.Weight.DemiBold)

@@ -10,6 +10,8 @@ from studio.runtime.trace import ENDED, StepView, Summary
 
 _BUSY_INTERVAL = 33
 _IDLE_INTERVAL = 200
+_CROWD, _CROWDED_INTERVAL = 10, 66
+"""With this many replies streaming, frames at the full rate would leave no time between them."""
 _STEPS_AT_ONCE = 500
 """Or a run that outpaces the window would make each frame longer than the one before."""
 
@@ -85,6 +87,9 @@ class Watch(QObject):
             if summary["status"] == "interrupted":
                 for step in steps:
                     step["state"] = "cancelled" if step["state"] == "running" else step["state"]
+            speaking = (step["state"] == "running" and bool(step["text"]) for step in steps)
+            if run.is_owned and sum(speaking) >= _CROWD:
+                self._timer.start(_CROWDED_INTERVAL)
             self._pass_on(summary, steps, in_parts=bool(before and before["status"] == "running"))
 
     def _pass_on(self, summary: Summary, steps: list[StepView], *, in_parts: bool = True) -> None:

@@ -11,6 +11,8 @@ from studio.ui.trace.row_list import ROW, RowList
 from studio.ui.widgets import tip
 
 _TICKS = {"running": 100, "waiting": 1000, "paused": 1000}
+_LAG = 35
+"""Milliseconds after a run's news. Painted in one frame with the canvas, it would hold up input."""
 
 
 class Waterfall(RowList):
@@ -79,7 +81,10 @@ class Waterfall(RowList):
             self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
         self._is_following = False
         self.updateGeometries()
-        self._redraw()
+        if self.outline.status != "running" or not self.isVisible():
+            self._redraw()
+        elif not 0 <= self.clock.remainingTime() <= _LAG:
+            self.clock.start(_LAG)
 
     def _tick(self) -> None:
         self.outline.tick()
