@@ -72,6 +72,8 @@ class Trial:
             else:
                 assert self._listed().get(self._run_id) == result["status"], f"A run is lost: {life.err}"
                 self._made += map(Path, result["files"])
+                # They are listed as they were made, and items that run together may finish in any order.
+                result["citations"].sort(key=lambda citation: citation["step"])
                 kept = ("status", "output", "error", "note", "citations")
                 return timeless([*(result[name] for name in kept), len(result["files"])])
         raise AssertionError("The run never ends.")
