@@ -1,12 +1,9 @@
 """What a person does at the window, act by act. Each checks its outcome, so a soak cannot pass by idling."""
 
-import contextlib
 import gc
 
 from PySide6.QtCore import QPoint
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
-from pytestqt.qtbot import QtBot
 
 from studio.runtime.history import stored_ids
 from studio.ui.welcome.gallery import TemplateCard
@@ -162,8 +159,12 @@ class Sitter(Person):
             assert self.window.page == page
 
     def theme(self, name):
-        self._from_menu("View", "Theme", name)
-        assert self.window.theme_choice == name.lower()
+        """Not by its submenu: on a bare display, Qt at times goes on naming the parent as the open menu."""
+        self._from_menu("Help", "Find a command…")
+        self.wait_for(lambda: self.front() is not self.window)
+        self.type(name)
+        self.press("Return")
+        self.wait_for(lambda: self.front() is self.window and self.window.theme_choice == name.lower())
 
     def rest(self):
         """Comes to the same state at the end of every cycle, once the campaign has deleted the runs."""
@@ -207,19 +208,4 @@ class Sitter(Person):
         self.click(bar.mapToGlobal(bar.actionGeometry(action).center()))
         assert isinstance(self.front(), QMenu)
         for entry in entries:
-            self._pick_firmly(entry)
-
-    def _pick_firmly(self, entry):
-        """On a real display, a menu that has only just opened now and then passes over a made-up click."""
-        popup = self.front()
-        fitting = [action for action in popup.actions() if entry in action.text()]
-        [action] = [action for action in fitting if action.text() == entry] or fitting
-        place = popup.mapToGlobal(popup.actionGeometry(action).center())
-        for _ in range(10):
-            self.click(place)
-            with contextlib.suppress(QtBot.TimeoutError):
-                self.wait_for(lambda: QApplication.activePopupWidget() is not popup, 3)
-                return
-            for nearby in range(8):
-                self.mouse(QTest.mouseMove, place + QPoint(nearby, 0))
-        raise AssertionError(f"The menu does not take a click on {entry}.")
+            self.pick(entry)
