@@ -6,6 +6,8 @@ from itertools import pairwise
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
+from studio.ui.layouts import held_by
+
 
 def order_as_laid_out(panel: QWidget) -> None:
     stops = [one for one in _within(panel) if one.focusPolicy().value & Qt.FocusPolicy.TabFocus.value]
@@ -20,6 +22,5 @@ def _within(widget: QWidget) -> Iterator[QWidget]:
 
 
 def _in_layout(layout: QLayout | None) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count())) if layout else ()):
-        widget = item.widget()
-        yield from _within(widget) if widget else _in_layout(item.layout())
+    for one in held_by(layout) if layout else ():
+        yield from _within(one) if isinstance(one, QWidget) else _in_layout(one)

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from PySide6.QtWidgets import QWidget
+
 from studio.project import chips
 from studio.project.catalogue import hints_of
 from studio.project.chips import Chip
@@ -24,6 +26,7 @@ from studio.ui.extensions.trial import try_out
 from studio.ui.inspector.binding import Field
 from studio.ui.inspector.form import settings_form
 from studio.ui.inspector.pages import Context, Page
+from studio.ui.layouts import held_by
 from studio.ui.running.strip import Entry, Strip
 from studio.ui.text_boxes import LineEditor
 from studio.ui.widgets import Fold, button, column, frame, label, labelled, row, shortened
@@ -75,8 +78,8 @@ class ExtensionPage(Page):
             self.add(settings_form(declared, settings, advanced, keys[cut:]))
         if any(hints_of(fields[key]).get("advanced") for key in keys):
             self.body.addWidget(more := Fold("More settings", advanced))
-            boxes = [item.widget() for at in range(advanced.count()) if (item := advanced.itemAt(at))]
-            self.refreshers.append(lambda: more.setVisible(any(box and not box.isHidden() for box in boxes)))
+            boxes = [one for one in held_by(advanced) if isinstance(one, QWidget)]
+            self.refreshers.append(lambda: more.setVisible(any(not box.isHidden() for box in boxes)))
         approval = settings_form(declared, settings, keys=[_APPROVAL])
         self.body.addWidget(box := frame(approval.layout))
         self.refreshers += [approval.refresh, lambda: box.setVisible(self._has_tools())]

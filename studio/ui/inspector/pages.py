@@ -22,6 +22,7 @@ from studio.ui.document import Document
 from studio.ui.inspector.binding import Binding, Field
 from studio.ui.inspector.form import part_form
 from studio.ui.inspector.sight import Sight
+from studio.ui.layouts import held_by
 from studio.ui.running.watch import Watch
 from studio.ui.widgets import Fold, column, icon_button, label, row
 
@@ -45,12 +46,10 @@ class _Tile(QWidget):
 
 
 def _in_order(layout: QLayout | None) -> Iterator[QWidget]:
-    for item in (layout.itemAt(at) for at in range(layout.count())) if layout else ():
-        if item and (widget := item.widget()):
-            yield widget
-            yield from _in_order(widget.layout())
-        elif item:
-            yield from _in_order(item.layout())
+    for one in held_by(layout) if layout else ():
+        if isinstance(one, QWidget):
+            yield one
+        yield from _in_order(one.layout() if isinstance(one, QWidget) else one)
 
 
 class Page(QFrame):
