@@ -21,7 +21,7 @@ def draw(samples, picture):
     rows = list(csv.DictReader(samples.read_text().splitlines()))
     processes = dict.fromkeys(row["process"] for row in rows)
     figure, panels = plt.subplots(
-        len(PANELS), len(processes), figsize=(10, 4.6), sharex=True, layout="constrained"
+        len(PANELS), len(processes), figsize=(10, 4.6), sharex="col", layout="constrained"
     )
     for (title, measures), pair in zip(PANELS.items(), panels, strict=True):
         for process, panel in zip(processes, pair, strict=True):
