@@ -1,7 +1,7 @@
 """Lists a project's nodes and sticky notes, each with all the words by which it can be found."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from studio.project.catalogue import Catalogue
 from studio.project.format import Node, Project
@@ -9,6 +9,7 @@ from studio.project.in_words import template_in_words
 from studio.project.plan import extension_settings
 from studio.project.sticky_notes import notes_of
 from studio.project.uses import texts_of
+from studio.values import texts_in
 
 
 class Findable(NamedTuple):
@@ -45,11 +46,3 @@ def _extensions(project: Project, node: Node, catalogue: Catalogue) -> Iterator[
         yield name
         if (extension := project.extensions.get(name)) and (kind := catalogue.extensions.get(extension.kind)):
             yield from (kind.title, extension_settings(extension, catalogue).caption())
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)

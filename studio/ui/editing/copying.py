@@ -10,7 +10,6 @@ from studio.project.check_keys import stored_key_problems
 from studio.project.file import MAX_MEGABYTES, dumps, loads
 from studio.project.format import MAIN, Position, Project
 from studio.project.layout import heights_of, on_grid
-from studio.project.search import texts_in
 from studio.project.sticky_notes import notes_of
 from studio.runtime.amounts import counted
 from studio.runtime.kinds import CATALOGUE
@@ -19,6 +18,7 @@ from studio.ui.canvas.view import Canvas
 from studio.ui.dialogs import tell
 from studio.ui.document import Document, Selection
 from studio.ui.editing.marks import carry_marks
+from studio.values import texts_in
 
 _NOTHING = "The clipboard holds no nodes. Select some, here or in another project, and copy them first."
 _DAMAGED = "What is on the clipboard is damaged or incomplete. Copy the nodes again."
