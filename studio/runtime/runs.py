@@ -211,7 +211,7 @@ class Runtime:
         name, (latest, its_snapshot) = job.snapshot[0], self._latest
         # Nothing deletes the snapshot of a run that is at work.
         if not (is_kept := name == its_snapshot and latest in self.owned):
-            self._keep_snapshot(job)
+            keep_snapshot(self.home, *job.snapshot)
             self.home.make(self.home.runs)
         about: About = {
             "name": job.project.name or (file.stem if file else "Untitled"),
@@ -245,7 +245,7 @@ class Runtime:
         )
         # Until this run's journal names it, the snapshot could go with another run that is being deleted.
         if not (is_kept and latest in self.owned):
-            self._keep_snapshot(job)
+            keep_snapshot(self.home, *job.snapshot)
         self._latest = run.id, name
         return run
 
@@ -262,11 +262,6 @@ class Runtime:
         run.job = job
         run.begun()
         return run
-
-    def _keep_snapshot(self, job: Job) -> str:
-        name, data = job.snapshot
-        keep_snapshot(self.home, name, data)
-        return name
 
     def open(self, run_id: str) -> Run:
         """Reads a stored run, and runs nothing."""

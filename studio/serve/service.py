@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from studio.errors import StudioError
-from studio.nodes.input import input_fields
 from studio.runtime.events import Event
 from studio.runtime.faults import record_fault
 from studio.runtime.history import RUN_ID
@@ -59,7 +58,7 @@ class Service:
     ) -> None:
         self.job, self.file = job, file and file.resolve()
         self.name = job.project.name or (file.stem if file else "Untitled")
-        self.fields = input_fields(job.project.teams[job.team])
+        self.fields = job.input_fields
         self._runtime, self._tell, self._resumes = runtime, tell, resumes
         self._load, self._audit = load or Load(), audit or Audit(runtime.home)
         self._place = {"file": self.file and str(self.file), "team": job.team}
